@@ -53,7 +53,7 @@ class Field:
     name: str
     dtype: np.dtype
     shape: tuple[int, ...] = ()
-    enum: type[enum.Enum] | None = None
+    members: type[enum.Enum] | None = None
     gene: Gene | None = None
 
 
@@ -161,7 +161,7 @@ def _field(cls: type, field: dataclasses.Field[Any], hint: Any) -> Field:
     elif inspect.isclass(hint) and issubclass(hint, enum.Enum):
         if not all(isinstance(member.value, int) for member in hint):
             raise _at_caller(f"{where}: the members of {hint.__name__} must be whole numbers. Use enum.auto().")
-        made = Field(field.name, np.dtype(np.int64), enum=hint)
+        made = Field(field.name, np.dtype(np.int64), members=hint)
     elif hint in _SCALARS:
         made = Field(field.name, np.dtype(_SCALARS[hint]), gene=field.metadata.get("gene"))
     else:

@@ -101,7 +101,7 @@ def read_settings(path: str | Path) -> dict[str, Any]:
         tables = tomllib.loads(read_text(Path(path), "settings file", limit=1 << 20))
     except tomllib.TOMLDecodeError as error:
         raise EcotopeError(f"the settings file {path} is not valid TOML: {error}.") from None
-    changes = {}
+    changes: dict[str, Any] = {}
     for group, table in tables.items():
         changes |= {f"{group}.{k}": v for k, v in table.items()} if isinstance(table, dict) else {group: table}
     return changes
