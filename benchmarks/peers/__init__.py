@@ -1,0 +1,1 @@
+"""The other side of each benchmark: other libraries, plain Python and hand-fused loops. None imports ecotope."""
