@@ -18,7 +18,7 @@ from .outcome import Outcome
 from .rules import ALIGNMENT, COHESION, SEPARATION, SEPARATION_DISTANCE, Flocking
 
 BIRD = np.dtype([("x", "f8"), ("y", "f8"), ("vx", "f8"), ("vy", "f8")])
-BLOCK = 64
+BLOCK, UNROLL = 64, 8
 ONE = np.uint64(1)
 
 
@@ -41,6 +41,11 @@ def _within(typing_context, values, start, low, span):
     return uint64(values, int64, uint16, uint16), generate
 
 
+@intrinsic
+def _bit_count(typing_context, word):
+    return uint64(uint64), lambda context, builder, signature, arguments: builder.ctpop(*arguments)
+
+
 @njit(forceinline=True)
 def _wrapped(offset, side):
     return offset - side * np.rint(offset * (1.0 / side))
@@ -51,7 +56,7 @@ def _simulate(state, ticks, side, count, radius):
     blocks = (count + BLOCK - 1) // BLOCK
     birds, order = np.empty(count, BIRD), np.arange(count).astype(np.uint32)
     coarse_x, coarse_y = np.zeros(blocks * BLOCK, np.uint16), np.zeros(blocks * BLOCK, np.uint16)
-    present, candidates = np.zeros(blocks, np.uint64), np.empty(count, np.uint32)
+    present, candidates = np.zeros(blocks, np.uint64), np.empty(count + UNROLL, np.uint32)
     scale = 65536 / side
     reach = int(radius * scale) + 2  # with room for the rounding of both positions
     span = uint16(min(2 * reach, 65535))
@@ -81,10 +86,15 @@ def _simulate(state, ticks, side, count, radius):
                 start = block * BLOCK
                 near = _within(coarse_x, start, low_x, span) & _within(coarse_y, start, low_y, span) & present[block]
                 near ^= own_bit * uint64(block == own_block)
-                while near:
-                    candidates[found] = start + int64(trailing_zeros(near))
-                    found += ONE
-                    near &= near - ONE
+                slot = found
+                found += _bit_count(near)
+                while True:  # writing a few rows too many costs less than a mispredicted branch
+                    for _ in range(UNROLL):
+                        candidates[slot] = start + int64(trailing_zeros(near))
+                        slot += ONE
+                        near &= near - ONE
+                    if not near:
+                        break
 
             seen, steer_x, steer_y = 0, 0.0, 0.0
             for index in range(found):

@@ -6,26 +6,30 @@ Builds of MAgent2 with OpenMP use several threads unless OMP_NUM_THREADS is 1 be
 import math
 import time
 
+import magent2
 import numpy as np
-from magent2.environments import adversarial_pursuit_v4
-from pettingzoo import ParallelEnv
+from magent2.environments.adversarial_pursuit import adversarial_pursuit as pursuit
 
 from .outcome import Outcome
 
-AGENTS_PER_CELL = 0.0375  # the environment's own density
+WALLS, PREDATORS, PREY = 0.03, 0.0125, 0.025  # for each cell, as the environment fills its own map
+# The PettingZoo wrapper copies the walls into a buffer of 10,000 unchecked, and a larger map corrupts memory.
+MOST_PETTINGZOO_AGENTS = 9900
 
 
-def _environment(seed: int, agents: int, ticks: int) -> ParallelEnv:
-    side = round(math.sqrt(agents / AGENTS_PER_CELL))
-    environment = adversarial_pursuit_v4.parallel_env(map_size=side, max_cycles=ticks + 1, seed=seed)
-    environment.reset(seed=seed)
-    return environment
+def _side(agents: int) -> int:
+    return round(math.sqrt(agents / (PREDATORS + PREY)))
 
 
 def run_arrays(seed: int, agents: int, ticks: int = 100) -> Outcome:
     """About `agents` agents through the array API."""
-    world = _environment(seed, agents, ticks).env
+    side = _side(agents)
+    world = magent2.GridWorld(pursuit.get_config(side, False, seed, **pursuit.default_reward_args), map_size=side)
     groups, rng = world.get_handles(), np.random.default_rng(seed)
+    world.reset()
+    world.add_walls(method="random", n=side * side * WALLS)
+    for group, density in zip(groups, (PREDATORS, PREY), strict=True):
+        world.add_agents(group, method="random", n=side * side * density)
     agent_steps, reward = 0, 0.0
     start = time.perf_counter()
     for _ in range(ticks):
@@ -43,7 +47,11 @@ def run_arrays(seed: int, agents: int, ticks: int = 100) -> Outcome:
 
 def run_pettingzoo(seed: int, agents: int, ticks: int = 100) -> Outcome:
     """About `agents` agents through the PettingZoo parallel API. Nobody dies in this environment."""
-    environment, rng = _environment(seed, agents, ticks), np.random.default_rng(seed)
+    if agents > MOST_PETTINGZOO_AGENTS:
+        raise ValueError(f"MAgent2's PettingZoo API crashes above {MOST_PETTINGZOO_AGENTS} agents; ask for fewer")
+    environment = pursuit.parallel_env(map_size=_side(agents), max_cycles=ticks + 1, seed=seed)
+    environment.reset(seed=seed)
+    rng = np.random.default_rng(seed)
     choices = np.array([environment.action_space(name).n for name in environment.agents])
     agent_steps, reward = 0, 0.0
     start = time.perf_counter()
