@@ -74,7 +74,7 @@ class Developmental(Family):
     def cross(self, first: Genome, second: Genome, rng: np.random.Generator) -> tuple[Genome, Genome]:
         """Swap tails at matching cuts. The more the lengths differ, the likelier that the parents pass unchanged."""
         long, short = (first, second) if len(first) >= len(second) else (second, first)
-        if first is second or rng.random() >= max(self.crossover_floor, 1 - (len(long) - len(short)) / (len(long) - 1)):
+        if rng.random() >= max(self.crossover_floor, 1 - (len(long) - len(short)) / (len(long) - 1)):
             return first, second
         cut = int(rng.integers(1, len(long)))
         match = min(max(math.floor(cut * len(short) / len(long) + 0.5), 1), len(short) - 1)

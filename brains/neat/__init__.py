@@ -1,0 +1,5 @@
+"""NEAT: neat-python evolves the genomes, and the compiled tick steps them."""
+
+from .family import Neat, from_neat_python, to_neat_python
+
+__all__ = ["Neat", "from_neat_python", "to_neat_python"]

@@ -1,0 +1,281 @@
+"""Reading neat-python's config files, strictly: every mistake is named with its file and line."""
+
+import logging
+import math
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...ecs import EcotopeError, read_text, unknown
+from ..protocol import Channels
+
+DEFAULT = Path(__file__).with_name("default.cfg")
+GENOME = "DefaultGenome"
+
+_REQUIRED = object()
+_Reader = Callable[[str], Any]
+_FLAGS = {word: word in ("true", "yes", "on", "1") for word in ("true", "false", "yes", "no", "on", "off", "1", "0")}
+_log = logging.getLogger("ecotope")
+
+
+def _number(kind: type, low: float, high: float, expected: str) -> _Reader:
+    def read(text: str) -> Any:
+        try:
+            if low <= (value := kind(text)) <= high:
+                return value
+        except ValueError:
+            pass
+        raise ValueError(expected)
+
+    return read
+
+
+def _word(*choices: str, **aliases: str) -> _Reader:
+    def read(text: str) -> str:
+        word = aliases.get(text.lower(), text.lower())
+        if word not in choices:
+            raise ValueError(f"one of {', '.join(choices)}")
+        return word
+
+    return read
+
+
+def _flag(text: str) -> bool:
+    if text.lower() not in _FLAGS:
+        raise ValueError("True or False")
+    return _FLAGS[text.lower()]
+
+
+def _flag_or(word: str, **aliases: str) -> _Reader:
+    return _word("true", "false", word, **aliases, **{text: str(flag).lower() for text, flag in _FLAGS.items()})
+
+
+def _names(text: str) -> list[str]:
+    if not text:
+        raise ValueError("one or more names, with spaces between them")
+    return text.split()
+
+
+def _connection(text: str) -> str:
+    # neat-python takes the short names to mean the long ones, but prints a warning for each founder.
+    whole = ("unconnected", "fs_neat_nohidden", "fs_neat_hidden", "full_nodirect", "full_direct")
+    short = {"fs_neat": "fs_neat_nohidden", "full": "full_nodirect", "partial": "partial_nodirect"}
+    match [short.get(word, word) for word in text.lower().split()]:
+        case [name] if name in whole:
+            return name
+        case ["partial_nodirect" | "partial_direct" as name, share]:
+            return f"{name} {_number(float, 0, 1, f'{name} with a share from 0 to 1')(share)}"
+    raise ValueError(f"one of {', '.join(whole)}, or partial_direct or partial_nodirect with a share, such as 0.5")
+
+
+_REAL = _number(float, -1e300, 1e300, "a finite number")
+_LIMIT = _number(float, -math.inf, math.inf, "a number")
+_SIZE = _number(float, 0, 1e300, "a number that is not negative")
+_CHANCE = _number(float, 0, 1, "a probability from 0 to 1")
+_COUNT = _number(int, 0, math.inf, "a whole number that is not negative")
+
+
+def _float_gene(name: str, *defaults: Any) -> dict[str, tuple[_Reader, Any]]:
+    readers = {"init_mean": _REAL, "init_stdev": _SIZE, "min_value": _LIMIT, "max_value": _LIMIT}
+    readers |= {"mutate_rate": _CHANCE, "mutate_power": _SIZE, "replace_rate": _CHANCE}
+    pairs = zip(readers.items(), defaults or [_REQUIRED] * len(readers), strict=True)
+    keys = {f"{name}_{key}": (reader, default) for (key, reader), default in pairs}
+    return keys | {f"{name}_init_type": (_word("gaussian", "uniform", gauss="gaussian", normal="gaussian"), "gaussian")}
+
+
+def _function_gene(name: str, default: str) -> dict[str, tuple[_Reader, Any]]:
+    return {
+        f"{name}_default": (lambda text: "random" if text.lower() in ("none", "random") else text, "random"),
+        f"{name}_options": (_names, [default]),
+        f"{name}_mutate_rate": (_CHANCE, _REQUIRED),
+    }
+
+
+# Each key's reader and default, by section.
+KEYS: dict[str, dict[str, tuple[_Reader, Any]]] = {
+    "NEAT": {
+        "pop_size": (
+            _number(int, 1, 10**6, "a whole number from 1 to 1000000 (--population can go higher)"),
+            _REQUIRED,
+        ),
+        "no_fitness_termination": (_flag, False),
+        "fitness_criterion": (_word("max", "min", "mean"), "max"),
+        "fitness_threshold": (_LIMIT, math.inf),
+        "reset_on_extinction": (_flag, _REQUIRED),
+        "seed": (
+            lambda text: _number(int, -math.inf, math.inf, "a whole number")(text) if text != "None" else None,
+            None,
+        ),
+    },
+    GENOME: {
+        "num_inputs": (_COUNT, None),
+        "num_outputs": (_COUNT, None),
+        "num_hidden": (_COUNT, _REQUIRED),
+        "feed_forward": (_flag, _REQUIRED),
+        "initial_connection": (_connection, "unconnected"),
+        "compatibility_disjoint_coefficient": (_SIZE, _REQUIRED),
+        "compatibility_weight_coefficient": (_SIZE, _REQUIRED),
+        **{f"{gene}_{change}_prob": (_CHANCE, _REQUIRED) for gene in ("conn", "node") for change in ("add", "delete")},
+        "single_structural_mutation": (_flag, False),
+        "structural_mutation_surer": (_flag_or("default"), "default"),
+        "enabled_default": (_flag_or("random", none="random"), _REQUIRED),
+        "enabled_mutate_rate": (_CHANCE, _REQUIRED),
+        "enabled_rate_to_true_add": (_number(float, -1, 1, "a number from -1 to 1"), 0.0),
+        "enabled_rate_to_false_add": (_number(float, -1, 1, "a number from -1 to 1"), 0.0),
+        **_function_gene("activation", "sigmoid"),
+        **_function_gene("aggregation", "sum"),
+        **_float_gene("bias"),
+        **_float_gene("response"),
+        **_float_gene("weight"),
+        **_float_gene("time_constant", 1.0, 0.0, 0.01, 10.0, 0.0, 0.0, 0.0),
+    },
+    "DefaultSpeciesSet": {"compatibility_threshold": (_SIZE, _REQUIRED)},
+    "DefaultStagnation": {
+        "species_fitness_func": (_word("max", "min", "mean", "median", "median2"), "mean"),
+        "max_stagnation": (_COUNT, 15),
+        "species_elitism": (_COUNT, 0),
+    },
+    "DefaultReproduction": {
+        "elitism": (_COUNT, 0),
+        "survival_threshold": (_CHANCE, 0.2),
+        "min_species_size": (_COUNT, 1),
+    },
+}
+_HOME = {key: section for section, keys in KEYS.items() for key in keys}
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    """A checked config file: the value of every key, and the line of each that the file states."""
+
+    path: Path
+    values: dict[str, Any]
+    lines: dict[str, int]
+
+    def mistake(self, key: str, message: str) -> EcotopeError:
+        """An error at the line of `key`."""
+        return EcotopeError(f"{self.path}, line {self.lines[key]}: {message}")
+
+    def check(self, channels: Channels, max_genes: int) -> None:
+        """Refuse stated counts that differ from the channels', and founders past the limit."""
+        for key, names in ("num_inputs", channels.inputs), ("num_outputs", channels.outputs):
+            if self.values[key] not in (None, len(names)):
+                raise self.mistake(
+                    key,
+                    f"{key} is {self.values[key]}, but the scenario has {len(names)} ({', '.join(names)}). "
+                    f"Delete the line, or write {key} = {len(names)}.",
+                )
+        if self.values["num_hidden"] * (len(channels.inputs) + len(channels.outputs) + 1) > max_genes:
+            raise self.mistake(
+                "num_hidden",
+                f"so many hidden nodes, fully connected, pass the limit of {max_genes} genes. "
+                "Use fewer, or raise the brain's setting `max_genes`.",
+            )
+
+
+def read_rules(path: Path, activations: Collection[str], aggregations: Collection[str]) -> Rules:
+    """Read a file written for neat-python 0.92 to 2.0, which may name these functions."""
+    sections = _sections(path)
+    rules = Rules(path, {key: default for keys in KEYS.values() for key, (_, default) in keys.items()}, {})
+    for name, keys in KEYS.items():
+        header, entries = sections[name]
+        for line, key, text in entries:
+            earlier = rules.lines.get(key)
+            rules.lines[key] = line
+            if key in _HOME and key not in keys:
+                raise rules.mistake(key, f"{key} belongs in the section [{_HOME[key]}]. Move it there.")
+            if key not in keys:
+                raise rules.mistake(key, f"{unknown('key', key, keys)} If not, delete the line: it does nothing.")
+            if earlier:
+                raise rules.mistake(key, f"{key} is already set on line {earlier}. Delete one of the two.")
+            try:
+                rules.values[key] = keys[key][0](text)
+            except ValueError as expected:
+                raise rules.mistake(key, f"{key} cannot be {text!r}. It must be {expected}.") from None
+        missing = [key for key in keys if rules.values[key] is _REQUIRED]
+        if name == "NEAT" and not rules.values["no_fitness_termination"]:
+            missing += [key for key in ("fitness_criterion", "fitness_threshold") if key not in rules.lines]
+        if missing:
+            raise EcotopeError(f"{path}, line {header}: this section lacks {', '.join(missing)}. Add `key = value`.")
+    _check_functions(rules, "activation", activations)
+    _check_functions(rules, "aggregation", aggregations)
+    _check_ranges(rules)
+    if rules.values["seed"] is not None:
+        _log.warning("%s, line %d: this seed is not used; the run's own is (--seed).", path, rules.lines["seed"])
+    return rules
+
+
+def _sections(path: Path) -> dict[str, tuple[int, list[tuple[int, str, str]]]]:
+    """Each section's line, and its entries as (line, key, text). Unlike configparser, this keeps the lines."""
+    sections: dict[str, tuple[int, list[tuple[int, str, str]]]] = {}
+    entries = None
+    for line, whole in enumerate(read_text(path, "NEAT config file", limit=1 << 20).split("\n"), 1):
+        text = re.split("[#;]", whole)[0].strip()
+        if header := re.fullmatch(r"\[(.*)\]", text):
+            name, entries = header[1].strip(), []
+            if name in sections:
+                raise EcotopeError(
+                    f"{path}, line {line}: [{name}] already began on line {sections[name][0]}. Join them."
+                )
+            sections[name] = line, entries
+        elif text:
+            key, *value = re.split("[=:]", text, maxsplit=1)
+            if not value or entries is None:
+                expected = "a section such as [NEAT]" if entries is None else "`key = value`"
+                raise EcotopeError(
+                    f"{path}, line {line}: expected {expected}, not {text[:60]!r}. Comments start with #."
+                )
+            entries.append((line, key.strip().lower(), value[0].strip()))
+
+    if "phenotype" in sections and "NEAT" not in sections:
+        raise EcotopeError(
+            f"{path}, line {sections['phenotype'][0]}: this is the format of neat-python 0.8 and older, whose keys "
+            f"later versions do not read either. Carry its values over to a copy of {DEFAULT}."
+        )
+    if GENOME not in sections and "IZGenome" in sections:
+        raise EcotopeError(
+            f"{path}, line {sections['IZGenome'][0]}: [IZGenome] is for spiking networks, and only feed-forward and "
+            f"recurrent ones are supported. Replace it with a [{GENOME}] section, as in {DEFAULT}."
+        )
+    subclasses = [name for name in sections if name.endswith("Genome")]  # the section bears the genome class's name
+    if GENOME not in sections and len(subclasses) == 1:
+        sections[GENOME] = sections.pop(subclasses[0])
+    others = [name for name in sections if name not in KEYS]
+    for name in KEYS:
+        if name not in sections:
+            found = "".join(f" [{other}], on line {sections[other][0]}, is not a known section." for other in others)
+            raise EcotopeError(f"{path} has no section [{name}].{found} Add it, as in {DEFAULT}.")
+    for name in others:
+        _log.warning("%s, line %d: the section [%s] is not used.", path, sections[name][0], name)
+    return sections
+
+
+def _check_functions(rules: Rules, gene: str, known: Collection[str]) -> None:
+    default = rules.values[f"{gene}_default"]
+    stated = {f"{gene}_default": [] if default == "random" else [default]}
+    for key, names in (stated | {f"{gene}_options": rules.values[f"{gene}_options"]}).items():
+        for name in names:
+            if name not in known:
+                raise rules.mistake(key, unknown_function(gene, name, known))
+
+
+def unknown_function(gene: str, name: str, known: Collection[str]) -> str:
+    """Say that there is no such activation or aggregation, and how to supply one."""
+    return f"{unknown(gene, name, known)} If it is your own, give the scenario Neat({gene}s={{{name!r}: function}})."
+
+
+def _check_ranges(rules: Rules) -> None:
+    values = rules.values
+    for gene in "bias", "response", "weight":
+        if values[f"{gene}_min_value"] > values[f"{gene}_max_value"]:
+            raise rules.mistake(f"{gene}_min_value", f"{gene}_min_value is above {gene}_max_value. Swap them.")
+    for key in "time_constant_init_stdev", "time_constant_mutate_rate", "time_constant_replace_rate":
+        if values[key]:
+            raise rules.mistake(
+                key,
+                "time constants that evolve are for continuous-time networks (CTRNN), which are not supported. "
+                "Delete the time_constant lines to train an ordinary network.",
+            )
+    values.update({key: default for key, (_, default) in KEYS[GENOME].items() if key.startswith("time_constant")})

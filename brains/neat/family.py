@@ -1,0 +1,207 @@
+"""The NEAT brain family. Only evolving needs neat-python, so the modules that use it are imported late."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ...ecs import EcotopeError, setting, settings
+from ..protocol import Channels, Family, Graph, Link, Network, Node, Optimiser
+from . import genes as genome
+from . import network
+from .config import DEFAULT, Rules, read_rules, unknown_function
+from .functions import ACTIVATIONS, AGGREGATIONS
+from .genes import Genome
+
+
+@settings
+class Neat(Family):
+    """Networks that evolve their own shape, feed-forward or recurrent.
+
+    `activations` and `aggregations` add plain functions, by the names that the config file and genomes use. An
+    activation takes a float; an aggregation takes an array of weighted inputs, which may be empty.
+    """
+
+    name: ClassVar[str] = "neat"
+
+    config: Path | None = setting(None, doc="a neat-python config file to use instead of the built-in one")
+    max_genes: int = setting(200_000, min=1, doc="most nodes and connections in a founder or a genome file")
+    activations: Mapping[str, Callable[..., float]] = dataclasses.field(default_factory=dict, repr=False, hash=False)
+    aggregations: Mapping[str, Callable[..., float]] = dataclasses.field(default_factory=dict, repr=False, hash=False)
+
+    @property
+    def step(self) -> Callable[..., None]:  # type: ignore[override]
+        return network.stepper(_plain(self.activations), _plain(self.aggregations))
+
+    def check(self, channels: Channels) -> None:
+        self._rules.check(channels, self.max_genes)
+        from . import library  # noqa: F401 (it refuses the wrong `neat`)
+
+    def optimiser(self, channels: Channels, size: int | None, seed: int, start: Sequence[Genome]) -> Optimiser:
+        self.check(channels)
+        from .library import make_config
+        from .population import Population
+
+        rules = self._rules
+        size = rules.values["pop_size"] if size is None else size
+        if size < 1:
+            raise EcotopeError(f"a population of {size} is too small. Use at least 1.")
+        feed_forward = start[0].feed_forward if start and self.config is None else rules.values["feed_forward"]
+        for genes in start:
+            genome.check_fit(genes, channels)
+            if genes.feed_forward != feed_forward:
+                raise rules.mistake(
+                    "feed_forward",
+                    f"training is to start from a genome with feed_forward = {genes.feed_forward}, and would change "
+                    "how it behaves. Use a config, and other start genomes, that say the same.",
+                )
+        config = make_config(rules, len(channels.inputs), len(channels.outputs), feed_forward)
+        return Population(config, size, seed, start, functools.partial(self.from_data, channels=channels))
+
+    def neat_python_config(self, channels: Channels) -> Any:
+        """A new `neat.Config` with this family's file and functions, for neat-python's networks and populations."""
+        self.check(channels)
+        from .library import make_config
+
+        config = make_config(
+            self._rules, len(channels.inputs), len(channels.outputs), self._rules.values["feed_forward"]
+        )
+        config.genome_config.activation_defs.functions.update(self.activations)
+        for name, function in self.aggregations.items():
+            config.genome_config.add_aggregation(name, _on_lists(function))
+        return config
+
+    def make(self, channels: Channels, rng: np.random.Generator) -> Genome:
+        self.check(channels)
+        from . import births
+
+        return births.make(self._rules, len(channels.inputs), len(channels.outputs), rng)
+
+    def mutate(self, genes: Genome, rng: np.random.Generator) -> Genome:
+        from . import births
+
+        return births.mutate(self._rules, genes, rng)
+
+    def cross(self, first: Genome, second: Genome, rng: np.random.Generator) -> tuple[Genome, Genome]:
+        from . import births
+
+        return births.cross(self._rules, first, second, rng)
+
+    def to_data(self, genes: Genome) -> Any:
+        return genome.to_data(genes)
+
+    def from_data(self, data: Any, channels: Channels) -> Genome:
+        genes = genome.from_data(data, self.max_genes)
+        genome.check_fit(genes, channels)
+        self._check_functions(genes)
+        return genes
+
+    def build(self, genes: Genome, channels: Channels) -> Network:
+        genome.check_fit(genes, channels)
+        try:
+            return network.pack(genes, *self._kinds)
+        except KeyError:
+            self._check_functions(genes)
+            raise
+
+    def adapt(self, genes: Genome, old: Channels, new: Channels) -> Genome:
+        return genome.adapt(genes, old, new)
+
+    def graph(self, genes: Genome, channels: Channels, state: np.ndarray | None = None) -> Graph:
+        """Only a recurrent brain keeps signals to show."""
+        slots, computed = network.wiring(genes)
+        live = state is not None and not genes.feed_forward
+        signals = {key: float(state[slot]) for key, slot in slots.items()} if state is not None and live else {}
+        nodes = [Node(-1 - at, "input", name, signal=signals.get(-1 - at)) for at, name in enumerate(channels.inputs)]
+        nodes += [
+            Node(key, "hidden", activation, used=key in slots, signal=signals.get(key))
+            for key, _, _, activation, _ in genes.nodes
+            if key >= genes.outputs
+        ]
+        nodes += [Node(key, "output", name, signal=signals.get(key)) for key, name in enumerate(channels.outputs)]
+        return Graph(
+            nodes, [Link(*pair, weight, on and pair[1] in computed) for pair, weight, on, _ in genes.connections]
+        )
+
+    def describe(self, genes: Genome, channels: Channels) -> dict[str, Any]:
+        """The `nodes` and `connections` that can affect an output, in the form of neat-python's JSON export."""
+
+        def node(key: int, bias: float, response: float, activation: str, aggregation: str) -> dict[str, Any]:
+            return {
+                "id": key,
+                "type": "input" if key < 0 else "output" if key < genes.outputs else "hidden",
+                "activation": {"name": activation, "custom": key >= 0 and activation in self.activations},
+                "aggregation": {"name": aggregation, "custom": key >= 0 and aggregation in self.aggregations},
+                "bias": bias,
+                "response": response,
+            }
+
+        _, computed = network.wiring(genes)
+        by_key = {gene[0]: gene for gene in genes.nodes}
+        inputs = [node(-1 - at, 0.0, 1.0, "identity", "none") for at in range(genes.inputs)]
+        return {
+            "network_type": "feedforward" if genes.feed_forward else "recurrent",
+            "nodes": [node(*by_key[key]) for key in computed] + inputs,
+            "connections": [
+                {"from": source, "to": target, "weight": weight, "enabled": True}
+                for target, links in computed.items()
+                for source, weight in links
+            ],
+        }
+
+    @functools.cached_property
+    def _rules(self) -> Rules:
+        return read_rules(self.config or DEFAULT, *self._kinds)
+
+    @functools.cached_property
+    def _kinds(self) -> tuple[dict[str, int], dict[str, int]]:
+        """The number of each activation and of each aggregation. A user's own may take over a built-in name."""
+        activations, aggregations = (*ACTIVATIONS, *self.activations), (*AGGREGATIONS, *self.aggregations)
+        return {name: at for at, name in enumerate(activations)}, {name: at for at, name in enumerate(aggregations)}
+
+    def _check_functions(self, genes: Genome) -> None:
+        for node in genes.nodes:
+            for gene, name, known in zip(("activation", "aggregation"), node[3:], self._kinds, strict=True):
+                if name not in known:
+                    raise EcotopeError(f"node {node[0]} of the NEAT genome: {unknown_function(gene, name, known)}")
+
+
+def _plain(functions: Mapping[str, Callable[..., float]]) -> network.Functions:
+    return tuple(getattr(function, "py_func", function) for function in functions.values())  # numba's are unwrapped
+
+
+def _on_lists(aggregation: Callable[..., float]) -> Callable[[list[float]], float]:
+    return lambda terms: aggregation(np.array(terms, dtype=float))
+
+
+def to_neat_python(genes: Genome, key: int = 0) -> Any:
+    """A new `neat.DefaultGenome` with these genes, disabled and unused ones too."""
+    from .library import neat, thaw
+
+    return thaw(genes, neat.DefaultGenome(key))
+
+
+def from_neat_python(source: Any, config: Any) -> Genome:
+    """Our genes for a `neat.DefaultGenome`. Its `neat.Config` tells the counts and whether it is feed-forward."""
+    from .births import PairTracker
+
+    def innovation(link: Any) -> int:  # genomes of 0.92 have none
+        return getattr(link, "innovation", None) or PairTracker().get_innovation_number(*link.key)
+
+    try:
+        options, nodes, links = config.genome_config, source.nodes.values(), source.connections.values()
+        data = {
+            "feed_forward": options.feed_forward,
+            "inputs": options.num_inputs,
+            "outputs": options.num_outputs,
+            "nodes": [(node.key, node.bias, node.response, node.activation, node.aggregation) for node in nodes],
+            "connections": [(*link.key, link.weight, link.enabled, innovation(link)) for link in links],
+        }
+    except AttributeError as error:
+        raise EcotopeError(f"from_neat_python takes a neat.DefaultGenome and its neat.Config, but {error}.") from None
+    if len({getattr(node, "time_constant", 1.0) for node in nodes}) > 1:
+        raise EcotopeError("the genome has evolved time constants, and continuous-time networks are not supported.")
+    return genome.from_data(data, max_genes=len(nodes) + len(links))

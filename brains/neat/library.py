@@ -1,0 +1,104 @@
+"""The bridge to neat-python: its import, its config objects, its genomes and its use of the global `random`."""
+
+import contextlib
+import operator
+import random
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+from ...ecs import EcotopeError
+from .config import GENOME, KEYS, Rules
+from .genes import Genome
+
+try:
+    import neat
+    from neat import DefaultConnectionGene, DefaultGenome, DefaultNodeGene, InnovationTracker
+except (ImportError, SyntaxError) as error:
+    raise EcotopeError(
+        f"`import neat` does not give neat-python 2.0 ({error}). The unrelated package `neat`, an old release, or a "
+        "neat.py of your own may stand in its place. Rename such a file, or run: "
+        "pip uninstall -y neat neat-python && pip install neat-python==2.0.0"
+    ) from None
+
+__all__ = ["Counter", "InnovationTracker", "drawing_from", "found", "freeze", "make_config", "neat", "thaw"]
+
+_NODE = operator.attrgetter("key", "bias", "response", "activation", "aggregation")
+_LINK = operator.attrgetter("key", "weight", "enabled", "innovation")
+_RANDOM_LOCK = threading.RLock()
+
+
+class Counter:
+    """`itertools.count`, but its next value can be read without using it up."""
+
+    def __init__(self, value: int) -> None:
+        self.value = value
+
+    def __next__(self) -> int:
+        self.value += 1
+        return self.value - 1
+
+
+@contextlib.contextmanager
+def drawing_from(stream: random.Random) -> Iterator[None]:
+    """Let neat-python, which knows only the global `random`, draw from `stream`. The global is left as it was."""
+    with _RANDOM_LOCK:
+        outer = random.getstate()
+        try:
+            random.setstate(stream.getstate())
+            yield
+        finally:
+            stream.setstate(random.getstate())
+            random.setstate(outer)
+
+
+def make_config(rules: Rules, inputs: int, outputs: int, feed_forward: bool) -> Any:
+    """A `neat.Config`, as if read from a file with every key spelt out."""
+    values = rules.values | {"num_inputs": inputs, "num_outputs": outputs, "feed_forward": feed_forward, "seed": None}
+    config = object.__new__(neat.Config)  # its constructor only reads files
+    vars(config).update({key: values[key] for key in KEYS["NEAT"]}, config_information=None)
+
+    def text(section: str) -> dict[str, str]:
+        return {key: " ".join(v) if isinstance(v := values[key], list) else str(v) for key in KEYS[section]}
+
+    # 0.92 allows a default function that is not among the options, and 2.0 checks that only while it parses.
+    defaults = {key: values[key] for key in ("activation_default", "aggregation_default")}
+    config.genome_type = DefaultGenome
+    config.genome_config = DefaultGenome.parse_config(text(GENOME) | dict.fromkeys(defaults, "random"))
+    vars(config.genome_config).update(defaults)
+    parts = {
+        "species_set": "DefaultSpeciesSet",
+        "stagnation": "DefaultStagnation",
+        "reproduction": "DefaultReproduction",
+    }
+    for part, section in parts.items():
+        setattr(config, f"{part}_type", getattr(neat, section))
+        setattr(config, f"{part}_config", getattr(neat, section).parse_config(text(section)))
+    return config
+
+
+def found(genome: Any, genome_config: Any) -> Any:
+    """Give an empty genome random genes. All founders number their hidden nodes alike, so that those genes match."""
+    later_nodes, genome_config.node_indexer = genome_config.node_indexer, Counter(genome_config.num_outputs)
+    genome.configure_new(genome_config)
+    genome_config.node_indexer = later_nodes
+    return genome
+
+
+def freeze(genome: Any, genome_config: Any) -> Genome:
+    """Our copy of a neat-python genome."""
+    nodes, links = tuple(map(_NODE, genome.nodes.values())), tuple(map(_LINK, genome.connections.values()))
+    return Genome(genome_config.feed_forward, genome_config.num_inputs, genome_config.num_outputs, nodes, links)
+
+
+def thaw(genes: Genome, genome: Any, tracker: Any = None) -> Any:
+    """Fill an empty neat-python genome with our genes. A `tracker` gives new innovation numbers, one to a pair."""
+    for key, bias, response, activation, aggregation in genes.nodes:
+        node = genome.nodes[key] = DefaultNodeGene(key)
+        node.bias, node.response, node.activation, node.aggregation = bias, response, activation, aggregation
+        node.time_constant = 1.0
+    for pair, weight, enabled, innovation in genes.connections:
+        number = tracker.get_innovation_number(*pair, "initial_connection") if tracker else innovation
+        link = genome.connections[pair] = DefaultConnectionGene(pair, number)
+        link.weight, link.enabled = weight, enabled
+    return genome

@@ -1,0 +1,131 @@
+"""Packing a genome into flat arrays, and stepping them.
+
+The state holds the inputs, the outputs and the hidden nodes. A recurrent network writes its nodes to a second row
+after them, and copies that over the first when all are done. Last comes room for the terms of an aggregation.
+
+The parameters hold pairs of 32-bit indexes among their floats:
+
+    (length of the parameters, nodes in the second row)
+    for each node: (where its links end, its slot), (activation, aggregation), bias, response
+        for each of its links: (source's slot, 0), weight
+"""
+
+import functools
+import struct
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ..protocol import Network
+from . import functions
+from .functions import SUM
+from .genes import Genome
+
+Functions = tuple[Callable[..., float], ...]
+Incoming = dict[int, list[tuple[int, float]]]
+
+_HEAD = struct.Struct("=II")
+_NODE = struct.Struct("=IIIIdd")
+_LINK = struct.Struct("=I4xd")
+
+
+@functools.cache
+def stepper(activations: Functions, aggregations: Functions) -> Callable[..., None]:
+    """The step function for networks that may also use these functions of a user's."""
+    activate = _extended(functions.activate, len(functions.ACTIVATIONS), activations)
+    aggregate = _extended(functions.aggregate, len(functions.AGGREGATIONS), aggregations)
+
+    def step(parameters: np.ndarray, state: np.ndarray, inputs: np.ndarray, outputs: np.ndarray) -> None:
+        index = parameters.view(np.uint32)
+        first = len(inputs)
+        for i in range(first):
+            state[i] = inputs[i]
+        at, length, carried = 1, int(index[0]), int(index[1])
+        while at < length:
+            end, aggregation = np.int64(index[2 * at]), index[2 * at + 3]
+            total = 0.0
+            link = at + 4
+            if aggregation == SUM:
+                while link < end:
+                    total += state[index[2 * link]] * parameters[link + 1]
+                    link += 2
+            else:
+                terms = state[len(state) - (end - link) // 2 :]
+                for i in range(len(terms)):
+                    terms[i] = state[index[2 * link + 4 * i]] * parameters[link + 2 * i + 1]
+                total = aggregate(aggregation, terms)
+            state[index[2 * at + 1]] = activate(index[2 * at + 2], parameters[at + 2] + parameters[at + 3] * total)
+            at = end
+        for i in range(carried):
+            state[first + i] = state[first + carried + i]
+        for i in range(len(outputs)):
+            outputs[i] = state[first + i]
+
+    return step
+
+
+def _extended(built_in: Callable[..., float], first_kind: int, own: Functions) -> Callable[..., float]:
+    """`built_in(kind, value)` with further kinds. Compiled code cannot index a list of functions, so it is a chain."""
+    if not own:
+        return built_in
+    function, rest = own[0], _extended(built_in, first_kind + 1, own[1:])
+
+    def choose(kind: int, value: Any) -> float:
+        return float(function(value)) if kind == first_kind else rest(kind, value)
+
+    return choose
+
+
+def wiring(genome: Genome) -> tuple[dict[int, int], Incoming]:
+    """The slot of each input and of each node that can reach an output; and the links into each node to compute.
+
+    Nodes come after their sources, as far as cycles allow. A recurrent node with no links is not computed: it stays 0.
+    """
+    incoming: Incoming = {}
+    for (source, target), weight, enabled, _ in genome.connections:
+        if enabled:
+            incoming.setdefault(target, []).append((source, weight))
+    slots = dict(_channel_slots(genome.inputs, genome.outputs))
+    computed: Incoming = {}
+    entered = set()
+    waiting = list(range(genome.outputs - 1, -1, -1))
+    while waiting:  # depth first, without recursion
+        key = waiting[-1]
+        links = incoming.get(key, [])
+        if key not in entered:
+            entered.add(key)
+            slots.setdefault(key, len(slots))
+            for source, _ in links:
+                if source >= 0 and source not in entered:
+                    waiting.append(source)
+            if waiting[-1] != key:
+                continue
+        waiting.pop()
+        if links or genome.feed_forward:
+            computed[key] = links
+    return slots, computed
+
+
+@functools.lru_cache(maxsize=32)
+def _channel_slots(inputs: int, outputs: int) -> dict[int, int]:
+    return {key: slot for slot, key in enumerate([*range(-1, -inputs - 1, -1), *range(outputs)])}
+
+
+def pack(genome: Genome, activations: Mapping[str, int], aggregations: Mapping[str, int]) -> Network:
+    """The network, with nothing in it that cannot affect an output. Functions are numbered as the mappings say."""
+    slots, computed = wiring(genome)
+    nodes = {node[0]: node for node in genome.nodes}
+    carried = 0 if genome.feed_forward else len(slots) - genome.inputs
+    parameters, length, terms = bytearray(_HEAD.size), 1, 0
+    for key, links in computed.items():
+        _, bias, response, activation, aggregation = nodes[key]
+        length += 4 + 2 * len(links)
+        kind = aggregations[aggregation]
+        parameters += _NODE.pack(length, slots[key] + carried, activations[activation], kind, bias, response)
+        for source, weight in links:
+            parameters += _LINK.pack(slots[source], weight)
+        if kind != SUM:
+            terms = max(terms, len(links))
+    _HEAD.pack_into(parameters, 0, length, carried)
+    return Network(np.frombuffer(parameters), np.zeros(len(slots) + carried + terms), not genome.feed_forward)

@@ -1,0 +1,202 @@
+"""neat-python's population behind ask and tell, with its own random stream and counters."""
+
+import random
+import statistics
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..search import Search
+from .distance import Distances
+from .genes import Genome, to_data
+from .library import Counter, drawing_from, found, freeze, neat, thaw
+
+
+class _Member(neat.DefaultGenome):
+    """A genome that keeps our copy of its genes, and looks its distances up in a table of the whole generation."""
+
+    genes: Genome | None = None
+
+    def distance(self, other: Any, config: Any) -> float:
+        return config.table.between(self, other)
+
+
+class _Table:
+    """Answers speciation's questions, a row of distances at a time."""
+
+    def __init__(self, members: dict[int, Any], config: Any) -> None:
+        self._distances = Distances(
+            [member.genes for member in members.values()],
+            config.compatibility_weight_coefficient,
+            config.compatibility_disjoint_coefficient,
+        )
+        self._columns = {key: column for column, key in enumerate(members)}
+        self._rows: dict[int, list[float]] = {}
+        self.answers: list[float] = []
+
+    def between(self, representative: Any, member: Any) -> float:
+        row = self._rows.get(representative.key)
+        if row is None:
+            row = self._rows[representative.key] = self._distances.to_all(representative.genes)
+        distance = row[self._columns[member.key]]
+        self.answers.append(distance)
+        return distance
+
+
+class _Reproduction(neat.DefaultReproduction):
+    """Cuts the species' shares to fit the population, where neat-python would raise an error."""
+
+    def reproduce(self, config: Any, species: Any, pop_size: int, generation: int) -> dict[int, Any]:
+        elitism = self.reproduction_config.elitism
+        try:
+            return super().reproduce(config, species, pop_size, generation)
+        finally:
+            self.reproduction_config.elitism = elitism
+            self.ancestors.clear()
+
+    def compute_spawn(self, fitness: list[float], sizes: list[int], pop_size: int, least: int) -> list[int]:
+        species, options = len(sizes), self.reproduction_config
+        if species * options.elitism >= pop_size:  # elites would leave no room for children
+            options.elitism = max(pop_size // species // 2, 1) if species < pop_size else 0
+        least = min(max(options.min_species_size, options.elitism, 1), pop_size // species)
+        shares = super().compute_spawn(fitness, sizes, pop_size, least)
+        excess = sum(shares) - pop_size
+        while excess > 0:
+            for largest in sorted(range(species), key=shares.__getitem__, reverse=True):
+                if excess and shares[largest] > least:
+                    shares[largest] -= 1
+                    excess -= 1
+        return self._adjust_spawn_exact(shares, pop_size, least)  # it adds any that are missing
+
+
+class Population(Search):
+    """An `Optimiser`. With `start`, the first generation is those genomes, filled up with mutants of them."""
+
+    def __init__(
+        self, config: Any, size: int, seed: int, start: Sequence[Genome], from_data: Callable[[Any], Genome]
+    ) -> None:
+        self._config, self._from_data = config, from_data
+        config.genome_type = _Member
+        reporters = neat.reporting.ReporterSet()
+        self._stagnation = neat.DefaultStagnation(config.stagnation_config, reporters)
+        self._reproduction = _Reproduction(config.reproduction_config, reporters, self._stagnation)
+        self._species = neat.DefaultSpeciesSet(config.species_set_config, reporters)
+        self._random = random.Random(int(seed) % 2**64)
+
+        genome_config = config.genome_config
+        self._tracker = genome_config.innovation_tracker = self._reproduction.innovation_tracker
+        taken = [node[0] + 1 for genes in start for node in genes.nodes]
+        self._counters = {
+            "node": Counter(max([genome_config.num_outputs + genome_config.num_hidden, *taken])),
+            "genome": Counter(1),
+            "species": Counter(1),
+        }
+        genome_config.node_indexer, self._reproduction.genome_indexer, self._species.indexer = self._counters.values()
+        with drawing_from(self._random):
+            self._settle(self._founders(size, start))
+
+    def save(self) -> Any:
+        """Everything that the search needs to go on, as JSON data."""
+        version, words, gauss = self._random.getstate()
+        return {
+            "generation": self.generation,
+            "finished": self.finished,
+            "random": [version, list(words), gauss],
+            "counters": {name: counter.value for name, counter in self._counters.items()},
+            "innovations": self._tracker.global_counter,
+            "genetic_distance": self._distance,
+            "genomes": [[key, to_data(member.genes)] for key, member in self._members.items()],
+            "species": [
+                {
+                    "id": species.key,
+                    "created": species.created,
+                    "improved": species.last_improved,
+                    "best": list(species.fitness_history),
+                    "representative": species.representative.key,
+                    "members": list(species.members),
+                }
+                for species in self._species.species.values()
+            ],
+        }
+
+    def _restore(self, data: Any) -> None:
+        members = {}
+        for key, saved in data["genomes"]:
+            genes = self._from_data(saved)
+            members[key] = thaw(genes, _Member(key))
+            members[key].genes = genes
+        groups = {}
+        for saved in data["species"]:
+            species = groups[saved["id"]] = neat.species.Species(saved["id"], saved["created"])
+            species.last_improved, species.fitness_history = saved["improved"], list(saved["best"])
+            species.update(members[saved["representative"]], {key: members[key] for key in saved["members"]})
+        version, words, gauss = data["random"]
+        self._random.setstate((version, tuple(words), gauss))
+        for name, counter in self._counters.items():
+            counter.value = int(data["counters"][name])
+        self._tracker.global_counter = int(data["innovations"])
+        self._species.species, self._distance, self.finished = groups, data["genetic_distance"], data["finished"]
+        self._members, self._genomes = members, [member.genes for member in members.values()]
+
+    def _advance(self, fitness: np.ndarray) -> dict[str, Any]:
+        config, scores = self._config, fitness.tolist()
+        for member, score in zip(self._members.values(), scores, strict=True):
+            member.fitness = score
+        scored = [(species, len(species.members)) for _, species in sorted(self._species.species.items())]
+        distance = self._distance
+
+        reached = neat.math_util.stat_functions[config.fitness_criterion](scores)
+        if not config.no_fitness_termination and reached >= config.fitness_threshold:
+            self._stagnation.update(self._species, self.generation)
+            self.finished = (
+                f"the {config.fitness_criterion} fitness, {reached:g}, "
+                f"reached the config's fitness_threshold of {config.fitness_threshold:g}"
+            )
+        else:
+            self._breed()
+
+        rows = []
+        for species, size in scored:
+            species.fitness_history = [max(species.fitness_history)]  # stagnation needs only the best
+            age, stagnation = self.generation - species.created, self.generation - species.last_improved
+            rows.append(
+                {"id": species.key, "age": age, "size": size, "fitness": species.fitness, "stagnation": stagnation}
+            )
+        return {"species": rows, "genetic_distance": distance}
+
+    def _breed(self) -> None:
+        config, size = self._config, len(self._members)
+        with drawing_from(self._random):
+            members = self._reproduction.reproduce(config, self._species, size, self.generation)
+            if members or config.reset_on_extinction:
+                self._settle(members or self._founders(size, ()))
+            else:
+                self.finished = (
+                    f"extinction: no species improved for {config.stagnation_config.max_stagnation} generations "
+                    "(species_elitism or reset_on_extinction in the config would prevent it)"
+                )
+
+    def _founders(self, size: int, start: Sequence[Genome]) -> dict[int, Any]:
+        config, members = self._config.genome_config, {}
+        for number in range(size):
+            member = _Member(next(self._counters["genome"]))
+            if not start:
+                found(member, config)
+            else:  # they may come from different runs, whose innovation numbers mean different things
+                thaw(start[number % len(start)], member, self._tracker)
+                if number >= len(start):
+                    member.mutate(config)
+            members[member.key] = member
+        return members
+
+    def _settle(self, members: dict[int, Any]) -> None:
+        """Make these the current generation, and sort them into species."""
+        config = self._config.genome_config
+        for member in members.values():
+            member.genes = member.genes or freeze(member, config)
+        config.table = _Table(members, config)
+        self._species.speciate(self._config, members, self.generation)
+        self._distance = statistics.fmean(config.table.answers or [0.0])
+        del config.table
+        self._members, self._genomes = members, [member.genes for member in members.values()]
