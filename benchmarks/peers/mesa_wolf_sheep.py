@@ -1,4 +1,7 @@
-"""Wolf-sheep on Mesa's cell space, with the grass as a property layer."""
+"""Wolf-sheep on Mesa's cell space, with the grass as a property layer.
+
+Mesa 3.3 never frees a model and later runs get slower, so time each run in a fresh process.
+"""
 
 import numpy as np
 from mesa import Model
