@@ -121,12 +121,11 @@ class Dense(Family):
         """Only a recurrent brain keeps signals to show."""
         hidden, recurrent = _shape(genes)
         keys: dict[Any, int] = {}
-        nodes = []
+        nodes: list[Node] = []
         for layer in _units(hidden, channels):
             for role, name in layer:
-                label, signal = ("", None) if role == "hidden" else (name, None)
-                if role == "hidden" and recurrent and state is not None:
-                    signal = float(state[name])
+                label = "" if role == "hidden" else name
+                signal = float(state[name]) if role == "hidden" and recurrent and state is not None else None
                 keys[role, name] = len(nodes)
                 nodes.append(Node(len(nodes), role, label, signal=signal))
         weights = zip(_roles(hidden, recurrent, channels), genes[_HEADER:].tolist(), strict=True)

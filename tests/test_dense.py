@@ -1,4 +1,5 @@
 import json
+import math
 
 import numba
 import numpy as np
@@ -7,6 +8,7 @@ from compiled_brains import compiled
 
 from ecotope.brains.dense import Dense
 from ecotope.brains.protocol import Channels
+from ecotope.brains.squash import logistic, tanh
 from ecotope.ecs import EcotopeError
 
 CHANNELS = Channels(("a", "b", "c", "d"), ("turn", "throttle"))
@@ -39,6 +41,15 @@ def test_steps_are_matrix_products_and_survive_saving(family):
     np.testing.assert_allclose(plain, expected, atol=1e-12)
     assert run(genes, CHANNELS, senses, compiled(Dense.step)).tobytes() == plain.tobytes()
     assert len(family.graph(genes, CHANNELS).links) == len(weights) - family.hidden - 2
+
+
+def test_the_squashing_functions_agree_with_the_math_library():
+    edges = [0.0, 1e-300, 1e300, -1e300, math.inf, -math.inf, *(np.arange(-2000, 2000) / 32).tolist()]
+    for x in edges + np.random.default_rng(0).normal(0, 3, 5000).tolist():
+        assert abs(tanh(x) - math.tanh(x)) <= min(2e-15, 1e-12 * abs(x)) and abs(tanh(x)) <= 1
+        assert logistic(x) == pytest.approx(1 / (1 + math.exp(-min(max(x, -60), 60))), rel=2e-15, abs=0)
+        assert (compiled(tanh)(x), compiled(logistic)(x)) == (tanh(x), logistic(x))
+    assert math.isnan(tanh(math.nan)) and logistic(0.0) == 0.5 and logistic(40.0) == 1.0
 
 
 @numba.experimental.jitclass([])

@@ -9,7 +9,6 @@ from compiled_brains import compiled
 
 from ecotope.brains.developmental import Developmental, growth
 from ecotope.brains.protocol import Channels
-from ecotope.brains.squash import tanh
 from ecotope.ecs import EcotopeError
 
 VECTORS = Path(__file__).parent / "vectors"
@@ -76,11 +75,6 @@ def test_whole_lives_match_the_vectors_plain_and_compiled(episode):
     weights = [[link.source, link.target, link.weight] for link in links if link.used]
     np.testing.assert_allclose(weights, episode["final_weights"], atol=1e-9)
     assert live(episode, compiled(FAMILY.step), compiled(FAMILY.learn))[-1].tobytes() == state.tobytes()
-
-
-def test_squash_is_tanh():
-    for x in [0.0, 1e-300, 1e300, -1e300, *np.random.default_rng(0).normal(0, 3, 5000).tolist()]:
-        assert abs(tanh(x) - math.tanh(x)) < 3e-16
 
 
 @pytest.mark.parametrize("inputs, outputs", [(1, 1), (9, 2), (2, 7), (0, 2)])

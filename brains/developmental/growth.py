@@ -202,8 +202,7 @@ def connect(neurons: np.ndarray, inputs: int, outputs: int) -> tuple[np.ndarray,
             if dx > _TINY and distance < neurons[i, AXON]:
                 weights[i, j] = 1.0 / distance
                 fed[j] |= fed[i]
-    for slot in range(total - 1, -1, -1):
-        i = order[slot]
+    for i in order[::-1]:
         needed = i >= total - outputs
         for j in range(inputs, total):
             needed |= weights[i, j] > 0.0 and used[j]

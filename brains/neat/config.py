@@ -210,7 +210,7 @@ def read_rules(path: Path, activations: Collection[str], aggregations: Collectio
 def _sections(path: Path) -> dict[str, tuple[int, list[tuple[int, str, str]]]]:
     """Each section's line, and its entries as (line, key, text). Unlike configparser, this keeps the lines."""
     sections: dict[str, tuple[int, list[tuple[int, str, str]]]] = {}
-    entries = None
+    entries: list[tuple[int, str, str]] | None = None
     for line, whole in enumerate(read_text(path, "NEAT config file", limit=1 << 20).split("\n"), 1):
         text = re.split("[#;]", whole)[0].strip()
         if header := re.fullmatch(r"\[(.*)\]", text):

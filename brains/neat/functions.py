@@ -7,6 +7,8 @@ import math
 
 import numpy as np
 
+from ..squash import clamp, logistic, tanh
+
 # fmt: off
 ACTIVATIONS = (
     "sigmoid", "tanh", "relu", "identity", "clamped", "sin", "gauss", "elu", "lelu",
@@ -25,26 +27,20 @@ _SELU_FLOOR = _SELU_SCALE * 1.6732632423543772
 _LARGEST = 1e300
 
 
-def _clamp(z: float, limit: float) -> float:
-    """NaN becomes `limit`, as in neat-python."""
-    z = z if z < limit else limit
-    return z if z > -limit else -limit
-
-
 def activate(kind: int, z: float) -> float:
     """A built-in activation. A value that would overflow stops at 1e300, so a runaway network stays finite."""
     if kind == SIGMOID:
-        return 1.0 / (1.0 + math.exp(-_clamp(5.0 * z, 60.0)))
+        return logistic(5.0 * z)
     if kind == TANH:
-        return math.tanh(_clamp(2.5 * z, 60.0))
+        return tanh(2.5 * z) if z == z else 1.0  # like neat-python's other clamps, it turns NaN into 1
     if kind == RELU:
         z = z if z > 0.0 else 0.0
     elif kind == CLAMPED:
-        z = _clamp(z, 1.0)
+        z = clamp(z, 1.0)
     elif kind == SIN:
-        z = math.sin(_clamp(5.0 * z, 60.0))
+        z = math.sin(clamp(5.0 * z, 60.0))
     elif kind == GAUSS:
-        z = _clamp(z, 3.4)
+        z = clamp(z, 3.4)
         z = math.exp(-5.0 * (z * z))
     elif kind == ELU:
         z = z if z > 0.0 else math.exp(z) - 1.0
@@ -53,13 +49,13 @@ def activate(kind: int, z: float) -> float:
     elif kind == SELU:
         z = _SELU_SCALE * z if z > 0.0 else _SELU_FLOOR * (math.exp(z) - 1.0)
     elif kind == SOFTPLUS:
-        z = 0.2 * math.log(1.0 + math.exp(_clamp(5.0 * z, 60.0)))
+        z = 0.2 * math.log(1.0 + math.exp(clamp(5.0 * z, 60.0)))
     elif kind == INV:
         z = 1.0 / z if z != 0.0 else 0.0
     elif kind == LOG:
         z = math.log(z if z > 1e-7 else 1e-7)
     elif kind == EXP:
-        z = math.exp(_clamp(z, 60.0))
+        z = math.exp(clamp(z, 60.0))
     elif kind == ABS:
         z = abs(z)
     elif kind == HAT:
@@ -68,7 +64,7 @@ def activate(kind: int, z: float) -> float:
         z = z * z
     elif kind == CUBE:
         z = z * z * z
-    return _clamp(z, _LARGEST)
+    return clamp(z, _LARGEST)
 
 
 def aggregate(kind: int, terms: np.ndarray) -> float:

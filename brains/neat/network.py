@@ -1,13 +1,16 @@
 """Packing a genome into flat arrays, and stepping them.
 
-The state holds the inputs, the outputs and the hidden nodes. A recurrent network writes its nodes to a second row
-after them, and copies that over the first when all are done. Last comes room for the terms of an aggregation.
+The state holds a zero, the inputs, the outputs and the hidden nodes. A recurrent network writes its nodes to a second
+row after them, and copies that over the first when all are done. Last comes room for the terms of an aggregation.
 
 The parameters hold pairs of 32-bit indexes among their floats:
 
     (length of the parameters, nodes in the second row)
     for each node: (where its links end, its slot), (activation, aggregation), bias, response
-        for each of its links: (source's slot, 0), weight
+        for each two of its links: (source's slot, source's slot), weight, weight
+
+Links go in twos, padded with links from the zero, because a loop whose length varies less is predicted better. A node
+that does not sum has one link and one of padding in each two.
 """
 
 import functools
@@ -27,7 +30,8 @@ Incoming = dict[int, list[tuple[int, float]]]
 
 _HEAD = struct.Struct("=II")
 _NODE = struct.Struct("=IIIIdd")
-_LINK = struct.Struct("=I4xd")
+_TWO_LINKS = struct.Struct("=IIdd")
+_PADDING = 0, 0.0
 
 
 @functools.cache
@@ -38,10 +42,11 @@ def stepper(activations: Functions, aggregations: Functions) -> Callable[..., No
 
     def step(parameters: np.ndarray, state: np.ndarray, inputs: np.ndarray, outputs: np.ndarray) -> None:
         index = parameters.view(np.uint32)
-        first = len(inputs)
-        for i in range(first):
-            state[i] = inputs[i]
-        at, length, carried = 1, int(index[0]), int(index[1])
+        state[0] = 0.0
+        for i in range(len(inputs)):
+            state[1 + i] = inputs[i]
+        first = 1 + len(inputs)
+        at, length, carried = np.int64(1), np.int64(index[0]), np.int64(index[1])
         while at < length:
             end, aggregation = np.int64(index[2 * at]), index[2 * at + 3]
             total = 0.0
@@ -49,11 +54,12 @@ def stepper(activations: Functions, aggregations: Functions) -> Callable[..., No
             if aggregation == SUM:
                 while link < end:
                     total += state[index[2 * link]] * parameters[link + 1]
-                    link += 2
+                    total += state[index[2 * link + 1]] * parameters[link + 2]
+                    link += 3
             else:
-                terms = state[len(state) - (end - link) // 2 :]
+                terms = state[len(state) - (end - link) // 3 :]
                 for i in range(len(terms)):
-                    terms[i] = state[index[2 * link + 4 * i]] * parameters[link + 2 * i + 1]
+                    terms[i] = state[index[2 * link + 6 * i]] * parameters[link + 3 * i + 1]
                 total = aggregate(aggregation, terms)
             state[index[2 * at + 1]] = activate(index[2 * at + 2], parameters[at + 2] + parameters[at + 3] * total)
             at = end
@@ -80,14 +86,15 @@ def _extended(built_in: Callable[..., float], first_kind: int, own: Functions) -
 def wiring(genome: Genome) -> tuple[dict[int, int], Incoming]:
     """The slot of each input and of each node that can reach an output; and the links into each node to compute.
 
-    Nodes come after their sources, as far as cycles allow. A recurrent node with no links is not computed: it stays 0.
+    Nodes come layer by layer, as far as cycles allow, so that the processor can overlap their work. A recurrent node
+    with no links is not computed: it stays 0.
     """
     incoming: Incoming = {}
     for (source, target), weight, enabled, _ in genome.connections:
         if enabled:
             incoming.setdefault(target, []).append((source, weight))
     slots = dict(_channel_slots(genome.inputs, genome.outputs))
-    computed: Incoming = {}
+    layers: dict[int, int] = {}
     entered = set()
     waiting = list(range(genome.outputs - 1, -1, -1))
     while waiting:  # depth first, without recursion
@@ -95,21 +102,25 @@ def wiring(genome: Genome) -> tuple[dict[int, int], Incoming]:
         links = incoming.get(key, [])
         if key not in entered:
             entered.add(key)
-            slots.setdefault(key, len(slots))
+            slots.setdefault(key, 1 + len(slots))
             for source, _ in links:
                 if source >= 0 and source not in entered:
                     waiting.append(source)
             if waiting[-1] != key:
                 continue
         waiting.pop()
-        if links or genome.feed_forward:
-            computed[key] = links
-    return slots, computed
+        if (links or genome.feed_forward) and key not in layers:
+            layer = 0
+            for source, _ in links:
+                if source in layers and layers[source] >= layer:
+                    layer = layers[source] + 1
+            layers[key] = layer
+    return slots, {key: incoming.get(key, []) for key in sorted(layers, key=layers.__getitem__)}
 
 
 @functools.lru_cache(maxsize=32)
 def _channel_slots(inputs: int, outputs: int) -> dict[int, int]:
-    return {key: slot for slot, key in enumerate([*range(-1, -inputs - 1, -1), *range(outputs)])}
+    return {key: slot for slot, key in enumerate([*range(-1, -inputs - 1, -1), *range(outputs)], 1)}
 
 
 def pack(genome: Genome, activations: Mapping[str, int], aggregations: Mapping[str, int]) -> Network:
@@ -120,12 +131,17 @@ def pack(genome: Genome, activations: Mapping[str, int], aggregations: Mapping[s
     parameters, length, terms = bytearray(_HEAD.size), 1, 0
     for key, links in computed.items():
         _, bias, response, activation, aggregation = nodes[key]
-        length += 4 + 2 * len(links)
         kind = aggregations[aggregation]
-        parameters += _NODE.pack(length, slots[key] + carried, activations[activation], kind, bias, response)
-        for source, weight in links:
-            parameters += _LINK.pack(slots[source], weight)
-        if kind != SUM:
+        padded = [(slots[source], weight) for source, weight in links]
+        if kind == SUM:
+            padded += [_PADDING] * (len(links) % 2 if links else 2)
+        else:
+            padded = [part for link in padded for part in (link, _PADDING)]
             terms = max(terms, len(links))
+        length += 4 + 3 * len(padded) // 2
+        parameters += _NODE.pack(length, slots[key] + carried, activations[activation], kind, bias, response)
+        for at in range(0, len(padded), 2):
+            (first, first_weight), (second, second_weight) = padded[at], padded[at + 1]
+            parameters += _TWO_LINKS.pack(first, second, first_weight, second_weight)
     _HEAD.pack_into(parameters, 0, length, carried)
-    return Network(np.frombuffer(parameters), np.zeros(len(slots) + carried + terms), not genome.feed_forward)
+    return Network(np.frombuffer(parameters), np.zeros(1 + len(slots) + carried + terms), not genome.feed_forward)
