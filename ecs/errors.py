@@ -1,9 +1,10 @@
 """The errors users see, and the pieces their messages share."""
 
 import difflib
+import inspect
 import linecache
 from collections.abc import Iterable
-from pathlib import Path
+from typing import Any
 
 
 class EcotopeError(Exception):
@@ -25,13 +26,9 @@ def at_line(filename: str, line: int, message: str) -> str:
     return f"{filename}, line {line}:\n" + (f"    {source}\n" if source else "") + message
 
 
-def read_text(path: Path, what: str, limit: int = 64 << 20) -> str:
-    """Read a user's UTF-8 text file of at most `limit` bytes. `what` names it in errors."""
-    try:
-        if path.stat().st_size > limit:
-            raise EcotopeError(f"the {what} {path} is larger than the limit of {limit >> 20} MB.")
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise EcotopeError(f"cannot read the {what} {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise EcotopeError(f"the {what} {path} is not UTF-8 text. Save it as UTF-8.") from None
+def at_caller(message: str) -> EcotopeError:
+    """An error that points at the nearest line outside the engine."""
+    frame: Any = inspect.currentframe()
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        frame = frame.f_back
+    return EcotopeError(at_line(frame.f_code.co_filename, frame.f_lineno, message))

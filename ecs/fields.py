@@ -11,7 +11,7 @@ from typing import Any, NewType, TypeVar, dataclass_transform
 
 import numpy as np
 
-from .errors import EcotopeError, at_line
+from .errors import at_caller
 
 T = TypeVar("T")
 
@@ -60,9 +60,11 @@ class Field:
 def array(*shape: int, default: float = 0, dtype: Any = float) -> Any:
     """The default of a fixed-length array field: `rays: np.ndarray = array(16)`."""
     if not shape or min(shape) < 1 or dtype not in _SCALARS:
-        raise _at_caller("array() takes lengths of at least 1, and a dtype of float, int, bool or a numpy number.")
+        raise at_caller("array() takes lengths of at least 1, and a dtype of float, int, bool or a numpy number.")
     stored = np.dtype(_SCALARS[dtype])
-    return dataclasses.field(default_factory=lambda: np.full(shape, default, stored), metadata={"array": (stored, shape)})
+    return dataclasses.field(
+        default_factory=lambda: np.full(shape, default, stored), metadata={"array": (stored, shape)}
+    )
 
 
 def gene(default: float, low: float, high: float, *, sigma: float | None = None, chance: float = 1.0) -> Any:
@@ -71,7 +73,7 @@ def gene(default: float, low: float, high: float, *, sigma: float | None = None,
     `sigma` defaults to a twentieth of the range.
     """
     if not low <= default <= high:
-        raise _at_caller(f"the gene's default {default} lies outside its bounds [{low}, {high}].")
+        raise at_caller(f"the gene's default {default} lies outside its bounds [{low}, {high}].")
     rule = Gene(float(low), float(high), (high - low) / 20 if sigma is None else float(sigma), float(chance))
     return dataclasses.field(default=default, metadata={"gene": rule})
 
@@ -141,7 +143,7 @@ def refuse_unannotated(cls: type) -> None:
         is_value = not callable(value) and not isinstance(value, property | staticmethod | classmethod)
         if is_value and not name.startswith("_") and name not in annotated:
             kind = type(value).__name__ if type(value) in (int, float, bool, str) else "float"
-            raise _at_caller(f"{cls.__name__}.{name} has no annotation. Write `{name}: {kind} = ...`.")
+            raise at_caller(f"{cls.__name__}.{name} has no annotation. Write `{name}: {kind} = ...`.")
 
 
 def _zero(hint: Any) -> Any:
@@ -153,30 +155,22 @@ def _zero(hint: Any) -> Any:
 def _field(cls: type, field: dataclasses.Field[Any], hint: Any) -> Field:
     where = f"{cls.__name__}.{field.name}"
     if field.name.startswith("_") or field.name == "active":
-        raise _at_caller(f"{where}: `active` and names that start with an underscore belong to the engine. Rename it.")
+        raise at_caller(f"{where}: `active` and names that start with an underscore belong to the engine. Rename it.")
     if "array" in field.metadata:
         made = Field(field.name, *field.metadata["array"])
     elif hint is Blob:
         made = Field(field.name, BLOB)
     elif inspect.isclass(hint) and issubclass(hint, enum.Enum):
         if not all(isinstance(member.value, int) for member in hint):
-            raise _at_caller(f"{where}: the members of {hint.__name__} must be whole numbers. Use enum.auto().")
+            raise at_caller(f"{where}: the members of {hint.__name__} must be whole numbers. Use enum.auto().")
         made = Field(field.name, np.dtype(np.int64), members=hint)
     elif hint in _SCALARS:
         made = Field(field.name, np.dtype(_SCALARS[hint]), gene=field.metadata.get("gene"))
     else:
-        raise _at_caller(
+        raise at_caller(
             f"{where} is a {getattr(hint, '__name__', hint)}, which tables cannot store. Use float, int, bool, an "
             "enum, Id or `np.ndarray = array(n)`; other Python objects can live in a plain esper component."
         )
     if (made.gene or getattr(cls, "__channels__", None)) and made.dtype != np.float64:
-        raise _at_caller(f"{where}: genes and channels are floats. Annotate it as float.")
+        raise at_caller(f"{where}: genes and channels are floats. Annotate it as float.")
     return made
-
-
-def _at_caller(message: str) -> EcotopeError:
-    """An error that points at the nearest line outside the engine."""
-    frame: Any = inspect.currentframe()
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
-        frame = frame.f_back
-    return EcotopeError(at_line(frame.f_code.co_filename, frame.f_lineno, message))

@@ -10,8 +10,9 @@ from typing import Any, TypeVar, dataclass_transform
 
 import pydantic
 
-from .errors import EcotopeError, read_text, unknown
+from .errors import EcotopeError, unknown
 from .fields import refuse_unannotated
+from .files import read_text
 
 T = TypeVar("T")
 

@@ -1,0 +1,112 @@
+"""Whole columns of a kind as numpy arrays, and the systems that work on them."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .binding import Call
+from .compiler.source import Op
+from .errors import EcotopeError, unknown
+from .kinds import Placement
+
+if TYPE_CHECKING:
+    from .world import World
+
+
+class ComponentColumns:
+    """One component of all the living of a kind. Each field is an array to read, change in place, or assign to."""
+
+    def __init__(self, rows: np.ndarray, placement: Placement) -> None:
+        vars(self).update(_values=rows.view(placement.dtype(rows.itemsize)), _name=placement.type.__name__)
+
+    def __getattr__(self, field: str) -> np.ndarray:
+        values = vars(self)["_values"]
+        if field not in values.dtype.names:
+            raise AttributeError(f"{self._name}: {unknown('field', field, values.dtype.names)}")
+        return values[field]
+
+    def __setattr__(self, field: str, value: Any) -> None:
+        column = getattr(self, field)
+        if column.dtype.kind != "f" and np.asarray(value).dtype.kind == "f":
+            raise TypeError(
+                f"{self._name}.{field} holds whole numbers, and this stores floats. Round them and use astype(int)."
+            )
+        column[...] = value
+
+    def __len__(self) -> int:
+        return len(vars(self)["_values"])
+
+
+class Columns:
+    """All the living of a kind in one arena: `sheep.energy.value`, `sheep.id`. Fetch it again after a step."""
+
+    def __init__(self, world: "World", kind: str, arena: int) -> None:
+        self._world, self._kind, self._arena = world, kind, arena
+        self._rows = world.rows(kind, arena)
+        self._components = {placement.name: placement for placement in world.scenario.rows[kind].components.values()}
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if name in self._components:
+            return ComponentColumns(self._rows, self._components[name])
+        if name not in (history := ("id", "parent", "born", "seat", "inputs", "outputs")):
+            raise AttributeError(f"{self._kind}: {unknown('component', name, [*self._components, *history])}")
+        column = self._rows[name]
+        column.flags.writeable = name in ("inputs", "outputs")
+        return column
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def kill(self, which: Any) -> None:
+        """Kill those picked by a mask or by row numbers."""
+        table = getattr(self._world._storage.root(self._arena), f"kind_{self._kind}")
+        for id in self._rows["id"][which].ravel().tolist():
+            if entity := table.get(id):
+                entity.kill()
+
+
+def refuse_nan(rows: np.ndarray, placements: Iterable[Placement], culprit: str) -> None:
+    for placement in placements:
+        for field, _ in placement.fields:
+            if field.dtype.kind == "f" and np.isnan(rows[f"{placement.name}.{field.name}"]).any():
+                raise EcotopeError(f"{culprit} left a NaN in {placement.type.__name__}.{field.name}.")
+
+
+def run_column_system(world: "World", call: Call, arena: int) -> None:
+    storage = world._storage
+    root = storage.root(arena)
+    storage.do(Op.SETTLE, arena)
+    root._seed(call.key, 0)
+    root._top, root._tracked, root._cause = 0, -1, storage.plan.causes.index(call.system.name)
+    columns = Columns(world, call.kind, arena) if call.kind else None
+
+    def argument(role: str, part: str) -> Any:
+        name = part.removeprefix("before_").partition("_")[2]
+        if role == "kind":
+            table = getattr(root, part)
+            table._mirror(getattr(root, f"kind_{name}")) if part.startswith("before_") else table._outdate()
+            return table
+        if role == "layer":
+            return world.layer(name, arena).copy() if part.startswith("before_") else world.layer(name, arena)
+        makers = {
+            "component": lambda: getattr(columns, part),
+            "entity": lambda: columns,
+            "random": lambda: np.random.default_rng(root._random._bits() % 2**64),
+            "settings": lambda: world.settings[name],
+            "data": lambda: getattr(root, part).values(),
+        }
+        return makers[role]() if role in makers else getattr(root, part)
+
+    call.system.function(*[argument(p.role, part) for p, part in zip(call.system.parameters, call.parts, strict=True)])
+    try:
+        if columns is not None:
+            refuse_nan(columns._rows, columns._components.values(), call.system.name)
+        for _, part in call.wanted("layer"):
+            if np.isnan(storage.layers[part][arena]).any():
+                raise EcotopeError(f"{call.system.name} left a NaN in the layer {part.partition('layer_')[2]!r}.")
+        storage.do(Op.REFIT, arena)
+    except EcotopeError as error:
+        raise call.system.error(str(error)) from None

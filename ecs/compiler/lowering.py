@@ -1,0 +1,249 @@
+"""Machine code for views: loads and stores at fixed offsets, and direct calls. It notes their effects on the way."""
+
+import inspect
+import operator
+from typing import Any
+
+import numpy as np
+from llvmlite import ir as llvm
+from numba import types
+from numba.core import cgutils, imputils, ir, lowering
+from numba.np.numpy_support import from_dtype
+
+from ..views.view import NOT_A_NUMBER, TOO_LARGE, Effect, Fault, Part, Slot, Vector, assign_elements
+from .primitives import BYTES, PRIMITIVES, WORD, borrowed_array
+from .reach import site_of
+from .view_types import (
+    OPERATORS,
+    CursorType,
+    RoutineType,
+    SequenceType,
+    ViewType,
+    as_view,
+    member_of,
+    sessions,
+    slot_type,
+    vector_type,
+)
+
+NONE_HAS_NO_FIELDS = (
+    "this is None: the query found nothing, or the id is stale. Test it first with `if ... is not None`."
+)
+FLOAT_IN_INT_ARRAY = "this array holds ints, and this stores a float. Use int(), round() or //, or make it floats."
+
+
+def effect_on(view: Any, mode: str, what: str) -> Effect | None:
+    if view._own and mode != "use":
+        return Effect("own", view._owner, what) if mode == "write" else None
+    return Effect(mode, view._owner, what)
+
+
+def call(context: Any, builder: Any, function: Any, argument_types: Any, values: Any) -> Any:
+    session = sessions[-1]
+    compiled = session.specialise(function, argument_types)
+    session.current.effects |= compiled.effects
+    return context.call_internal(builder, compiled.descriptor, compiled.signature, values)
+
+
+def _pair(builder: Any, base: Any, at: Any) -> Any:
+    return cgutils.make_anonymous_struct(builder, [base, at])
+
+
+def _fail_if(context: Any, builder: Any, condition: Any, message: str) -> None:
+    with builder.if_then(condition, likely=False):
+        context.call_conv.return_user_exc(builder, Fault, (message,))
+
+
+class Lower(lowering.Lower):
+    """Takes over the instructions that involve views and routines, and leaves the rest to numba."""
+
+    def pre_lower(self) -> None:
+        super().pre_lower()
+        sessions[-1].share_environment(self)
+
+    def emit_environment_object(self) -> None:
+        if sessions[-1].current.is_entry:
+            super().emit_environment_object()
+
+    def lower_inst(self, inst: Any) -> None:
+        blocks = len(self.function.blocks)
+        sessions[-1].current.line = inst.loc.line
+        if isinstance(inst, ir.SetAttr) and as_view(self.typeof(inst.target.name)):
+            self._set(*self._view(inst.target), inst.attr, self.typeof(inst.value.name), self.loadvar(inst.value.name))
+        else:
+            super().lower_inst(inst)
+        if not isinstance(inst, ir.Return):
+            for block in self.function.blocks[blocks:] + [self.builder.block] * isinstance(inst, ir.Terminator):
+                if isinstance(block.terminator, llvm.Ret) and not hasattr(block.terminator, "tagged"):
+                    self._tag_failure(block.terminator, inst.loc.line)
+
+    def _tag_failure(self, exit: Any, line: int) -> None:
+        """Any positive status means an exception. Users' code puts its line in it, and the loop keeps that."""
+        current, status = sessions[-1].current, exit.operands[0]
+        exit.tagged = True
+        builder = llvm.IRBuilder(exit.parent)
+        builder.position_before(exit)
+        if current.keeps_site:
+            at = builder.extract_value(self.fnargs[0], 1)
+            pointer = builder.bitcast(builder.gep(at, [WORD(sessions[-1].root._site.offset)]), WORD.as_pointer())
+            builder.store(builder.sext(status, WORD), pointer)
+        elif current.is_users:
+            untagged = builder.icmp_signed("==", status, status.type(1))
+            exit.replace_usage(
+                status, builder.select(untagged, status.type(site_of(current.function.__code__, line)), status)
+            )
+
+    def lower_setitem(self, target: Any, index: Any, value: Any, signature: Any) -> Any:
+        array, stored = self.typeof(target.name), self.typeof(value.name)
+        holds_ints = isinstance(array, types.Array) and isinstance(array.dtype, types.Integer)
+        if holds_ints and isinstance(getattr(stored, "dtype", stored), types.Float):
+            raise sessions[-1].problem(FLOAT_IN_INT_ARRAY)
+        return super().lower_setitem(target, index, value, signature)
+
+    def lower_expr(self, result: Any, expr: Any) -> Any:
+        if expr.op == "getattr" and as_view(self.typeof(expr.value.name)):
+            owner, view = self._view(expr.value)
+            found = self.context.typing_context.resolve_getattr(owner, expr.attr)
+            return self.context.cast(self.builder, self._get(owner, view, expr.attr, found), found, result)
+        return super().lower_expr(result, expr)
+
+    def _lower_call_normal(self, callee: Any, expr: Any, signature: Any) -> Any:
+        builder = self.builder
+        if not isinstance(callee, RoutineType):
+            if getattr(callee, "typing_key", None) is bool and isinstance(signature.args[0], types.Optional):
+                optional = self.context.make_helper(builder, signature.args[0], self.loadvar(expr.args[0].name))
+                if as_view(signature.args[0]):
+                    return cgutils.as_bool_bit(builder, optional.valid)
+            return super()._lower_call_normal(callee, expr, signature)
+        values = list(self.fold_call_args(callee, signature, expr.args, expr.vararg, expr.kws))
+        receiver = [self.loadvar(expr.func.name)] if callee.receiver is not None else []
+        if isinstance(callee.target, type):
+            pointers = [builder.inttoptr(value, BYTES) for value in values]
+            return _pair(builder, builder.extract_value(receiver[0], 0) if receiver else pointers[0], pointers[-1])
+        if callee.target in PRIMITIVES:
+            return PRIMITIVES[callee.target][1](self.context, builder, *values)
+        argument_types = [callee.receiver] * len(receiver) + list(signature.args)
+        return call(self.context, builder, callee.target, argument_types, receiver + values)
+
+    def _view(self, variable: Any) -> tuple[Any, Any]:
+        declared, value = self.typeof(variable.name), self.loadvar(variable.name)
+        if not isinstance(declared, types.Optional):
+            return declared, value
+        optional = self.context.make_helper(self.builder, declared, value)
+        _fail_if(
+            self.context,
+            self.builder,
+            self.builder.not_(cgutils.as_bool_bit(self.builder, optional.valid)),
+            NONE_HAS_NO_FIELDS,
+        )
+        return declared.type, optional.data
+
+    def _note(self, owner: ViewType, mode: str, what: str) -> None:
+        if what and (effect := effect_on(owner.view, mode if owner.view._owner else "use", what)):
+            sessions[-1].current.effects.add(effect)
+
+    def _address(self, view: Any, offset: int, rooted: bool = False) -> Any:
+        return self.builder.gep(self.builder.extract_value(view, 0 if rooted else 1), [WORD(offset)])
+
+    def _pointer(self, view: Any, slot: Slot) -> Any:
+        stored = self.context.get_data_type(from_dtype(slot.dtype))
+        return self.builder.bitcast(self._address(view, slot.offset), stored.as_pointer())
+
+    def _get(self, owner: ViewType, view: Any, name: str, result: Any) -> Any:
+        context, builder = self.context, self.builder
+        if name in ("_at", "_base"):
+            return builder.ptrtoint(self._address(view, 0, name == "_base"), WORD)
+        member = member_of(owner, name)
+        if isinstance(result, RoutineType):
+            return view
+        if isinstance(member, Slot):
+            self._note(owner, "read", member.what)
+            stored = from_dtype(member.dtype)
+            value = context.unpack_value(builder, stored, self._pointer(view, member))
+            return value if member.members else context.cast(builder, value, stored, result)
+        if isinstance(member, Vector):
+            self._note(owner, "write" if member.writable else "read", member.what)
+            shape = [WORD(length) for length in member.shape]
+            return borrowed_array(context, builder, result, self._address(view, member.offset), shape)
+        if isinstance(member, Part):
+            return _pair(builder, builder.extract_value(view, 0), self._address(view, member.offset, member.rooted))
+        if isinstance(member, property):
+            return call(context, builder, member.fget, [owner], [view])
+        return context.get_constant_generic(builder, result, member)
+
+    def _set(self, owner: ViewType, view: Any, name: str, given: Any, value: Any) -> None:
+        context, builder, member = self.context, self.builder, member_of(owner, name)
+        value, given = context.cast(builder, value, given, types.unliteral(given)), types.unliteral(given)
+        if isinstance(member, Slot):
+            self._store(owner, view, member, given, value)
+        elif isinstance(member, property) and member.fset:
+            call(context, builder, member.fset, [owner, given], [view, value])
+        elif isinstance(member, Vector):
+            array = vector_type(member)
+            call(context, builder, assign_elements, [array, given], [self._get(owner, view, name, array), value])
+        else:
+            raise sessions[-1].problem(f"{owner.view.__name__}.{name} cannot be assigned to.")
+
+    def _store(self, owner: ViewType, view: Any, slot: Slot, given: Any, value: Any) -> None:
+        context, builder = self.context, self.builder
+        if isinstance(given, types.Optional):
+            value, given = context.cast(builder, value, given, given.type), given.type
+        kinds = {types.Boolean: "b", types.Integer: "i", types.Float: "f"}
+        described = getattr(given, "instance_class", None) or kinds.get(
+            type(given), "view" if as_view(given) else str(given)
+        )
+        if (slot.checked or slot.locked) and (problem := slot.mismatch(described)):
+            raise sessions[-1].problem(problem)
+        self._note(owner, "write", slot.what)
+        stored = from_dtype(slot.dtype)
+        if not slot.members:
+            wide = context.cast(builder, value, given, slot_type(slot))
+            if slot.checked and described == "f":
+                _fail_if(
+                    context, builder, builder.fcmp_unordered("uno", wide, wide), NOT_A_NUMBER.format(label=slot.label)
+                )
+            elif slot.checked and slot.dtype.kind in "iu" and slot.size < 8:
+                bounds = np.iinfo(slot.dtype)
+                outside = builder.icmp_unsigned(">", builder.sub(wide, WORD(bounds.min)), WORD(bounds.max - bounds.min))
+                _fail_if(context, builder, outside, TOO_LARGE.format(label=slot.label, dtype=slot.dtype))
+            value = context.cast(builder, wide, slot_type(slot), stored)
+        context.pack_value(builder, stored, value, self._pointer(view, slot))
+
+
+def _lower_operator(function: Any, method: str) -> None:
+    @imputils.lower_builtin(function, ViewType, *[types.Any] * {operator.setitem: 2, len: 0, bool: 0}.get(function, 1))
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return call(context, builder, inspect.getattr_static(signature.args[0].view, method), signature.args, values)
+
+
+for _function, _method in OPERATORS.items():
+    _lower_operator(_function, _method)
+
+
+@imputils.lower_constant(RoutineType)
+def _constant_routine(context: Any, builder: Any, numba_type: Any, value: Any) -> Any:
+    return context.get_constant_null(numba_type)
+
+
+@imputils.lower_builtin("getiter", SequenceType)
+def _start_loop(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    cursor = context.make_helper(builder, signature.return_type)
+    cursor.sequence = values[0]
+    cursor.position = cgutils.alloca_once_value(builder, WORD(0))
+    return cursor._getvalue()
+
+
+@imputils.lower_builtin("iternext", CursorType)
+@imputils.iternext_impl(imputils.RefType.UNTRACKED)
+def _continue_loop(context: Any, builder: Any, signature: Any, values: Any, result: Any) -> None:
+    sequence = signature.args[0].sequence
+    cursor = context.make_helper(builder, signature.args[0], values[0])
+    argument_types = [sequence, types.int64]
+    position = call(
+        context, builder, sequence.view._seek, argument_types, [cursor.sequence, builder.load(cursor.position)]
+    )
+    found = builder.icmp_signed(">=", position, WORD(0))
+    result.set_valid(found)
+    with builder.if_then(found):
+        result.yield_(call(context, builder, sequence.view._item, argument_types, [cursor.sequence, position]))
+        builder.store(builder.add(position, WORD(1)), cursor.position)

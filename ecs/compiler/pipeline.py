@@ -1,0 +1,248 @@
+"""Compiles plain functions, and all that they call, into one LLVM module that is optimised once.
+
+Numba would optimise and assemble every function by itself and again in each caller. Here every function but the entry
+point is private to the module, which also means that two cached programs can never share a symbol.
+"""
+
+import inspect
+import sys
+import types as python_types
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numba
+from numba import types
+from numba.core import compiler, errors, interpreter, ir, ir_utils, typed_passes, untyped_passes
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.registry import cpu_target
+
+from ..binding import Call
+from ..errors import EcotopeError
+from ..views.view import Effect, View
+from .explain import Problems
+from .lowering import Lower, effect_on
+from .reach import as_function, in_engine, in_library
+from .view_types import Callee, ViewType, as_view, sessions, view_type
+
+_SHARED_ENVIRONMENT = "ecotope_environment"
+_DATA = types.Array(types.float64, 1, "C", readonly=True)
+
+
+@dataclass
+class Compiled:
+    """One function for one list of argument types."""
+
+    function: Any
+    is_entry: bool = False
+    keeps_site: bool = False
+    is_users: bool = False
+    line: int = 0  # how far lowering has come
+    effects: set[Effect] = field(default_factory=set)
+    signature: Any = None
+    descriptor: Any = None
+    failure: Exception | None = None
+
+
+class Session:
+    """The compilation of one program."""
+
+    def __init__(self, root: type[View]) -> None:
+        self.root: Any = root
+        self._compiled: dict[Any, Compiled] = {}
+        self._stack: list[Compiled] = []
+        self._problems = Problems()
+        self._library: _Library | None = None
+
+    def __enter__(self) -> "Session":
+        global_compiler_lock.acquire()
+        sessions.append(self)
+        return self
+
+    def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
+        sessions.pop()
+        global_compiler_lock.release()
+        if isinstance(error, errors.NumbaError) and (message := self._problems.message(error)):
+            raise EcotopeError(message) from None
+
+    @property
+    def current(self) -> Compiled:
+        return self._stack[-1]
+
+    @property
+    def library(self) -> "_Library":
+        if self._library is None:
+            print("Compiling the schedule. The result is cached until its code changes.", file=sys.stderr)
+            self._library = _Library(cpu_target.target_context.codegen(), "ecotope")
+            self._library.enable_object_caching()
+        return self._library
+
+    def problem(self, reason: str) -> Exception:
+        """An error that passes through numba, and comes out with the user's line before it."""
+        return self._problems.new(reason)
+
+    def effects_of(self, call: Call) -> frozenset[Effect]:
+        """Compile a system, and say what it touches."""
+        entity = getattr(self.root, f"kind_{call.kind}").view._own_entity.view if call.kind else None
+        views = {"entity": entity, "random": self.root._random.view}
+        arguments = []
+        for parameter, part in zip(call.system.parameters, call.parts, strict=True):
+            owner = entity if parameter.role == "component" else self.root
+            arguments.append(
+                _DATA
+                if parameter.role == "data"
+                else view_type(views.get(part) if parameter.role in views else getattr(owner, part).view)
+            )  # type: ignore[arg-type]
+        return frozenset(self.specialise(call.system.function, arguments).effects)
+
+    def entry_point(self, function: Any) -> Any:
+        """Load the program from numba's cache, or else compile and store it."""
+        self._stack.append(Compiled(function, is_entry=True))
+        signature = types.int64(*[types.int64] * function.__code__.co_argcount)
+        options = {"cache": True, "nogil": True, "no_cfunc_wrapper": True, "pipeline_class": _Pipeline}
+        return numba.njit(signature, **options)(function)
+
+    def specialise(self, function: Any, arguments: Sequence[Any]) -> Compiled:
+        if variants := getattr(function, "__by_type__", None):
+            function = variants[0] if as_view(arguments[0]) else variants[1]
+        key = (function, *arguments)
+        if key not in self._compiled:
+            if any(active.function is function for active in self._stack) and not in_engine(function):
+                raise self.problem(f"{function.__name__} calls itself, and compiled code cannot. Use a loop instead.")
+            self._compiled[key] = self._compile(function, tuple(arguments))
+        compiled = self._compiled[key]
+        if compiled.failure:
+            raise compiled.failure
+        return compiled
+
+    def _compile(self, function: Any, arguments: tuple[Any, ...]) -> Compiled:
+        receiver = arguments[0].view if arguments and isinstance(arguments[0], ViewType) else None
+        generated = function.__globals__.get("Root") is self.root
+        users = not (generated or in_engine(function) or in_library(function.__code__.co_filename))
+        compiled = Compiled(function, keeps_site=generated, is_users=users)
+        stated = (effect_on(receiver, mode, what) for mode, what in getattr(function, "__effects__", ()))
+        compiled.effects = {effect for effect in stated if effect}
+        flags = compiler.Flags()
+        flags.nrt = flags.boundscheck = flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+        flags.forceinline = not hasattr(function, "__out_of_line__")
+        twin = python_types.FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+        twin.__module__ = __name__  # numba imports a function's module by name, and a user's may have none
+        self._stack.append(compiled)
+        try:
+            contexts = cpu_target.typing_context, cpu_target.target_context
+            result = compiler.compile_extra(*contexts, twin, arguments, None, flags, {}, pipeline_class=_Pipeline)
+            compiled.signature, compiled.descriptor = result.signature, result.fndesc
+            emitted = self.library.shared.get_global(result.fndesc.mangled_name)
+            emitted.linkage = "internal"
+            if not flags.forceinline:
+                emitted.attributes.add("noinline")
+        except (EcotopeError, MemoryError):
+            raise
+        except Exception as error:  # numba reports what it cannot compile through many types
+            compiled.failure = self._problems.locate(error, function, compiled.line, users)
+        finally:
+            self._stack.pop()
+        return compiled
+
+    def share_environment(self, lower: Any) -> None:
+        """`print` needs numba's environment object, which only the entry point is given."""
+        context, module = lower.context, self.library.shared
+        shared = context.declare_env_global(module, _SHARED_ENVIRONMENT)
+        shared.linkage = "internal"
+        if self.current.is_entry:
+            own = context.declare_env_global(module, context.get_env_name(lower.fndesc))
+            lower.builder.store(lower.builder.load(own), shared)
+        else:
+            context.get_env_name = lambda descriptor: _SHARED_ENVIRONMENT
+
+
+class _Library(JITCodeLibrary):
+    """Gives every function the same module, and takes it in only when the entry point is done."""
+
+    def __init__(self, codegen: Any, name: str) -> None:
+        super().__init__(codegen, name)
+        self.shared = super().create_ir_module(name)
+
+    def create_ir_module(self, name: str) -> Any:
+        return self.shared
+
+    def add_ir_module(self, module: Any) -> None:
+        if module is not self.shared:
+            super().add_ir_module(module)
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def finalize(self) -> None:
+        super().add_ir_module(self.shared)
+        super().finalize()
+
+
+class _Interpreter(interpreter.Interpreter):
+    def _var_used_in_binop(self, name: str, expression: Any) -> bool:
+        """Keeps numba from dropping a temporary that `if found := query():` still needs."""
+        return True
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Translation(untyped_passes.TranslateByteCode):
+    _name = "ecotope_translation"
+
+    def run_pass(self, state: Any) -> bool:
+        state["func_ir"] = _Interpreter(state.func_id).interpret(state.bc)
+        return True
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _ClaimCallees(FunctionPass):
+    """Plain functions and view classes that the code names become ours to compile."""
+
+    _name = "ecotope_claim_callees"
+
+    def __init__(self) -> None:
+        FunctionPass.__init__(self)
+
+    def run_pass(self, state: Any) -> bool:
+        code = state.func_ir
+        for block in code.blocks.values():
+            for assignment in block.find_insts(ir.Assign):
+                value = self._named(code, assignment.value)
+                function = as_function(value)
+                if function and state.typingctx._get_global_type(function) is None:
+                    assignment.value = ir.Global(function.__name__, Callee(function), assignment.loc)
+                elif isinstance(value, type) and issubclass(value, View):
+                    assignment.value = ir.Global(value.__name__, Callee(value), assignment.loc)
+        code._definitions = ir_utils.build_definitions(code.blocks)
+        return True
+
+    def _named(self, code: Any, expression: Any) -> Any:
+        if isinstance(expression, ir.Global | ir.FreeVar):
+            return expression.value
+        if isinstance(expression, ir.Expr) and expression.op == "getattr":
+            owner = self._named(code, ir_utils.guard(ir_utils.get_definition, code, expression.value))
+            return getattr(owner, expression.attr, None) if inspect.ismodule(owner) else None
+        return None
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Lowering(typed_passes.NativeLowering):
+    _name = "ecotope_lowering"
+
+    @property
+    def lowering_class(self) -> Any:
+        return Lower
+
+
+class _Pipeline(compiler.CompilerBase):
+    def define_pipelines(self) -> list[Any]:
+        self.state.library = sessions[-1].library
+        manager = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        manager.add_pass_after(_ClaimCallees, untyped_passes.InlineClosureLikes)
+        ours = {untyped_passes.TranslateByteCode: _Translation, typed_passes.NativeLowering: _Lowering}
+        manager.passes = [
+            (ours.get(step, step), note) for step, note in manager.passes if step is not typed_passes.AnnotateTypes
+        ]
+        manager.finalize()
+        return [manager]

@@ -1,0 +1,107 @@
+"""The machine instructions behind `views.memory`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+
+from ..views import memory
+
+WORD, BYTES, WIDE = ir.IntType(64), cgutils.voidptr_t, ir.IntType(128)
+_INT, _FLOATS = types.int64, types.Array(types.float64, 1, "C")
+
+PRIMITIVES: dict[Callable[..., Any], tuple[Any, Callable[..., Any]]] = {}
+"""For each function, its signature and what emits it: `emit(context, builder, *arguments)`."""
+
+
+def _primitive(function: Callable[..., Any], signature: Any) -> Callable[[Any], Any]:
+    return lambda emit: PRIMITIVES.setdefault(function, (signature, emit))
+
+
+def borrowed_array(context: Any, builder: Any, array_type: Any, data: Any, shape: list[Any]) -> Any:
+    """An array that counts no references: its memory outlives the call."""
+    array = context.make_array(array_type)(context, builder)
+    stride = WORD(context.get_abi_sizeof(context.get_data_type(array_type.dtype)))
+    itemsize, strides = stride, []
+    for length in reversed(shape):
+        strides.insert(0, stride)
+        stride = builder.mul(stride, length)
+    data = builder.bitcast(data, array.data.type)
+    context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=itemsize, meminfo=None)
+    return array._getvalue()
+
+
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+
+
+def _wide_product(builder: Any, a: Any, b: Any) -> tuple[Any, Any]:
+    product = builder.mul(builder.zext(a, WIDE), builder.zext(b, WIDE))
+    return builder.trunc(builder.lshr(product, WIDE(64)), WORD), builder.trunc(product, WORD)
+
+
+@_primitive(memory.allocate, _INT(_INT))
+def _allocate(context: Any, builder: Any, size: Any) -> Any:
+    return builder.ptrtoint(_call(builder, "PyMem_RawCalloc", BYTES, size, WORD(1)), WORD)
+
+
+@_primitive(memory.reallocate, _INT(_INT, _INT))
+def _reallocate(context: Any, builder: Any, address: Any, size: Any) -> Any:
+    return builder.ptrtoint(_call(builder, "PyMem_RawRealloc", BYTES, builder.inttoptr(address, BYTES), size), WORD)
+
+
+@_primitive(memory.release, types.none(_INT))
+def _release(context: Any, builder: Any, address: Any) -> None:
+    _call(builder, "PyMem_RawFree", ir.VoidType(), builder.inttoptr(address, BYTES))
+
+
+@_primitive(memory.copy_bytes, types.none(_INT, _INT, _INT))
+def _copy_bytes(context: Any, builder: Any, target: Any, source: Any, size: Any) -> None:
+    cgutils.raw_memmove(builder, builder.inttoptr(target, BYTES), builder.inttoptr(source, BYTES), size, 1)
+
+
+@_primitive(memory.fill_bytes, types.none(_INT, _INT, _INT))
+def _fill_bytes(context: Any, builder: Any, target: Any, value: Any, size: Any) -> None:
+    cgutils.memset(builder, builder.inttoptr(target, BYTES), size, builder.trunc(value, ir.IntType(8)))
+
+
+def _pointer_to(element: Any) -> Callable[..., Any]:
+    return lambda context, builder, address: builder.inttoptr(address, context.get_value_type(types.CPointer(element)))
+
+
+for _function, _element in ((memory.floats, types.float64), (memory.words, _INT), (memory.halves, types.int32)):
+    PRIMITIVES[_function] = (types.CPointer(_element)(_INT), _pointer_to(_element))
+
+
+@_primitive(memory.float_array, _FLOATS(_INT, _INT))
+def _float_array(context: Any, builder: Any, address: Any, length: Any) -> Any:
+    return borrowed_array(context, builder, _FLOATS, builder.inttoptr(address, BYTES), [length])
+
+
+@_primitive(memory.address_of, _INT(_FLOATS.copy(readonly=True)))
+def _address_of(context: Any, builder: Any, values: Any) -> Any:
+    return builder.ptrtoint(context.make_array(_FLOATS)(context, builder, values).data, WORD)
+
+
+@_primitive(memory.read_only, _FLOATS.copy(readonly=True)(_FLOATS))
+def _read_only(context: Any, builder: Any, values: Any) -> Any:
+    context.nrt.incref(builder, _FLOATS, values)
+    return values
+
+
+@_primitive(memory.wrapping_add, _INT(_INT, _INT))
+def _wrapping_add(context: Any, builder: Any, a: Any, b: Any) -> Any:
+    return builder.add(a, b)
+
+
+@_primitive(memory.high_product, _INT(_INT, _INT))
+def _high_product(context: Any, builder: Any, a: Any, b: Any) -> Any:
+    return _wide_product(builder, a, b)[0]
+
+
+@_primitive(memory.folded_product, _INT(_INT, _INT))
+def _folded_product(context: Any, builder: Any, a: Any, b: Any) -> Any:
+    return builder.xor(*_wide_product(builder, a, b))

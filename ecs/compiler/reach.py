@@ -1,0 +1,194 @@
+"""Everything that a function can reach: hashed, so that no stale code runs, and watched for later edits."""
+
+import dis
+import enum
+import functools
+import hashlib
+import inspect
+import random
+import sys
+import sysconfig
+import types
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import EcotopeError, at_line
+from ..system import System
+
+ENGINE = __name__.rsplit(".", 2)[0]
+_MISSING = object()
+_GLOBAL_RANDOM = (
+    "`random` and `np.random` would make the result depend on more than the seed. "
+    "Add the parameter `rng: Random` and use rng.uniform(), rng.normal(), rng.chance(p) or rng.integer(n)."
+)
+
+
+def as_function(value: Any) -> types.FunctionType | None:
+    """The plain function behind a function, a system or a numba dispatcher."""
+    if isinstance(value, System):
+        value = value.function
+    elif type(value).__name__ == "CPUDispatcher":
+        value = value.py_func
+    return value if isinstance(value, types.FunctionType) else None
+
+
+def in_engine(function: Any) -> bool:
+    return function.__globals__.get("__name__", "").startswith(f"{ENGINE}.")
+
+
+def in_library(filename: str) -> bool:
+    """Whether a file belongs to Python or to an installed package other than ours."""
+    folders = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
+    return filename.startswith(folders) and not filename.startswith(str(Path(__file__).parents[2]))
+
+
+def site_of(code: types.CodeType, line: int) -> int:
+    """A number for a line that survives edits elsewhere in its file. It travels as numba's error status."""
+    return (zlib.crc32(code.co_qualname.encode() + code.co_code) % (2**19 - 1) + 1) << 12 | min(
+        max(line - code.co_firstlineno, 0), 4095
+    )
+
+
+@functools.cache
+def _engine_hash() -> bytes:
+    import numba
+
+    digest = hashlib.sha256(repr((sys.version, np.__version__, numba.__version__)).encode())
+    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.digest()
+
+
+class Reach:
+    """The code, constants, globals and closures that some functions use."""
+
+    def __init__(self, roots: Iterable[Any], refuse_random: bool = True) -> None:
+        self.functions: dict[types.FunctionType, int] = {}
+        self.names: set[str] = set()
+        """Every attribute and global named in the code."""
+        self._refuse_random = refuse_random
+        self._digest = hashlib.sha256(_engine_hash())
+        self._watched: list[tuple[Any, str, Any]] = []
+        self._arrays: list[tuple[np.ndarray, bytes]] = []
+        for root in roots:
+            self._value(root)
+        self.hash = self._digest.hexdigest()[:24]
+
+    def is_current(self) -> bool:
+        """False once anything reached has been rebound or changed."""
+        for holder, name, value in self._watched:
+            if (holder.get(name, _MISSING) if type(holder) is dict else getattr(holder, name, _MISSING)) is not value:
+                return False
+        return all(array.tobytes() == contents for array, contents in self._arrays)
+
+    def line_of(self, site: int) -> tuple[str, int] | None:
+        for function in self.functions:
+            code = function.__code__
+            if site_of(code, 0) >> 12 == site >> 12:
+                return code.co_filename, code.co_firstlineno + (site & 4095)
+        return None
+
+    def _note(self, *facts: Any) -> None:
+        self._digest.update(repr(facts).encode())
+
+    def _value(self, value: Any) -> None:
+        if function := as_function(value):
+            self._function(function)
+        elif isinstance(value, np.ndarray):
+            self._arrays.append((value, value.tobytes()))
+            self._note(value.dtype, value.shape)
+            self._digest.update(self._arrays[-1][1])
+        elif isinstance(value, tuple | list):
+            self._note(type(value).__name__, len(value), getattr(value, "_fields", None))
+            for item in value:
+                self._value(item)
+        elif isinstance(value, types.CodeType):
+            lines = [(start, line and line - value.co_firstlineno) for start, _, line in value.co_lines()]
+            self._note(
+                value.co_qualname, value.co_code, value.co_exceptiontable, value.co_names, value.co_varnames, lines
+            )
+            self.names.update(value.co_names)
+            self._value(value.co_consts)
+        elif isinstance(value, enum.Enum):
+            self._note(value.name)
+            self._value(type(value))
+        elif isinstance(value, enum.EnumType):
+            self._note(value.__name__, issubclass(value, int), [(m.name, m.value) for m in value])  # type: ignore[var-annotated]
+        elif isinstance(value, frozenset):
+            self._note(sorted(map(repr, value)))
+        elif isinstance(value, int | float | complex | str | bytes | slice | np.generic | np.dtype | None):
+            self._note(type(value).__name__, value)
+        elif inner := getattr(getattr(value, "_dispatcher", None), "py_func", None):  # numba.vectorize
+            self._function(inner)
+        else:
+            self._note(type(value).__name__, getattr(value, "__module__", None), getattr(value, "__name__", None))
+            self._note(getattr(value, "_fields", None) if isinstance(value, type) else None)
+
+    def _function(self, function: types.FunctionType) -> None:
+        code = function.__code__
+        if function in self.functions:
+            self._note(self.functions[function])
+        elif in_engine(function) or in_library(code.co_filename):
+            package = sys.modules.get(function.__globals__.get("__name__", "").partition(".")[0])
+            self._note(function.__module__, function.__qualname__, getattr(package, "__version__", None))
+            if not in_engine(function):
+                self._value(code)
+        else:
+            self.functions[function] = len(self.functions)
+            self._watched += [(function, "__code__", code), (function, "__defaults__", function.__defaults__)]
+            self._value((code, function.__defaults__, list((function.__kwdefaults__ or {}).items())))
+            cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
+            for line, free, name, attributes in _references(code):
+                if not free:
+                    self._reference(function.__globals__, name, attributes, code.co_filename, line)
+                elif name in cells:
+                    self._reference(cells[name], "cell_contents", attributes, code.co_filename, line)
+
+    def _reference(self, holder: Any, name: str, attributes: tuple[str, ...], filename: str, line: int) -> None:
+        """Follow `name.attribute...` for as long as it passes through modules."""
+        value = holder.get(name, _MISSING) if type(holder) is dict else getattr(holder, name, _MISSING)
+        if not (inspect.ismodule(holder) and holder.__name__.startswith("numpy")):
+            self._watched.append((holder, name, value))
+        if self._refuse_random and _is_global_random(value):
+            raise EcotopeError(at_line(filename, line, _GLOBAL_RANDOM))
+        if inspect.ismodule(value) and attributes:
+            self._reference(value, attributes[0], attributes[1:], filename, line)
+        else:
+            self._value(value)
+
+
+def _is_global_random(value: Any) -> bool:
+    if inspect.ismodule(value):
+        return value.__name__ in ("random", "numpy.random")
+    generators = (random.Random, np.random.Generator, np.random.RandomState)
+    owner = getattr(value, "__self__", None) if callable(value) else value
+    return isinstance(owner, generators) or (
+        callable(value) and str(getattr(value, "__module__", "")).startswith("numpy.random")
+    )
+
+
+@functools.lru_cache(maxsize=4096)
+def _cached_references(code: types.CodeType, first_line: int) -> tuple[tuple[int, bool, str, tuple[str, ...]], ...]:
+    found = []
+    instructions = [instruction for instruction in dis.get_instructions(code) if instruction.opname != "EXTENDED_ARG"]
+    for i, instruction in enumerate(instructions):
+        if instruction.opname in ("LOAD_GLOBAL", "LOAD_DEREF"):
+            end = i + 1
+            while instructions[end].opname in ("LOAD_ATTR", "LOAD_METHOD"):
+                end += 1
+            line = (instruction.positions and instruction.positions.lineno) or first_line
+            attributes = tuple(following.argval for following in instructions[i + 1 : end])
+            found.append((line, instruction.opname == "LOAD_DEREF", instruction.argval, attributes))
+    return tuple(found)
+
+
+def _references(code: types.CodeType) -> Iterator[tuple[int, bool, str, tuple[str, ...]]]:
+    """The line, whether it is a closure's, the name and the following attributes of every outside name read."""
+    yield from _cached_references(code, code.co_firstlineno)
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _references(constant)

@@ -1,0 +1,274 @@
+"""Writes the Python source of a schedule: its loops over entities, its phases, and the entry point.
+
+A system means "one entity at a time, in an order drawn by lot". Where its effects show that no order can matter, the
+loop skips the lot, joins its neighbours, and may be split over threads. Without effects (as plain Python) every loop
+goes by lot, which must give the same result.
+"""
+
+import enum
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..binding import Call
+from ..layout import Layout
+from ..series import Series
+from ..spaces import Position
+from ..views.view import Effect
+from .reach import Reach
+
+Effects = frozenset[Effect]
+_EVERYTHING = frozenset(
+    {Effect("write", "", "")} | {Effect("use", "", w) for w in ("random", "scratch", "cause", "commit")}
+)
+_EMPTY_CELL_VERBS = {"is_empty", "random_empty_cell"}
+
+
+class Op(enum.IntEnum):
+    """What the entry point can be asked to do to each arena."""
+
+    RUN = 0
+    COMMIT = 1  # apply births
+    SETTLE = 2  # and remove the dead
+    REFIT = 3  # take in what numpy may have written
+    GATHER = 4  # copy the rows out to `Kind._report`
+    SCATTER = 5  # and back in
+    REPORT = 6  # copy out the founders' last rows
+    CLEAR = 7  # free the blobs
+    RELEASE = 8  # free everything
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """All that the source depends on."""
+
+    layout: Layout
+    setup: Sequence[Any]
+    tick: Sequence[Any]
+    causes: Sequence[str]
+    agents: Sequence[str]
+    series: Mapping[str, Series]
+
+    @property
+    def compiled(self) -> list[Call]:
+        return [step for step in (*self.setup, *self.tick) if _is_compiled(step)]
+
+
+@dataclass
+class _Phase:
+    lines: list[str] = field(default_factory=list)
+    splits: str | None = None  # the kind whose rows may be shared out among threads
+
+
+def _is_compiled(step: Any) -> bool:
+    return isinstance(step, Call) and not step.system.on_columns
+
+
+def _indent(lines: Iterable[str], depth: int = 1) -> list[str]:
+    return ["    " * depth + line for line in lines]
+
+
+def _independent(effects: Iterable[Effect]) -> bool:
+    effects = list(effects)
+    written = {(effect.owner, effect.what) for effect in effects if effect.mode == "own"}
+    return not any(e.mode == "write" or (e.mode == "read" and (e.owner, e.what) in written) for e in effects)
+
+
+def _uses(effects: Effects, what: str) -> bool:
+    return any(effect.mode == "use" and effect.what == what for effect in effects)
+
+
+def function_name(call: Call) -> str:
+    return f"{call.system.name.strip('<>')}_{call.key % 2**32:08x}"
+
+
+def write_source(blueprint: Blueprint, name: str, effects_of: Callable[[Call], Effects] | None) -> str:
+    """The module's text. `PYTHON_STEPS` tells before which phase each step that is not compiled belongs."""
+    return _Writer(blueprint, effects_of).module(name)
+
+
+class _Writer:
+    def __init__(self, blueprint: Blueprint, effects_of: Callable[[Call], Effects] | None) -> None:
+        self.blueprint, self.layout = blueprint, blueprint.layout
+        self.effects = {
+            call: effects_of(call) if effects_of else self._any_effects(call) for call in blueprint.compiled
+        }
+        self.phases = [_Phase(["root._begin_setup()"])]
+        self.python_steps: list[int] = []
+        self._add_steps(blueprint.setup)
+        self._emit("root._fresh = 0", "if root._recording:", "    record(root)")
+        self.first_tick_phase = len(self.phases)
+        self.phases.append(_Phase(["root._begin_tick()"]))
+        self._emit(*(f"root._steps += root.kind_{kind}._acts * root.kind_{kind}._living" for kind in blueprint.agents))
+        self._add_steps(blueprint.tick)
+        self._emit("root._done += 1", "root._stopped = root._stopping", "if root._recording:", "    record(root)")
+
+    def _any_effects(self, call: Call) -> Effects:
+        indexed = [part for _, part in call.wanted("kind") if hasattr(self.layout.parts[part].view, "_prepare")]
+        return _EVERYTHING | {Effect("use", part, "index") for part in indexed}
+
+    def _emit(self, *lines: str) -> None:
+        self.phases[-1].lines += lines
+
+    def _add_steps(self, steps: Sequence[Any]) -> None:
+        group: list[Call] = []
+        for step in steps:
+            if group and not (_is_compiled(step) and self._joins(group, step)):
+                self._add_group(group)
+                group = []
+            if _is_compiled(step):
+                group.append(step)
+            else:
+                self.python_steps.append(len(self.phases))
+                self.phases.append(_Phase())
+        if group:
+            self._add_group(group)
+
+    def _joins(self, group: Sequence[Call], call: Call) -> bool:
+        effects = [effect for member in (*group, call) for effect in self.effects[member]]
+        copies = any(parameter.before for parameter in call.system.parameters)
+        return call.kind is not None and call.kind == group[0].kind and not copies and _independent(effects)
+
+    def _add_group(self, group: Sequence[Call]) -> None:
+        effects = frozenset().union(*(self.effects[call] for call in group))
+        first, table = group[0], f"root.kind_{group[0].kind}"
+        counts_cells = "space" in self.layout.parts and hasattr(self.layout.parts["space"].view, "_start_counting")
+        counts_cells = (
+            counts_cells and not _independent(effects) and bool(Reach([first.system]).names & _EMPTY_CELL_VERBS)
+        )
+        self._emit(f"# {', '.join(call.system.name for call in group)}")
+        self._emit(*(f"root.{part}._mirror(root.{part[7:]})" for p, part in first.wanted("kind", "layer") if p.before))
+        indexed = sorted(effect.owner for effect in effects if effect.what == "index")
+        self._emit(*(f"root.{part}._prepare()" for part in indexed))
+        self._emit(f"root._tracked = {sum(self.layout.parts[part].view._bit for part in indexed)}")
+        if counts_cells:
+            self._emit(
+                "root.space._start_counting()", *(f"root.kind_{kind}._count_occupants()" for kind in self._placed())
+            )
+        body = [line for call in group for line in self._call(call)]
+        if first.kind is None:
+            self._emit(*body)
+        elif _independent(effects):
+            rows = f"for row in range(root._first_row, min(root._last_row, {table}._count)):"
+            me = f"me = {table}._own_entity({table}._rows + row * {table}._stride)"
+            self.phases += [_Phase([rows, *_indent([me, *body])], first.kind), _Phase()]
+        else:
+            me = f"me = {table}._own_entity({table}._rows + halves(root._order.address)[turn] * {table}._stride)"
+            self._emit(f"for turn in range({table}._shuffle({first.key})):", *_indent([me, *body]))
+        if counts_cells:
+            self._emit("root.space._counting = 0")
+        if _uses(effects, "commit"):
+            self._emit("if root._changed:", "    commit(root, False)")
+
+    def _placed(self) -> list[str]:
+        return [kind for kind, rows in self.layout.kinds.items() if Position in rows.components]
+
+    def _call(self, call: Call) -> list[str]:
+        effects = self.effects[call]
+        sources = {"component": "me.{}", "entity": "me", "random": "root._random", "data": "root.{}.values()"}
+        pairs = zip(call.system.parameters, call.parts, strict=True)
+        arguments = ", ".join(sources.get(parameter.role, "root.{}").format(part) for parameter, part in pairs)
+        services = {
+            "random": f"root._seed({call.key}, {'me._id' if call.kind else 0})",
+            "scratch": "root._top = 0",
+            "cause": f"root._cause = {self.blueprint.causes.index(call.system.name)}",
+        }
+        lines = [line for what, line in services.items() if _uses(effects, what)] + [
+            f"{function_name(call)}({arguments})"
+        ]
+        if call.kind is None:
+            return lines
+        placements = self.layout.kinds[call.kind].components
+        optional = [
+            f"me.{part}.active" for p, part in call.wanted("component") if placements[p.type].switch is not None
+        ]
+        return [f"if {' and '.join(['me._alive', *optional])}:", *_indent(lines)]
+
+    def _record(self) -> list[str]:
+        lines = [f"root._record(root.kind_{kind}._living)" for kind in self.layout.kinds]
+        for reduction, path in self.blueprint.series.values():
+            owner, _, rest = path.partition(".")
+            if path.count(".") == 2:
+                count = f"root.kind_{owner}._living"
+                value = f"total / {count} if {count} else NAN" if reduction == "mean" else "total"
+                lines += [
+                    "total = 0.0",
+                    f"for me in root.kind_{owner}:",
+                    f"    total += me.{rest}",
+                    f"root._record({value})",
+                ]
+            else:
+                lines.append(
+                    f"root._record(root.state_{path})" if rest else f"root._record(root.layer_{owner}.total())"
+                )
+        return lines
+
+    def _chores(self) -> list[str]:
+        tables = [f"root.kind_{kind}" for kind in self.layout.kinds]
+        with_blobs = [f"root.kind_{kind}" for kind, rows in self.layout.kinds.items() if rows.blobs]
+        refit = [
+            line
+            for kind in self._placed()
+            for line in (f"if root.kind_{kind}._adopted or root.kind_{kind}._report:", f"    root.kind_{kind}._refit()")
+        ]
+        free = [line for table in tables for line in (f"if not {table}._adopted:", f"    release({table}._rows)")]
+        free += [
+            "root._release_workspace()",
+            "for offset in root._buffers:",
+            "    release(words(root._base + offset)[0])",
+        ]
+        branches = {
+            f"in ({Op.GATHER}, {Op.SCATTER})": [f"{table}._exchange(op == {Op.GATHER})" for table in tables],
+            f"in ({Op.REFIT}, {Op.SCATTER})": refit,
+            f"== {Op.REPORT}": [f"{table}._report_founders()" for table in tables],
+            f">= {Op.CLEAR}": [f"{table}._release_blobs()" for table in with_blobs],
+            f"== {Op.RELEASE}": free,
+        }
+        lines = [f"commit(root, op == {Op.SETTLE})"]
+        for test, body in branches.items():
+            lines += [f"if op {test}:", *_indent(body)] if body else []
+        return lines
+
+    def _guarded(self, numbers: range) -> list[str]:
+        filled = [number for number in numbers if self.phases[number].lines]
+        return [line for n in filled for line in (f"if first <= {n} < last:", f"    phase_{n}(root)")]
+
+    def module(self, name: str) -> str:
+        tables = [f"root.kind_{kind}" for kind in self.layout.kinds]
+        work = " + ".join(
+            ["1", *(f"{table}._count" for table in sorted({f"root.kind_{c.kind}" for c in self.effects if c.kind}))]
+        )
+        functions = {f"phase_{n}(root)": phase.lines for n, phase in enumerate(self.phases) if phase.lines}
+        functions["commit(root, thorough)"] = ["root._changed = 0", *(f"{table}._settle(thorough)" for table in tables)]
+        functions["record(root)"] = self._record() or ["pass"]
+        functions["chores(root, op)"] = self._chores()
+        functions[f"{name}(headers, begin, end, op, first, last, budget)"] = [
+            '"""Run phases `first` to `last` of ticks up to each arena\'s goal. Gives the arena at which the budget ran out."""',
+            "for arena in range(begin, end):",
+            f"    root = Root(headers + arena * {self.layout.size}, headers + arena * {self.layout.size})",
+            f"    if op != {Op.RUN}:",
+            "        chores(root, op)",
+            "        continue",
+            "    if root._fresh:",
+            *_indent(self._guarded(range(self.first_tick_phase)), 2),
+            "        budget -= 16 + root._serial",
+            "    while root._done < root._goal and not root._stopped:",
+            "        if budget < 0:",
+            "            return arena",
+            *_indent(self._guarded(range(self.first_tick_phase, len(self.phases))), 2),
+            f"        budget -= {work}",
+            f"        if last < {len(self.phases)}:",
+            "            break",
+            "return end",
+        ]
+        facts = {
+            "PHASES": len(self.phases),
+            "FIRST_TICK_PHASE": self.first_tick_phase,
+            "PYTHON_STEPS": self.python_steps,
+            "SPLITS": {n: phase.splits for n, phase in enumerate(self.phases) if phase.splits},
+        }
+        text = '"""Written by ecotope. Safe to delete."""\n\n' + "".join(f"{k} = {v!r}\n" for k, v in facts.items())
+        for signature, lines in functions.items():
+            rare = "@out_of_line\n" if signature.startswith(("record", "chores", "commit")) else ""
+            text += f"\n\n{rare}def {signature}:\n" + "\n".join(_indent(lines)) + "\n"
+        return text

@@ -1,0 +1,223 @@
+"""An arena's header: the view classes of one scenario, and where each part lies."""
+
+import dataclasses
+import enum
+import inspect
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .fields import BLOB
+from .kinds import Placement, Rows, place, write_defaults
+from .spaces import Grid, Plane, Position, Segment
+from .views.arena import Arena
+from .views.buffers import BlobView, Buffer, Data
+from .views.entity import Entity, Placed, PositionView, WithBlobs, WithGenes
+from .views.grid import GridKind, GridView
+from .views.layer import Layer
+from .views.plane import PlaneKind, PlaneView
+from .views.table import Found, Kind
+from .views.view import Absent, Maker, Part, Slot, Vector, View, size_of
+from .views.walls import WallKind
+
+_FROZEN = "it belongs to a Before copy. Get the real entity by its id from a Kind."
+_SPATIAL_VERBS = ("near", "nearest", "scatter", "sectors", "ray")
+_SPACES: dict[Any, Any] = {Grid: (GridView, GridKind), Plane: (PlaneView, PlaneKind), type(None): (None, None)}
+
+
+def derive(name: str, bases: tuple[type, ...], members: Mapping[str, Any]) -> Any:
+    return type(name, bases, {"__slots__": (), **members})
+
+
+class Layout:
+    """`root` is the view of a whole header. Its parts are named `kind_sheep`, `before_layer_grass` and so on."""
+
+    def __init__(
+        self,
+        kinds: Mapping[str, Rows],
+        space: Any,
+        layers: Mapping[str, float],
+        states: Mapping[str, Any],
+        groups: Mapping[str, type],
+        data: Iterable[str],
+        copies: Iterable[str],
+    ) -> None:
+        self.kinds = kinds
+        self.parts: dict[str, Part] = {}
+        self.size = size_of(Arena)
+        self._defaults: list[tuple[int, np.ndarray]] = []
+        self._component_numbers: dict[type, int] = {}
+        space_view, self._spatial_kind = _SPACES[type(space)]
+        self._space: dict[str, Part] = {}
+        if space_view:
+            self._space["_space"] = Part(space_view, self._add("space", space_view), rooted=True)
+        copies = set(copies)
+        for number, (name, rows) in enumerate(kinds.items()):
+            self._add_kind(f"kind_{name}", rows, 1 << number)
+            if f"kind_{name}" in copies:
+                self._add_kind(f"before_kind_{name}", rows, 0)
+        for name, value in layers.items():
+            for part in (f"layer_{name}", f"before_layer_{name}")[: 1 + (f"layer_{name}" in copies)]:
+                self._add(part, self._layer(part, name, type(value)))
+        for name, defaults in states.items():
+            self._add_state(name, defaults)
+        for name, group in groups.items():
+            self._add(f"settings_{name}", _settings_view(name, group))
+        for name in data:
+            self._add(f"data_{name}", Data)
+        self.buffers = tuple(offset for offset, view in self._walk() if view is Buffer)
+        self.root = derive("Root", (Arena,), {**self.parts, "arena": Part(Arena, 0), "_buffers": self.buffers})
+
+    @cached_property
+    def lasting(self) -> np.ndarray:
+        """Which words of a header tell where its memory is, and so outlast a reset."""
+        words = [offset // 8 + i for offset in self.buffers for i in (0, 1)]
+        words += [Arena._workspace.offset // 8, Arena._workspace_length.offset // 8]
+        kept = {Kind: ("_rows", "_nursery", "_capacity", "_adopted"), Layer: ("_address",), Data: ("address", "length")}
+        for name, part in self.parts.items():
+            words += [
+                self.word(name, member)
+                for view, members in kept.items()
+                if issubclass(part.view, view)
+                for member in members
+            ]
+        return np.isin(np.arange(self.size // 8), words)
+
+    def blank(self) -> np.ndarray:
+        """The words of a header with only the kinds' and states' starting values in it."""
+        header = np.zeros(self.size, np.uint8)
+        for offset, values in self._defaults:
+            header[offset : offset + len(values)] = values
+        return header.view(np.int64)
+
+    def word(self, part: str, member: str) -> int:
+        """Which word of the header holds a member of a part."""
+        return (self.parts[part].offset + getattr(self.parts[part].view, member).offset) // 8
+
+    def named(self, prefix: str) -> list[str]:
+        return [name for name in self.parts if name.startswith(prefix)]
+
+    def _add(self, name: str, view: Any) -> int:
+        self.parts[name] = Part(view, self.size)
+        self.size += size_of(view)
+        return self.parts[name].offset
+
+    def _walk(self) -> Iterator[tuple[int, type]]:
+        for offset, view in [(0, Arena), *((part.offset, part.view) for part in self.parts.values())]:
+            for _, member in inspect.getmembers(view, lambda member: type(member) is Part and not member.rooted):
+                yield offset + member.offset, member.view
+
+    def _add_kind(self, part: str, rows: Rows, bit: int) -> None:
+        frozen = part.startswith("before")
+        origin = self.parts[f"kind_{rows.name}"].offset if frozen else self.size + rows.stride
+        template = origin - rows.stride
+        if not frozen:
+            self._defaults.append((template, rows.template))
+            self.size += rows.stride
+        shared = {"_owner": part, "_table": Part(lambda: table, self.size, rooted=True), **self._space}
+        entity = self._entity(rows, shared, own=False, frozen=frozen)
+        members: dict[str, Any] = {
+            **shared,
+            "_entity": Maker(entity),
+            "_own_entity": Maker(self._entity(rows, shared, own=True, frozen=frozen)),
+            "_found": Maker(derive("Found", (Found,), {"_entity": Maker(entity)})),
+            "_origin": Part(lambda: self.parts[f"kind_{rows.name}"].view, origin, rooted=True),
+            "_stride": rows.stride,
+            "_template_offset": template,
+            "_has_blobs": bool(rows.blobs),
+            "_bit": bit,
+        }
+        bases: tuple[type, ...] = (WallKind,) if Segment in rows.components else ()
+        if Position in rows.components:
+            bases += (self._spatial_kind,)
+        missing = [verb for verb in (*_SPATIAL_VERBS, "at", "one_at") if not any(hasattr(b, verb) for b in bases)]
+        reason = (
+            "it needs a Grid. On a Plane use `near`." if Position in rows.components else "the kind has no Position."
+        )
+        members |= {verb: Absent(reason) for verb in missing}
+        members |= {verb: Absent(_FROZEN) for verb in ("spawn", "scatter", "_add") if frozen}
+        table = derive(rows.name, bases or (Kind,), members)
+        self._add(part, table)
+
+    def _entity(self, rows: Rows, shared: Mapping[str, Any], own: bool, frozen: bool) -> type[Entity]:
+        shared = {**shared, "_own": own}
+        members = {part.name: Part(_component_view(part, shared, frozen), 0) for part in rows.components.values()}
+        members |= {
+            side: Vector(np.float64, (count,), offset, side, not frozen)  # type: ignore[misc]
+            for side, (offset, count) in rows.channel_spans.items()
+        }
+        numbers = self._component_numbers
+        spans = [
+            (numbers.setdefault(cls, len(numbers)), p.start, p.end - p.start) for cls, p in rows.components.items()
+        ]
+        genes = tuple((offset, *dataclasses.astuple(field.gene)) for _, field, offset in rows.fields() if field.gene)
+        constants = {"_components": (*spans, (-1, 0, 0)), "_genes": genes, "_blobs": tuple(rows.blobs.values())}
+        verbs = {verb: Absent(_FROZEN) for verb in ("kill", "claim", "copy", "breed", "become") if frozen}
+        traits = {Placed: Position in rows.components, WithGenes: genes, WithBlobs: rows.blobs}
+        bases = (*(trait for trait, wanted in traits.items() if wanted), Entity)
+        return derive(rows.name, bases, {**shared, **members, **constants, **verbs})
+
+    def _layer(self, part: str, name: str, number: type) -> type[Layer]:
+        locked = "It is a Before copy." if part.startswith("before") else ""
+        value = Slot(np.float64 if number is float else np.int64, 0, what="cells", checked=True, locked=locked)
+        cell = derive(name, (View,), {"_owner": part, "value": value})
+        value.label = f"the layer {name!r}"
+        return derive(name, (Layer,), {"_owner": part, "_cell": Maker(cell), **self._space})
+
+    def _add_state(self, name: str, defaults: Any) -> None:
+        placement = place(defaults, 0)
+        values = np.zeros(placement.end, np.uint8)
+        write_defaults(placement, values)
+        view = _component_view(placement, {"_owner": f"state_{name}", "_size": placement.end}, frozen=False)
+        self._defaults.append((self._add(f"state_{name}", view), values))
+
+
+def _methods(cls: type) -> dict[str, Any]:
+    """A user's own methods and properties, which work on views as they do on instances."""
+    found = inspect.getmembers_static(cls, lambda member: inspect.isfunction(member) or isinstance(member, property))
+    return {name: member for name, member in found if not name.startswith("__")}
+
+
+def _component_view(placement: Placement, shared: Mapping[str, Any], frozen: bool) -> type[View]:
+    what = getattr(placement.type, "__channels__", None) or placement.name
+    locked = f"It {_FROZEN[3:]}" if frozen else ""
+    members: dict[str, Any] = {}
+    if placement.type is Position:
+        for field, offset in placement.fields:
+            members[f"_{field.name}"] = Slot(field.dtype, offset)
+            members[f"_read_{field.name}"] = Slot(field.dtype, offset, what=what)
+            members[f"_write_{field.name}"] = Slot(field.dtype, offset, what=what, checked=True, locked=locked)
+        view = derive("Position", (PositionView,), {**shared, **members})
+        view._write_x.label, view._write_y.label = "Position.x", "Position.y"
+        return view
+    for field, offset in placement.fields:
+        if field.dtype == BLOB:
+            blob = derive("Blob", (BlobView,), shared)
+            members[field.name] = Absent(_FROZEN) if frozen else Part(blob, offset)
+        elif field.shape:
+            members[field.name] = Vector(field.dtype, field.shape, offset, what, not frozen)
+        else:
+            members[field.name] = Slot(
+                field.dtype, offset, what=what, members=field.members, checked=True, locked=locked
+            )
+    if placement.switch is None:
+        members["active"] = Absent(f"list it as optional({placement.type.__name__}) in its kind.")
+    else:
+        members["active"] = Slot(np.bool_, placement.switch, what=what, checked=True, locked=locked)
+    return derive(placement.type.__name__, (View,), {**_methods(placement.type), **shared, **members})
+
+
+def _settings_view(name: str, group: Any) -> type[View]:
+    locked = "Settings never change in a run. Keep what does in a @state class."
+    members: dict[str, Any] = {}
+    for field, info in group.__pydantic_fields__.items():
+        kind = info.annotation
+        if kind in (float, int, bool):
+            members[field] = Slot(kind, locked=locked)
+        elif inspect.isclass(kind) and issubclass(kind, enum.Enum) and all(type(m.value) is int for m in kind):
+            members[field] = Slot(members=kind, locked=locked)
+        else:
+            members[field] = Absent("compiled code reads only floats, ints, bools and enums of whole numbers.")
+    return derive(name, (View,), {**_methods(group), **members})

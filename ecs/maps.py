@@ -1,0 +1,60 @@
+"""A grid drawn as text."""
+
+import textwrap
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from .errors import EcotopeError, at_caller
+from .files import read_text
+from .spaces import Grid
+from .system import Data, System, system
+from .views.table import Kind
+
+
+@system
+def place_from_map(kind: Kind, cells: Data) -> None:
+    for i in range(0, len(cells), 2):
+        kind.spawn((int(cells[i]), int(cells[i + 1])))
+
+
+@dataclass(frozen=True)
+class TextMap:
+    """Give a scenario `space=world_map.grid` and `setup=[world_map.setup]`."""
+
+    grid: Grid
+    setup: list[System]
+
+
+def text_map(source: str | Path, legend: Mapping[str, str | None], *, wrap: bool = False) -> TextMap:
+    """A map from text or from a file's Path. `legend` gives each character's kind, or None for an empty cell."""
+    text = read_text(source, "map") if isinstance(source, Path) else source
+    lines = list(enumerate(textwrap.dedent(text.replace("\r\n", "\n")).splitlines(), start=1))
+    lines = [(number, line if " " in legend else line.rstrip()) for number, line in lines if line.strip()]
+
+    def refuse(number: int, problem: str) -> EcotopeError:
+        where = f"line {number} of the map"
+        return (
+            EcotopeError(f"{source}, {where}: {problem}")
+            if isinstance(source, Path)
+            else at_caller(f"{where}: {problem}")
+        )
+
+    if not lines:
+        raise refuse(1, "the map is empty.")
+    width = len(lines[0][1])
+    cells: dict[str, list[int]] = {kind: [] for kind in legend.values() if kind}
+    for y, (number, line) in enumerate(lines):
+        if len(line) != width:
+            raise refuse(number, f"it has {len(line)} cells and the first has {width}. Make all lines equally long.")
+        for x, character in enumerate(line):
+            if character not in legend:
+                raise refuse(
+                    number,
+                    f"{character!r} in column {x + 1} is not in the legend ({' '.join(legend)}). Add it, or mend the map.",
+                )
+            if kind := legend[character]:
+                cells[kind] += (x, y)
+    return TextMap(
+        Grid(width, len(lines), wrap), [place_from_map.using(kind=kind, cells=at) for kind, at in cells.items()]
+    )

@@ -1,0 +1,138 @@
+"""Runs compiled phases: in batches short enough for Ctrl-C, on threads that take whole arenas first."""
+
+import functools
+import os
+import threading
+import time
+import weakref
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
+
+import numpy as np
+
+from .storage import Storage, word
+from .views import memory
+
+WORTH_A_THREAD = 4000  # entity-steps; below this, handing work over costs more than it saves
+_DONE, _GOAL, _STOPPED, _FRESH, _CHANGED, _SERIAL = map(
+    word, ("_done", "_goal", "_stopped", "_fresh", "_changed", "_serial")
+)
+_LANE_WORDS = [word("_scratch"), word("_scratch") + 1, word("_workspace"), word("_workspace_length")]
+
+
+@functools.cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, thread_name_prefix="ecotope")
+
+
+class Runner:
+    def __init__(self, storage: Storage, threads: int, debug: bool) -> None:
+        self._storage, self._program = storage, storage.plan.program
+        self._threads = 1 if debug else threads
+        self._budget = 100 if debug else 50_000  # entity-steps a call; it adapts to what they cost
+        self._cancelled = False
+        self._lanes: np.ndarray | None = None
+        self.mid_tick = False
+        """Whether an arena was left part-way through a tick."""
+
+    def run(self, first: int, last: int) -> None:
+        """Phases `first` to `last` of every arena, over and over if they are a whole tick, up to its goal."""
+        storage = self._storage
+        self._cancelled = False
+        if self._threads > 1 and storage.count > 1 and self._work(last) >= WORTH_A_THREAD:
+            edges = np.linspace(0, storage.count, min(storage.count, 16 * self._threads) + 1).astype(int).tolist()
+            self._together(lambda span: self._run_arenas(*span, first, last), zip(edges, edges[1:], strict=False))
+        else:
+            self._run_arenas(0, storage.count, first, last)
+
+    def _work(self, last: int) -> int:
+        headers = self._storage.headers
+        ticks = max(int(headers[0, _GOAL] - headers[0, _DONE]), 1) if last == self._program.phases else 1
+        return ticks * (int(headers[:, _SERIAL].sum()) + 20 * len(headers))
+
+    def _together(self, job: Callable[[Any], Any], items: Iterable[Any]) -> None:
+        """Share out jobs between this thread and the pool. None is still running when this returns or raises."""
+        pending, lock = iter(items), threading.Lock()
+
+        def work() -> None:
+            try:
+                while not self._cancelled:
+                    with lock:
+                        item = next(pending, None)
+                    if item is None:
+                        return
+                    job(item)
+            except BaseException:
+                self._cancelled = True
+                raise
+
+        helpers = [_pool(self._threads - 1, os.getpid()).submit(work) for _ in range(self._threads - 1)]
+        try:
+            work()
+            for helper in helpers:
+                helper.result()
+        finally:
+            self._cancelled |= not all(helper.done() for helper in helpers)
+            wait(helpers)
+
+    def _run_arenas(self, begin: int, end: int, first: int, last: int) -> None:
+        storage = self._storage
+        may_split = self._threads > 1 and storage.count == 1
+        while begin < end and not self._cancelled:
+            if may_split and (phases := self._worth_splitting(first, last)):
+                self._split_tick(phases, first, last)
+                if last < self._program.phases:
+                    return
+                continue
+            started = time.perf_counter()
+            begin = storage.call(storage.address, begin, end, 0, first, last, self._budget)
+            if begin < end:
+                seconds = time.perf_counter() - started
+                self._budget = max(int(self._budget * min(0.05 / (seconds + 1e-9), 4.0)), 1)
+
+    def _worth_splitting(self, first: int, last: int) -> list[int]:
+        header, layout = self._storage.headers[0], self._storage.layout
+        if header[_SERIAL] < WORTH_A_THREAD or header[_FRESH] or header[_STOPPED] or header[_DONE] >= header[_GOAL]:
+            return []
+        first = max(first, self._program.first_tick_phase)
+        splits = ((phase, kind) for phase, kind in self._program.splits.items() if first <= phase < last)
+        return [phase for phase, kind in splits if header[layout.word(f"kind_{kind}", "_count")] >= WORTH_A_THREAD]
+
+    def _split_tick(self, phases: list[int], first: int, last: int) -> None:
+        storage = self._storage
+        self.mid_tick = True
+        for phase in phases:
+            storage.call(storage.address, 0, 1, 0, first, phase, 0)
+            self._split_phase(phase)
+            first = phase + 1
+        storage.call(storage.address, 0, 1, 0, first, last, 0)
+        self.mid_tick = False
+
+    def _split_phase(self, phase: int) -> None:
+        """Each lane is a copy of the header with its own rows, stream and scratch. All else that it writes is a tally."""
+        storage, header = self._storage, self._storage.headers[0]
+        if self._lanes is None:
+            self._lanes = np.zeros((4 * self._threads, len(header)), np.int64)
+            weakref.finalize(self, _release_lanes, self._lanes, storage.layout.root).atexit = False
+        lanes, table = self._lanes, f"kind_{self._program.splits[phase]}"
+        own = lanes[:, _LANE_WORDS]
+        lanes[:] = header
+        lanes[:, _LANE_WORDS] = own
+        edges = np.arange(len(lanes) + 1) * header[storage.layout.word(table, "_count")] // len(lanes)
+        lanes[:, word("_first_row")], lanes[:, word("_last_row")] = edges[:-1], edges[1:]
+        address = lanes.ctypes.data
+        self._together(lambda lane: storage.call(address, lane, lane + 1, 0, phase, phase + 1, 0), range(len(lanes)))
+        header[_CHANGED] = lanes[:, _CHANGED].max()
+        for tally in (storage.layout.word(table, "_dead"), storage.layout.word(table, "_living")):
+            header[tally] += (lanes[:, tally] - header[tally]).sum()
+        if hasattr(storage.layout.parts[table].view, "_index_state"):
+            state = storage.layout.word(table, "_index_state")
+            header[state] = lanes[:, state].min()
+
+
+def _release_lanes(lanes: np.ndarray, root: Any) -> None:
+    for lane in lanes:
+        view = root(lane.ctypes.data, lane.ctypes.data)
+        view._release_workspace()
+        memory.release(view._scratch.address)

@@ -1,0 +1,262 @@
+"""A scenario: everything that makes up one kind of world."""
+
+import dataclasses
+import inspect
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import esper
+
+from .binding import bind
+from .errors import EcotopeError, at_caller, unknown
+from .fields import name_of
+from .kinds import Rows, component_type
+from .series import Series, check_series
+from .settings import Settings, is_settings, setting, settings
+from .spaces import Grid, Plane, Position
+from .system import Observer, Plugin, System, WorldStep, step_name
+from .world import World
+
+MOST_KINDS = 62  # each has a bit in `Arena._tracked`
+
+
+@settings
+class Limits:
+    entities: int = setting(10_000_000, min=1, max=2**30, doc="the most entities of one kind in one arena")
+    cells: int = setting(400_000_000, min=1, doc="the most cells in all layers of all arenas")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Scenario:
+    """Kinds of entity, a space, how an arena is filled, and the systems of one tick."""
+
+    kinds: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    """Each kind's components: classes, or instances that give the starting values."""
+    space: Grid | Plane | None = None
+    layers: Mapping[str, float] = field(default_factory=dict)
+    """Each layer's starting value. An int makes a layer of ints."""
+    setup: Sequence[Any] = ()
+    """The systems that run once, to fill an arena."""
+    systems: Sequence[Any] = ()
+    """The steps of one tick, in order."""
+    settings: Any = field(default_factory=dict)
+    """Groups of settings, by name or as a list. Those that systems ask for are added with their defaults."""
+    checks: Sequence[Callable[[Settings], str | None]] = ()
+    """Functions that say what is wrong with a combination of settings, or return None."""
+    measures: Mapping[str, str] = field(default_factory=dict)
+    """Names for `component.field`s that are kept for every founder, living or dead. "alive" counts as a field."""
+    series: Mapping[str, Series] = field(default_factory=dict)
+    """Numbers to keep for every tick, besides each kind's count."""
+    ticks: int = 100
+    scales: Sequence[str] = ()
+    """The settings that grow in step with the area."""
+    agents: Sequence[str] | None = None
+    """The kinds whose steps count as agent-steps. By default, those with channels; else all that systems run on."""
+    brains: Mapping[str, Any] = field(default_factory=dict)
+    """The brain family of each kind that has one."""
+    champions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """For each such kind, genomes or their files by name. The first is used when no other brain is given."""
+    looks: Mapping[str, Any] = field(default_factory=dict)
+    training: Any = None
+    description: str = ""
+
+    def __post_init__(self) -> None:
+        for name in ("setup", "systems"):
+            object.__setattr__(self, name, tuple(_checked_steps(getattr(self, name))))
+        object.__setattr__(self, "settings", self._gather_settings())
+        object.__setattr__(self, "space", self.settings.get("space"))
+        object.__setattr__(self, "brains", {kind: self.settings[f"{kind}_brain"] for kind in self.brains})
+        self._check_names()
+        bind(self, [*self.setup, *self.systems])
+        check_series(self)
+        for check in self.checks:
+            if problem := check(self.settings):
+                raise EcotopeError(problem)
+
+    def world(self, seed: int = 0, *, set: Mapping[str, Any] | None = None, **options: Any) -> World:
+        """A world that has been set up. `set` overrides settings; see `World` for the options."""
+        world = World(self.set(set) if set else self, seed, **options)
+        world.step(0)
+        return world
+
+    def set(self, changes: Mapping[str, Any]) -> "Scenario":
+        """The same scenario with `{"group.field": value}` applied."""
+        if not changes:
+            return self
+        changed = self.settings.override(changes)
+        brains = {kind: changed[f"{kind}_brain"] for kind in self.brains}
+        scenario = dataclasses.replace(self, settings=changed, space=changed.get("space"), brains=brains)
+        vars(scenario)["plans"] = self.plans  # values are data to the compiled code
+        return scenario
+
+    def scaled(self, factor: float) -> "Scenario":
+        """The same scenario with `factor` times the area and head counts."""
+        if not self.scales or self.space is None:
+            raise EcotopeError("this scenario cannot be scaled. Give it `scales=[...]`, or change its settings.")
+        if not 0 < factor < math.inf:
+            raise EcotopeError(f"the scale must be a positive number, not {factor}.")
+        values = self.settings.flat()
+        factors = dict.fromkeys(self.scales, factor) | dict.fromkeys(("space.width", "space.height"), factor**0.5)
+        grown = {key: values[key] * by for key, by in factors.items()}
+        return self.set({key: round(value) if type(values[key]) is int else value for key, value in grown.items()})
+
+    def extend(
+        self,
+        *,
+        components: Mapping[str, Sequence[Any]] | None = None,
+        systems: Sequence[Any] = (),
+        before: Any = None,
+        after: Any = None,
+        replace: Mapping[Any, Any] | None = None,
+        remove: Sequence[Any] = (),
+        set: Mapping[str, Any] | None = None,
+        **parts: Any,
+    ) -> "Scenario":
+        """A changed copy.
+
+        `components` adds to kinds. `systems` go last, or `before` or `after` a system. `replace` swaps systems or
+        components; `remove` takes out systems, components, or anything by its name. Of the other parts, mappings are
+        merged, `setup`, `checks` and `scales` are added to, and the rest are replaced.
+        """
+        now = {part.name: getattr(self, part.name) for part in dataclasses.fields(self)}
+        for old, new in {**dict.fromkeys(remove), **(replace or {})}.items():
+            _swap(now, old, new)
+        now["settings"] = {name: group for name, group in now["settings"].items() if name not in self._derived_groups}
+        for name, value in parts.items():
+            if name not in now:
+                raise at_caller(unknown("part of a scenario", name, [*now, "components", "replace", "remove", "set"]))
+            if isinstance(now[name], Mapping):
+                now[name] = {**now[name], **(_named(value) if name == "settings" else value)}
+            else:
+                now[name] = (*now[name], *value) if name in ("setup", "checks", "scales") else value
+        for kind, added in (components or {}).items():
+            if kind not in now["kinds"]:
+                raise at_caller(f"{unknown('kind', kind, now['kinds'])} Add a new kind with `kinds=`.")
+            now["kinds"] = {**now["kinds"], kind: [*now["kinds"][kind], *added]}
+        steps, anchor = list(now["systems"]), before or after
+        places = [i for i, step in enumerate(steps) if anchor and _is(step, anchor)]
+        if anchor and not places:
+            raise at_caller(unknown("system", _name(anchor), map(step_name, steps)))
+        at = places[0] if before else places[-1] + 1 if after else len(steps)
+        now["systems"] = [*steps[:at], systems, *steps[at:]]
+        return Scenario(**now).set(set or {})
+
+    def measures_of(self, kind: str) -> dict[str, str]:
+        """The measures that a kind has. Those of "alive" go to the kinds that have brains, if any has."""
+        fields = [*self.rows[kind].columns, *(["alive"] if kind in (self.brains or self.kinds) else [])]
+        return {name: field for name, field in self.measures.items() if field in fields}
+
+    @cached_property
+    def rows(self) -> dict[str, Rows]:
+        """The layout of each kind."""
+        return {name: Rows(name, parts, isinstance(self.space, Grid)) for name, parts in self.kinds.items()}
+
+    @cached_property
+    def plans(self) -> dict[Any, Any]:
+        """The compiled schedules made so far."""
+        return {}
+
+    @property
+    def _derived_groups(self) -> list[str]:
+        return ["space", *(f"{kind}_brain" for kind in self.brains)]
+
+    def _gather_settings(self) -> Settings:
+        groups = {"space": self.space} if self.space else {}
+        groups |= {name: group for name, group in _named(self.settings).items() if name not in groups}
+        groups |= _named({f"{kind}_brain": family for kind, family in self.brains.items()})
+        asked = [
+            p.type
+            for step in (*self.setup, *self.systems)
+            for p in getattr(step, "parameters", ())
+            if p.role == "settings"
+        ]
+        for cls in (*asked, *getattr(self.training, "groups", ()), Limits):
+            if not any(isinstance(group, cls) for group in groups.values()):
+                earlier = groups.get(name_of(cls))
+                if earlier is not None and type(earlier).__name__ != cls.__name__:
+                    raise at_caller(f"two groups of settings are named {name_of(cls)!r}. Rename one.")
+                groups[name_of(cls)] = cls()
+        return Settings(groups)
+
+    def _check_names(self) -> None:
+        for name in (*self.kinds, *self.layers, *self.settings):
+            if not (isinstance(name, str) and name.isidentifier()):
+                raise at_caller(f"{name!r} cannot name a kind, layer or group: use letters, digits and underscores.")
+        if len(self.kinds) > MOST_KINDS:
+            raise at_caller(f"a scenario can have at most {MOST_KINDS} kinds.")
+        if not isinstance(self.space, Grid | Plane | None):
+            raise at_caller("`space` takes a Grid(width, height) or a Plane(width, height).")
+        if self.space is None and (self.layers or any(Position in rows.components for rows in self.rows.values())):
+            raise at_caller("positions and layers need a space. Add `space=Grid(...)` or `space=Plane(...)`.")
+        for name, value in self.layers.items():
+            if type(value) not in (int, float) or value != value:
+                raise at_caller(f"the layer {name!r} must start as an int or a float, not {value!r}.")
+        fields = ["alive", *(name for rows in self.rows.values() for name in rows.columns)]
+        named: list[tuple[str, Iterable[str], Any]] = [
+            ("kind", [*self.brains, *self.champions, *(self.agents or ())], self.kinds),
+            ("kind or layer", self.looks, [*self.kinds, *self.layers]),
+            ("field", self.measures.values(), fields),
+            ("setting", self.scales, self.settings.flat()),
+        ]
+        for what, names, known in named:
+            for name in names:
+                if name not in known:
+                    raise at_caller(unknown(what, name, known))
+
+
+def _named(groups: Any) -> dict[str, Any]:
+    pairs = groups.items() if isinstance(groups, Mapping) else ((name_of(component_type(g)), g) for g in groups)
+    named = {name: group() if isinstance(group, type) else group for name, group in pairs}
+    for group in named.values():
+        if not is_settings(group):
+            raise at_caller(f"{type(group).__name__} is not a group of settings. Declare it with @settings.")
+    return named
+
+
+def _checked_steps(steps: Any) -> Iterator[Any]:
+    if isinstance(steps, list | tuple):
+        for step in steps:
+            yield from _checked_steps(step)
+    elif isinstance(steps, System | Plugin | WorldStep | Observer | esper.Processor):
+        yield steps
+    elif inspect.isfunction(steps):
+        raise at_caller(f"{steps.__name__} is a plain function. Put @system or @column_system above it.")
+    else:
+        raise at_caller(f"{steps!r} is not a system. A processor is listed as an instance: `Mover()`.")
+
+
+def _name(thing: Any) -> str:
+    return thing if isinstance(thing, str) else getattr(thing, "__name__", None) or step_name(thing)
+
+
+def _is(step: Any, wanted: Any) -> bool:
+    """A system stands for all its variants unless it names kinds itself; a name, for every step of that name."""
+    if isinstance(step, System) and isinstance(wanted, System):
+        return step.function is wanted.function and wanted.kinds in ((), step.kinds)
+    return step is wanted or type(step) is wanted or step_name(step) == wanted
+
+
+def _swap(parts: dict[str, Any], old: Any, new: Any) -> None:
+    """Put `new`, or nothing, wherever `old` stands in a scenario's parts."""
+    swapped = dict(parts)
+    stand_in = [] if new is None else [new]
+    for name in ("setup", "systems"):
+        swapped[name] = tuple(kept for step in parts[name] for kept in (stand_in if _is(step, old) else [step]))
+    swapped["checks"] = tuple(kept for check in parts["checks"] for kept in (stand_in if check is old else [check]))
+    if any(component_type(part) is old for kind in parts["kinds"].values() for part in kind):
+        swapped["kinds"] = {
+            name: [kept for part in kind for kept in (stand_in if component_type(part) is old else [part])]
+            for name, kind in parts["kinds"].items()
+        }
+    named = [name for name, part in parts.items() if isinstance(part, Mapping) and name != "settings"]
+    if isinstance(old, str) and new is None:
+        swapped |= {name: {k: v for k, v in parts[name].items() if k != old} for name in named if old in parts[name]}
+    if all(
+        swapped[name] is part or (name not in named and swapped[name] == tuple(part)) for name, part in parts.items()
+    ):
+        known = [*map(step_name, (*parts["setup"], *parts["systems"])), *(key for name in named for key in parts[name])]
+        raise at_caller(f"nothing to {'replace' if new else 'remove'}: {unknown('part', _name(old), known)}")
+    parts.update(swapped)

@@ -1,0 +1,185 @@
+"""Systems, and the other things that a schedule can hold."""
+
+import dataclasses
+import inspect
+import typing
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeVar, overload
+
+import numpy as np
+
+from .errors import EcotopeError, at_caller, at_line, unknown
+from .views.arena import Arena
+from .views.entity import Entity
+from .views.layer import Layer
+from .views.random import Random
+from .views.spatial import Space
+from .views.table import Kind
+
+if TYPE_CHECKING:
+    from .scenario import Scenario
+    from .world import World
+
+T = TypeVar("T")
+
+Before = Annotated[T, "before"]
+"""`Before[Kind]` or `Before[Layer]`: a read-only copy, made as the system begins."""
+
+Data = Annotated[np.ndarray, "data"]
+"""A read-only float array, from `system.using(name=array)` or `world.provide(name, array)`."""
+
+_ROLES = {Entity: "entity", Kind: "kind", Layer: "layer", Arena: "arena", Random: "random", Space: "space"}
+
+
+class Parameter(NamedTuple):
+    """What one parameter of a system asks for."""
+
+    name: str
+    role: str
+    type: Any
+    before: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class System:
+    """A function whose signature is its query."""
+
+    function: Callable[..., Any]
+    parameters: tuple[Parameter, ...]
+    on_columns: bool = False
+    kinds: tuple[str, ...] = ()
+    bindings: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @property
+    def per_entity(self) -> bool:
+        return bool(self.kinds) or any(parameter.role in ("component", "entity") for parameter in self.parameters)
+
+    def on(self, *kinds: str) -> "System":
+        """The same system, for these kinds only, in this order."""
+        return dataclasses.replace(self, kinds=kinds)
+
+    def using(self, **bindings: Any) -> "System":
+        """The same system, with parameters bound to kinds, layers or groups of settings of other names, or to arrays."""
+        names = [p.name for p in self.parameters if p.role in ("kind", "layer", "settings", "data")]
+        for name in bindings.keys() - names:
+            raise at_caller(f"{self.name}.using(): {unknown('parameter', name, names)}")
+        return dataclasses.replace(self, bindings={**self.bindings, **bindings})
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.function(*args, **kwargs)
+
+    def __repr__(self) -> str:
+        return f"<system {self.name}>"
+
+    def error(self, message: str) -> EcotopeError:
+        """An error that points at the system's definition."""
+        return _error_at(self.function, message)
+
+
+@overload
+def system(function: Callable[..., Any], /) -> System: ...
+@overload
+def system(*, on: str | Sequence[str]) -> Callable[[Callable[..., Any]], System]: ...
+def system(function: Any = None, /, *, on: str | Sequence[str] = ()) -> Any:
+    """Declare a compiled rule: for each entity that has the components it asks for, or else once for the arena."""
+    return _declare(function, on, on_columns=False)
+
+
+@overload
+def column_system(function: Callable[..., Any], /) -> System: ...
+@overload
+def column_system(*, on: str | Sequence[str]) -> Callable[[Callable[..., Any]], System]: ...
+def column_system(function: Any = None, /, *, on: str | Sequence[str] = ()) -> Any:
+    """Declare a rule that runs as Python, once for each kind that it matches, with fields as numpy arrays."""
+    return _declare(function, on, on_columns=True)
+
+
+class WorldStep:
+    """A step of the schedule that runs as Python and sees the whole world, every arena at once."""
+
+    def process(self, world: "World") -> None:
+        raise NotImplementedError
+
+
+class Observer:
+    """A step that only looks, once a tick is complete: a renderer or a recorder. It also sees tick 0."""
+
+    every: int = 1
+    """It runs when the tick is a multiple of this, so compiled code runs on undisturbed in between."""
+
+    def observe(self, world: "World") -> None:
+        raise NotImplementedError
+
+    def close(self, world: "World") -> None:
+        """Called by `World.close`."""
+
+
+class Plugin:
+    """An entry of the schedule that turns into steps once a world's options, such as its brains, are known."""
+
+    name: str
+    options: tuple[str, ...] = ()
+    """The options of `Scenario.world` that it takes."""
+
+    def steps(self, scenario: "Scenario", options: Mapping[str, Any]) -> Sequence[Any]:
+        raise NotImplementedError
+
+    def attach(self, world: "World") -> None:
+        """Called once, when the world has been made."""
+
+
+def step_name(step: Any) -> str:
+    return getattr(step, "name", None) or type(step).__name__
+
+
+def _declare(function: Any, on: str | Sequence[str], on_columns: bool) -> Any:
+    kinds = (on,) if isinstance(on, str) else tuple(on)
+    frame: Any = inspect.currentframe()
+    names = frame.f_back.f_back.f_locals
+
+    def declare(function: Any) -> System:
+        if not inspect.isfunction(function):
+            raise at_caller('a system is a plain function. To choose its kinds, write @system(on="wolf").')
+        return System(function, _parameters(function, names), on_columns, kinds)
+
+    return declare if function is None else declare(function)
+
+
+def _parameters(function: Callable[..., Any], names: Mapping[str, Any]) -> tuple[Parameter, ...]:
+    try:
+        hints = typing.get_type_hints(function, localns=dict(names), include_extras=True)
+    except NameError as error:
+        raise _error_at(function, f"an annotation of {function.__name__} is not defined yet: {error}.") from None
+    parameters = []
+    for name, declared in inspect.signature(function).parameters.items():
+        if name not in hints or declared.kind is not declared.POSITIONAL_OR_KEYWORD:
+            example = f"`{name}: {name.title().replace('_', '')}`"
+            raise _error_at(
+                function, f"the parameter `{name}` needs an annotation that says what it is, like {example}."
+            )
+        hint, *marks = typing.get_args(hints[name]) if typing.get_origin(hints[name]) is Annotated else (hints[name],)
+        role = "data" if "data" in marks else _ROLES.get(hint) or getattr(hint, "__ecotope__", None)
+        if role is None or ("before" in marks and role not in ("kind", "layer")):
+            raise _error_at(
+                function,
+                f"the parameter `{name}` asks for {getattr(hint, '__name__', hint)}, which the engine cannot supply. "
+                "Use a class declared with @component, @settings or @state, or one of "
+                "Entity, Kind, Layer, Before[Kind], Before[Layer], Space, Random, Arena and Data.",
+            )
+        parameters.append(Parameter(name, role, hint, "before" in marks))
+    return tuple(parameters)
+
+
+def _error_at(function: Callable[..., Any], message: str) -> EcotopeError:
+    code = function.__code__
+    try:
+        lines, first = inspect.getsourcelines(code)
+    except OSError:  # typed at a prompt
+        lines, first = [], code.co_firstlineno
+    past_decorators = next((i for i, line in enumerate(lines) if line.lstrip().startswith("def ")), 0)
+    return EcotopeError(at_line(code.co_filename, first + past_decorators, message))

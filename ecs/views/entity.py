@@ -1,0 +1,190 @@
+"""One row of a table. A layout adds the kind's components as attributes: `me.energy.value`."""
+
+from typing import Any
+
+import numpy as np
+
+from .arena import InArena
+from .buffers import BlobView
+from .memory import copy_bytes, floats
+from .view import Maker, Slot, effect, locate
+
+_KEPT = "The engine keeps it."
+
+
+class Entity(InArena):
+    """An entity: its components by name, its history, and what can be done to it."""
+
+    _id = Slot()
+    _parent = Slot()
+    _born = Slot(np.int32)
+    _stamp = Slot(np.int32)  # one more than the tick of its last claim; once dead, the tick of its death
+    _seat = Slot(np.int32)
+    _alive = Slot(np.uint8)
+    _bred = Slot(np.bool_)
+    _birth_cause = Slot(np.uint8)
+    _death_cause = Slot(np.uint8)
+
+    id = Slot(offset=0, locked=_KEPT)
+    """Unique in its arena, from 1, and never used again."""
+    parent = Slot(offset=8, locked=_KEPT)
+    """The id of the entity that it was copied, bred or changed from, or 0."""
+    born = Slot(np.int32, 16, locked=_KEPT)
+    seat = Slot(np.int32, 24, locked=_KEPT)
+    """Its number among those of its kind made during set-up, or -1."""
+    bred = Slot(np.bool_, 29, locked=_KEPT)
+    """Whether `breed` made it."""
+
+    @property
+    @effect("read", "alive")
+    def alive(self) -> bool:
+        return self._alive != 0
+
+    @property
+    def age(self) -> int:
+        return self._arena._tick - self._born
+
+    def __eq__(self, other: Any) -> bool:
+        return self._id == other._id
+
+    def __ne__(self, other: Any) -> bool:
+        return self._id != other._id
+
+    def __bool__(self) -> bool:
+        return True
+
+    @effect("write", "alive")
+    @effect("use", "commit")
+    def kill(self) -> bool:
+        """Hide it at once, and remove it after this system. False if it was dead already."""
+        if self._alive == 0:
+            return False
+        self._alive = 0
+        self._stamp = self._arena._tick
+        self._death_cause = self._arena._cause
+        self._table._bury(self._at)
+        return True
+
+    @effect("write", "claim")
+    def claim(self) -> bool:
+        """True for the first to ask in this tick, so that a contested entity goes to one claimant."""
+        if self._alive == 0 or self._stamp == self._arena._tick + 1:
+            return False
+        self._stamp = self._arena._tick + 1
+        return True
+
+    def copy(self) -> Any:
+        """Queue the birth of an exact copy, and return it."""
+        child = self._table._add(self._at)
+        child._parent = self._id
+        child._separate_blobs()
+        return child
+
+    def breed(self, mate: Any = None) -> Any:
+        """Like `copy`, with the genes and the brain mutated. With a mate, each gene comes from either parent."""
+        child = self.copy()
+        child._bred = True
+        child._vary(self._at if mate is None else self._table._same_kind(mate))
+        return child
+
+    def become(self, kind: Any) -> Any:
+        """Die, and return a new entity of another kind that keeps the components which both kinds have."""
+        successor = kind._add(kind._template)
+        successor._parent = self._id
+        successor._appear(False)
+        for component, source, size in self._components:
+            for other, target, other_size in successor._components:
+                if component == other:
+                    copy_bytes(successor._at + target, self._at + source, min(size, other_size))
+        successor._separate_blobs()
+        successor._appear(True)
+        self.kill()
+        return successor
+
+    def _appear(self, present: bool) -> None:
+        """Entities on a grid count themselves in and out of their cell."""
+
+    def _vary(self, mate: int) -> None:
+        """Kinds with genes mutate them."""
+
+    def _separate_blobs(self) -> None:
+        """Kinds with blobs copy them."""
+
+    def _release_blobs(self) -> None:
+        """Kinds with blobs free them."""
+
+
+class WithGenes(InArena):
+    """`_genes` holds the offset, bounds, sigma and chance of each."""
+
+    def _vary(self, mate: int) -> None:
+        rng = self._arena._random
+        for offset, low, high, sigma, chance in self._genes:
+            value = floats((mate if rng.chance(0.5) else self._at) + offset)[0]
+            if rng.chance(chance):
+                value = min(max(rng.normal(value, sigma), low), high)
+            floats(self._at + offset)[0] = value
+
+
+class WithBlobs(InArena):
+    """`_blobs` holds the offset of each."""
+
+    _blob = Maker(BlobView)
+
+    def _separate_blobs(self) -> None:
+        for offset in self._blobs:
+            self._blob(self._at + offset)._separate()
+
+    def _release_blobs(self) -> None:
+        for offset in self._blobs:
+            self._blob(self._at + offset)._hold(0, 0, False)
+
+
+class Placed(InArena):
+    """An entity that has a Position is a place."""
+
+    def _locate(self) -> tuple[Any, Any, int]:
+        return self.position._locate()
+
+    def _appear(self, present: bool) -> None:
+        self.position._space._occupy(self.position._x, self.position._y, 1 if present else -1)
+
+
+class PositionView(InArena):
+    """Every store wraps or clamps the value into the space, and keeps the kind's index true."""
+
+    @property
+    def x(self) -> Any:
+        return self._read_x
+
+    @x.setter
+    def x(self, x: Any) -> None:
+        self._place(x, self._y)
+
+    @property
+    def y(self) -> Any:
+        return self._read_y
+
+    @y.setter
+    def y(self, y: Any) -> None:
+        self._place(self._x, y)
+
+    def move_to(self, place: Any) -> None:
+        x, y, _ = locate(place)
+        self._place(x, y)
+
+    def move_by(self, dx: Any, dy: Any) -> None:
+        self._place(self._x + dx, self._y + dy)
+
+    def wander(self) -> None:
+        """Step to a random adjacent cell, or one unit in a random direction."""
+        x, y = self._space._step_from(self._x, self._y)
+        self._place(x, y)
+
+    def _locate(self) -> tuple[Any, Any, int]:
+        return self._read_x, self._read_y, self._at
+
+    def _place(self, x: Any, y: Any) -> None:
+        old_x, old_y = self._x, self._y
+        self._write_x, self._write_y = self._space._fit(x, y)
+        self._table._moved(self._at, old_x, old_y)

@@ -1,0 +1,200 @@
+"""A grid of cells, and an index that chains the entities of each cell."""
+
+from typing import Any
+
+from .buffers import Buffer
+from .memory import fill_bytes, halves
+from .spatial import SPACE_SETTING, Space, SpatialKind
+from .view import Fault, Part, Slot, effect, locate, out_of_line
+
+_AROUND_X = (-1, 0, 1, -1, 1, -1, 0, 1)
+_AROUND_Y = (-1, -1, -1, 0, 0, 1, 1, 1)
+
+
+class GridView(Space):
+    """Cells are `(x, y)`, from `(0, 0)` at the top left."""
+
+    width = Slot(locked=SPACE_SETTING)
+    height = Slot(locked=SPACE_SETTING)
+    _counting = Slot()
+    _occupants = Part(Buffer)
+
+    def contains(self, place: Any) -> bool:
+        x, y, _ = locate(place)
+        return (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
+
+    def random_place(self) -> tuple[int, int]:
+        rng = self._arena._random
+        return rng.integer(self.width), rng.integer(self.height)
+
+    @effect("write", "cells")
+    def is_empty(self, place: Any) -> bool:
+        """Whether a cell holds no entity of any kind, queued births included."""
+        x, y, _ = locate(place)
+        if self.wrap:
+            x, y = self._fit(x, y)
+        return self.contains((x, y)) and self._counts()[y * self.width + x] == 0
+
+    @effect("write", "cells")
+    def random_empty_cell(self) -> tuple[int, int]:
+        occupants = self._counts()
+        for _ in range(32):
+            x, y = self.random_place()
+            if occupants[y * self.width + x] == 0:
+                return x, y
+        return self._rare_empty_cell()
+
+    @out_of_line
+    def _rare_empty_cell(self) -> tuple[int, int]:
+        occupants = self._counts()
+        seen = chosen = 0
+        for cell in range(self.width * self.height):
+            if occupants[cell] == 0:
+                seen += 1
+                if self._arena._random.integer(seen) == 0:
+                    chosen = cell
+        if seen == 0:
+            raise Fault("the grid has no empty cell left. Make it larger, or put fewer things on it.")
+        return chosen % self.width, chosen // self.width
+
+    def _counts(self) -> Any:
+        if not self._counting:
+            raise Fault("empty cells are known only to a @system, or a function that it calls.")
+        return halves(self._occupants.address)
+
+    def _start_counting(self) -> None:
+        if self.width * self.height > self._arena._cell_limit:
+            raise Fault("the grid has too many cells to keep track of the empty ones. Raise limits.cells.")
+        size = 4 * self.width * self.height
+        fill_bytes(self._occupants.reserve(size), 0, size)
+        self._counting = 1
+
+    def _occupy(self, x: int, y: int, change: int) -> None:
+        if self._counting:
+            halves(self._occupants.address)[y * self.width + x] += change
+
+    def _fit(self, x: int, y: int) -> tuple[int, int]:
+        if self.contains((x, y)):
+            return x, y
+        if self.wrap:
+            return x % self.width, y % self.height
+        return min(max(x, 0), self.width - 1), min(max(y, 0), self.height - 1)
+
+    def _cell_of(self, x: Any, y: Any, layer: Any) -> tuple[int, int]:
+        return int(x), int(y)
+
+    def _step_from(self, x: int, y: int) -> tuple[int, int]:
+        while self.width * self.height > 1:
+            way = self._arena._random.integer(8)
+            cell = x + _AROUND_X[way], y + _AROUND_Y[way]
+            if self.contains(cell) or self.wrap:
+                return cell
+        return x, y
+
+
+class GridKind(SpatialKind):
+    """Cells hash to buckets, so a huge empty grid costs nothing. Links are row numbers, and -1 ends a chain."""
+
+    _mask = Slot()
+    _heads = Part(Buffer)
+    _links = Part(Buffer)
+    _first_reach = 2.0
+
+    @effect("read", "position", "alive")
+    @effect("use", "index")
+    def at(self, place: Any) -> Any:
+        """The others in a cell."""
+        self._ready()
+        x, y, me = locate(place)
+        return self._close(self._list_cell(x, y, self._own_row(me), 0))
+
+    @effect("read", "position", "alive")
+    @effect("use", "index")
+    def one_at(self, place: Any) -> Any:
+        """The first of `at(place)`, or None. Faster."""
+        self._ready()
+        x, y, me = locate(place)
+        row = self._next_in_cell(x, y, self._own_row(me), -1)
+        return self._item(row) if row >= 0 else None
+
+    def _bucket(self, x: int, y: int) -> int:
+        return (y * self._space.width + x) & self._mask
+
+    def _next_in_cell(self, x: int, y: int, skip: int, row: int) -> int:
+        if self._space.see_across:
+            x, y = self._space._fit(x, y)
+        links = halves(self._links.address)
+        row = links[row] if row >= 0 else halves(self._heads.address)[self._bucket(x, y)]
+        while row >= 0:
+            entity = self._item(row)
+            if (entity.position._x == x) & (entity.position._y == y) & (entity._alive != 0) & (entity._at != skip):
+                break
+            row = links[row]
+        return row
+
+    def _list_cell(self, x: int, y: int, skip: int, count: int) -> int:
+        found = self._open(self._count)
+        row = self._next_in_cell(x, y, skip, -1)
+        while row >= 0:
+            found[count] = self._item(row)._at
+            count += 1
+            row = self._next_in_cell(x, y, skip, row)
+        return count
+
+    @out_of_line
+    def _gather(self, x: int, y: int, radius: float, skip: int) -> int:
+        space = self._space
+        found, count = self._open(self._count), 0
+        if not radius >= 0:
+            return 0
+        reach = int(min(radius, float(space.width + space.height)))
+        side = 2 * reach + 1
+        if side > min(space.width, space.height) or side * side > 2 * self._living:
+            for entity in self:
+                dx, dy = space.offset((x, y), entity)
+                found[count] = entity._at
+                count += (max(abs(dx), abs(dy)) <= reach) & (entity._at != skip)
+            return count
+        for cell_y in range(y - reach, y + reach + 1):
+            for cell_x in range(x - reach, x + reach + 1):
+                count = self._list_cell(cell_x, cell_y, skip, count)
+        return count
+
+    @out_of_line
+    def _rebuild(self) -> None:
+        buckets = 64
+        while buckets < min(self._space.width * self._space.height, 16 * self._count + 1024):
+            buckets *= 2
+        self._mask = buckets - 1
+        fill_bytes(self._heads.reserve(4 * buckets), 255, 4 * buckets)
+        self._links.reserve(4 * self._count)
+        for row in range(self._count - 1, -1, -1):
+            self._link(row)
+
+    def _link(self, row: int) -> None:
+        position = self._item(row).position
+        bucket = self._bucket(position._x, position._y)
+        halves(self._links.address)[row] = halves(self._heads.address)[bucket]
+        halves(self._heads.address)[bucket] = row
+
+    def _moved(self, address: int, old_x: int, old_y: int) -> None:
+        entity = self._entity(address)
+        if self._space._counting and entity._alive:
+            self._space._occupy(old_x, old_y, -1)
+            entity._appear(True)
+        if self._follows(address):
+            self._relink((address - self._rows) // self._stride, self._bucket(old_x, old_y))
+
+    @out_of_line
+    def _relink(self, row: int, old_bucket: int) -> None:
+        links = self._links.address
+        link = self._heads.address + 4 * old_bucket
+        while halves(link)[0] != row:
+            link = links + 4 * halves(link)[0]
+        halves(link)[0] = halves(links)[row]
+        self._link(row)
+
+    @out_of_line
+    def _count_occupants(self) -> None:
+        for entity in self:
+            entity._appear(True)

@@ -1,0 +1,84 @@
+"""A value for each cell of the space, such as grass or scent."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .arena import InArena
+from .memory import copy_bytes, floats
+from .spatial import SPACE_SETTING
+from .view import Fault, Slot, effect, locate, out_of_line
+
+
+class Layer(InArena):
+    """The layer that the parameter is named after. Index it by a place: `grass[position]` or `grass[x, y]`."""
+
+    _address = Slot()
+    _scale = Slot(np.float64)  # cells per unit
+    width = Slot(locked=SPACE_SETTING)
+    height = Slot(locked=SPACE_SETTING)
+
+    def __getitem__(self, place: Any) -> Any:
+        return self._cell_at(place).value
+
+    def __setitem__(self, place: Any, value: Any) -> None:
+        self._cell_at(place).value = value
+
+    def fill(self, value: Any) -> None:
+        for cell in range(self.width * self.height):
+            self._cell(self._address + 8 * cell).value = value
+
+    def total(self) -> Any:
+        total = 0
+        for cell in range(self.width * self.height):
+            total += self._cell(self._address + 8 * cell).value
+        return total
+
+    def add(self, amount: Any, low: Any, high: Any) -> None:
+        """Add to every cell, and keep it between `low` and `high`: regrowth, or a countdown."""
+        start = self._address
+        for cell in range(self.width * self.height):
+            view = self._cell(start + 8 * cell)
+            view.value = min(max(view.value + amount, low), high)
+
+    def decay(self, rate: float) -> None:
+        """Every cell loses this share of its value."""
+        start = self._address
+        for cell in range(self.width * self.height):
+            self._cell(start + 8 * cell).value *= 1.0 - rate
+
+    @effect("write", "cells")
+    def diffuse(self, rate: float) -> None:
+        """Every cell gives `rate / 4` of its value to each of its four neighbours. The total stays the same."""
+        width, height, wrap = self.width, self.height, self._space.wrap
+        arena = self._arena
+        before = arena._scratch.reserve(8 * (arena._top + width * height)) + 8 * arena._top
+        copy_bytes(before, self._address, 8 * width * height)
+        for x in range(width):
+            here = floats(before + 8 * height * x)
+            left = floats(before + 8 * height * (x - 1 if x > 0 else width - 1 if wrap else x))
+            right = floats(before + 8 * height * (x + 1 if x + 1 < width else 0 if wrap else x))
+            for y in range(height):
+                above = here[y - 1 if y > 0 else height - 1 if wrap else y]
+                below = here[y + 1 if y + 1 < height else 0 if wrap else y]
+                around = left[y] + right[y] + above + below
+                self._cell(self._address + 8 * (x * height + y)).value = here[y] + rate * (0.25 * around - here[y])
+
+    def _cell_at(self, place: Any) -> Any:
+        x, y, _ = locate(place)
+        if not self._space.contains((x, y)):
+            x, y = self._bring_in(x, y)
+        column, line = self._space._cell_of(x, y, self)
+        return self._cell(self._address + 8 * (column * self.height + line))
+
+    @out_of_line
+    def _bring_in(self, x: Any, y: Any) -> tuple[Any, Any]:
+        fitted_x, fitted_y = self._space._fit(x, y)
+        if not math.isfinite(x + y) or not (self._space.wrap or (fitted_x == x and fitted_y == y)):
+            self._arena._blame(x, y)
+            raise Fault("({0}, {1}) is outside the layer. Check `space.contains((x, y))` first, or let the space wrap.")
+        return fitted_x, fitted_y
+
+    def _mirror(self, source: Any) -> None:
+        copy_bytes(self._address, source._address, 8 * self.width * self.height)

@@ -1,0 +1,92 @@
+"""The few operations below Python's reach. `compiler.primitives` gives each its machine instruction."""
+
+import ctypes
+from typing import Any
+
+import numpy as np
+
+_MASK = 2**64 - 1
+_SIZE, _ADDRESS = ctypes.c_size_t, ctypes.c_void_p
+_calloc = ctypes.PYFUNCTYPE(_ADDRESS, _SIZE, _SIZE)(("PyMem_RawCalloc", ctypes.pythonapi))
+_realloc = ctypes.PYFUNCTYPE(_ADDRESS, _ADDRESS, _SIZE)(("PyMem_RawRealloc", ctypes.pythonapi))
+_free = ctypes.PYFUNCTYPE(None, _ADDRESS)(("PyMem_RawFree", ctypes.pythonapi))
+
+
+def allocate(size: int) -> int:
+    """The address of `size` zeroed bytes, or 0 when memory has run out."""
+    return _calloc(size, 1) or 0
+
+
+def reallocate(address: int, size: int) -> int:
+    """Like `allocate`, but keeps the old contents and leaves the rest unset."""
+    return _realloc(address, size) or 0
+
+
+def release(address: int) -> None:
+    _free(address)
+
+
+def copy_bytes(target: int, source: int, size: int) -> None:
+    ctypes.memmove(target, source, size)
+
+
+def fill_bytes(target: int, value: int, size: int) -> None:
+    ctypes.memset(target, value, size)
+
+
+def floats(address: int) -> Any:
+    """An unchecked pointer to float64 values."""
+    return ctypes.cast(address, ctypes.POINTER(ctypes.c_double))
+
+
+def words(address: int) -> Any:
+    """An unchecked pointer to int64 values."""
+    return ctypes.cast(address, ctypes.POINTER(ctypes.c_int64))
+
+
+def halves(address: int) -> Any:
+    """An unchecked pointer to int32 values."""
+    return ctypes.cast(address, ctypes.POINTER(ctypes.c_int32))
+
+
+def array_at(address: int, shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+    """An array over memory that it does not own. For Python only."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    return np.ndarray(shape, dtype, (ctypes.c_char * size).from_address(address) if size else None)
+
+
+def float_array(address: int, length: int) -> np.ndarray:
+    """A checked array over memory that it does not own."""
+    return array_at(address, (length,), np.float64)
+
+
+def address_of(values: np.ndarray) -> int:
+    """Where a contiguous float64 array starts."""
+    return values.ctypes.data
+
+
+def read_only(values: np.ndarray) -> np.ndarray:
+    """The same array, refusing writes."""
+    view = values.view()
+    view.flags.writeable = False
+    return view
+
+
+def signed(value: int) -> int:
+    """The low 64 bits of any integer, as compiled code sees them. For Python only."""
+    return ((value + 2**63) & _MASK) - 2**63
+
+
+def wrapping_add(a: int, b: int) -> int:
+    return signed(a + b)
+
+
+def high_product(a: int, b: int) -> int:
+    """The upper half of the unsigned 128-bit product."""
+    return signed((a & _MASK) * (b & _MASK) >> 64)
+
+
+def folded_product(a: int, b: int) -> int:
+    """The two halves of the unsigned 128-bit product, exclusive-ored: a strong and cheap mixer."""
+    product = (a & _MASK) * (b & _MASK)
+    return signed(product >> 64 ^ product)

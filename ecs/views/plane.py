@@ -1,0 +1,199 @@
+"""A continuous plane, and an index that sorts a kind's positions into buckets."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .buffers import Buffer
+from .memory import fill_bytes, floats, halves
+from .spatial import SPACE_SETTING, Space, SpatialKind, direction
+from .view import Fault, Part, Slot, locate, out_of_line
+
+_FEW = 32  # so few entities share one bucket
+_PER_BUCKET = 2.0
+_NOWHERE = 1e150  # where the index puts the dead
+_NEVER_WRAPS = 1e300
+
+
+class PlaneView(Space):
+    """Places are `(x, y)`, from `(0, 0)` at the top left."""
+
+    width = Slot(np.float64, locked=SPACE_SETTING)
+    height = Slot(np.float64, locked=SPACE_SETTING)
+
+    def contains(self, place: Any) -> bool:
+        x, y, _ = locate(place)
+        return (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
+
+    def random_place(self) -> tuple[float, float]:
+        rng = self._arena._random
+        return rng._unit() * self.width, rng._unit() * self.height
+
+    def _fit(self, x: float, y: float) -> tuple[float, float]:
+        if self.contains((x, y)):
+            return float(x), float(y)
+        return self._bring_in(float(x), self.width), self._bring_in(float(y), self.height)
+
+    @out_of_line
+    def _bring_in(self, value: float, size: float) -> float:
+        if not math.isfinite(value):
+            self._arena._blame(value, 0.0)
+            raise Fault("a position became {0}. Look for a division by a zero length, or an overflow, before this.")
+        if not self.wrap:
+            return min(max(value, 0.0), size)
+        value %= size
+        return value if value < size else 0.0
+
+    def _cell_of(self, x: float, y: float, layer: Any) -> tuple[int, int]:
+        return min(int(x * layer._scale), layer.width - 1), min(int(y * layer._scale), layer.height - 1)
+
+    def _step_from(self, x: float, y: float) -> tuple[float, float]:
+        dx, dy = direction(360.0 * self._arena._random._unit())
+        return x + dx, y + dy
+
+
+def _bucket_along(value: float, start: float, scale: float, count: int) -> int:
+    return int(min(max((value - start) * scale, 0.0), count - 1.0))
+
+
+def _buckets_along(
+    centre: float, reach: float, period: float, start: float, scale: float, count: int
+) -> tuple[int, int]:
+    """The first and last bucket within reach. Across the wrap, the last is counted on past `count`."""
+    low, high = centre - reach, centre + reach
+    if 2.0 * reach >= period:
+        return 0, count - 1
+    if period == _NEVER_WRAPS or (low >= 0.0 and high < period):
+        return _bucket_along(low, start, scale, count), _bucket_along(high, start, scale, count)
+    first = _bucket_along(low + period if low < 0.0 else low, start, scale, count)
+    last = _bucket_along(high if low < 0.0 else high - period, start, scale, count)
+    return (first, last + count) if last < first else (0, count - 1)
+
+
+class PlaneKind(SpatialKind):
+    """Buckets cover the box around the entities, so crowds and empty worlds cost no more than an even spread.
+
+    An entity that moves during a system keeps its entry; queries reach further by the largest drift instead.
+    """
+
+    _left = Slot(np.float64)
+    _upper = Slot(np.float64)
+    _scale = Slot(np.float64)  # buckets per unit
+    _period_x = Slot(np.float64)
+    _period_y = Slot(np.float64)
+    _slack = Slot(np.float64)
+    _first_reach = Slot(np.float64)
+    _columns = Slot()
+    _lines = Slot()
+    _starts = Part(Buffer)  # for each bucket, its first entry
+    _entries = Part(Buffer)  # 24 bytes each, in the order of the buckets: x, y, row and drift
+    _entry_of = Part(Buffer)  # for each row, its entry
+
+    def _gather(self, x: float, y: float, radius: float, skip: int) -> int:
+        x, y, radius = float(x), float(y), float(radius)
+        if not (self._space.contains((x, y)) and radius > 0.0):
+            if not (math.isfinite(x + y) and radius == radius):
+                raise Fault("the place or radius of a query is NaN or infinite.")
+            if radius <= 0.0:
+                self._open(0)
+                return 0
+            if self._space.see_across:
+                x, y = self._space._fit(x, y)
+        found = self._open(self._count)
+        starts, columns, lines = halves(self._starts.address), self._columns, self._lines
+        if columns * lines == 1:
+            return self._scan(x, y, radius, skip, 0, starts[1], found, 0)
+        reach = (radius + self._slack) * (1.0 + 1e-12)
+        left, right = _buckets_along(x, reach, self._period_x, self._left, self._scale, columns)
+        top, bottom = _buckets_along(y, reach, self._period_y, self._upper, self._scale, lines)
+        count = 0
+        for line in range(top, bottom + 1):
+            start = (line - lines if line >= lines else line) * columns
+            first, last = starts[start + left], starts[start + min(right + 1, columns)]
+            count = self._scan(x, y, radius, skip, first, last, found, count)
+            if right >= columns:
+                count = self._scan(x, y, radius, skip, starts[start], starts[start + right - columns + 1], found, count)
+        return count
+
+    def _scan(self, x: float, y: float, radius: float, skip: int, first: int, last: int, found: Any, count: int) -> int:
+        entries = self._entries.address
+        rows, period_x, period_y = self._rows, self._period_x, self._period_y
+        limit = min(radius * radius, _NOWHERE)
+        for entry in range(entries + 24 * first, entries + 24 * last, 24):
+            dx, dy = abs(floats(entry)[0] - x), abs(floats(entry)[1] - y)
+            dx = dx if dx < period_x - dx else period_x - dx
+            dy = dy if dy < period_y - dy else period_y - dy
+            address = rows + halves(entry)[4] * self._stride
+            found[count] = address
+            count += (dx * dx + dy * dy < limit) & (address != skip)
+        return count
+
+    @out_of_line
+    def _rebuild(self) -> None:
+        self._choose_buckets()
+        buckets = self._columns * self._lines
+        starts = halves(self._starts.reserve(4 * buckets + 8))
+        entries = self._entries.reserve(24 * self._living)
+        entry_of = halves(self._entry_of.reserve(4 * self._count))
+        fill_bytes(self._starts.address, 0, 4 * buckets + 8)
+        if buckets > 1:
+            for row in range(self._count):
+                position = self._item(row).position
+                column = _bucket_along(position._x, self._left, self._scale, self._columns)
+                bucket = _bucket_along(position._y, self._upper, self._scale, self._lines) * self._columns + column
+                entry_of[row] = bucket
+                starts[bucket + 2] += self._item(row)._alive
+            for bucket in range(buckets):
+                starts[bucket + 2] += starts[bucket + 1]
+        for row in range(self._count):
+            entity = self._item(row)
+            if entity._alive:
+                after = entry_of[row] + 1 if buckets > 1 else 1
+                entry = starts[after]
+                starts[after] = entry + 1
+                entry_of[row] = entry
+                floats(entries + 24 * entry)[0] = entity.position._x
+                floats(entries + 24 * entry)[1] = entity.position._y
+                halves(entries + 24 * entry)[4] = row
+                halves(entries + 24 * entry)[5] = 0
+
+    def _choose_buckets(self) -> None:
+        space = self._space
+        self._period_x = space.width if space.see_across else _NEVER_WRAPS
+        self._period_y = space.height if space.see_across else _NEVER_WRAPS
+        self._slack = 0.0
+        self._columns = self._lines = 1
+        self._first_reach = math.inf
+        if self._living <= _FEW:
+            return
+        left, upper, right, lower = space.width, space.height, 0.0, 0.0
+        for entity in self:
+            x, y = entity.position._x, entity.position._y
+            left, right = x if x < left else left, x if x > right else right
+            upper, lower = y if y < upper else upper, y if y > lower else lower
+        width, height, share = right - left, lower - upper, _PER_BUCKET / self._living
+        side = max(math.sqrt(width * height * share), max(width, height) * share, 1e-9)
+        self._left, self._upper, self._scale = left, upper, 1.0 / side
+        self._columns, self._lines = int(width / side) + 1, int(height / side) + 1
+        self._first_reach = 1.5 * side
+
+    def _entry_at(self, address: int) -> int:
+        return self._entries.address + 24 * halves(self._entry_of.address)[(address - self._rows) // self._stride]
+
+    def _moved(self, address: int, old_x: float, old_y: float) -> None:
+        entity = self._entity(address)
+        if self._follows(address) and entity._alive:
+            entry = self._entry_at(address)
+            x, y = entity.position._x, entity.position._y
+            floats(entry)[0], floats(entry)[1] = x, y
+            dx, dy = abs(x - old_x), abs(y - old_y)
+            step = max(min(dx, self._period_x - dx), min(dy, self._period_y - dy))
+            drift = halves(entry)[5] + min(int(step * self._scale * 1024.0), 2**30) + 1  # in 1024ths of a bucket
+            halves(entry)[5] = min(drift, 2**30)
+            if self._columns * self._lines > 1:
+                self._slack = max(self._slack, drift / (1024.0 * self._scale) if drift < 2**30 else _NOWHERE)
+
+    def _forget(self, address: int) -> None:
+        if self._follows(address):
+            floats(self._entry_at(address))[0] = _NOWHERE

@@ -1,0 +1,93 @@
+"""Random draws. Each call of a system gets its own stream, keyed by seed, episode, tick, system and entity.
+
+The generator is Wang Yi's wyrand; normal deviates use Marsaglia and Tsang's ziggurat with 256 layers.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .memory import folded_product, high_product, signed, wrapping_add
+from .view import Fault, Slot, View, out_of_line
+
+_STEP = signed(0xA0761D6478BD642F)
+_SALT = signed(0xE7037ED1A0B428DB)
+_UNIT = 2.0**-53
+_TAIL = 3.6541528853610088  # where the ziggurat's lowest layer ends
+_LAYER_AREA = 4.92867323399e-3
+
+
+def _layer_edges() -> np.ndarray:
+    edges = [_LAYER_AREA / math.exp(-0.5 * _TAIL**2), _TAIL]
+    while len(edges) < 256:
+        edges.append(math.sqrt(-2 * math.log(_LAYER_AREA / edges[-1] + math.exp(-0.5 * edges[-1] ** 2))))
+    return np.array([*edges, 0.0])
+
+
+_EDGES = _layer_edges()
+_HEIGHTS = np.array([math.exp(-0.5 * edge * edge) for edge in _EDGES])
+
+
+def mix(key: int, value: int) -> int:
+    """A new key from a key and a small number."""
+    return folded_product(key ^ _STEP, value ^ _SALT)
+
+
+class Random(View):
+    """The random stream of this call of a system."""
+
+    _stream = Slot(what="random")
+
+    def _bits(self) -> int:
+        stream = wrapping_add(self._stream, _STEP)
+        self._stream = stream
+        return folded_product(stream, stream ^ _SALT)
+
+    def _unit(self) -> float:
+        return (self._bits() & (2**53 - 1)) * _UNIT
+
+    def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
+        """A float from `low` up to `high`."""
+        return low + (high - low) * self._unit()
+
+    def chance(self, probability: float) -> bool:
+        """True with this probability."""
+        return self._unit() < probability
+
+    def integer(self, count: int) -> int:
+        """A whole number from 0 to `count - 1`."""
+        if count < 1:
+            raise Fault("a random draw needs at least one thing to choose from.")
+        return high_product(self._bits(), count)
+
+    def between(self, low: int, high: int) -> int:
+        """A whole number from `low` to `high`, both included."""
+        return low + self.integer(high - low + 1)
+
+    def choice(self, things: Any) -> Any:
+        """One of an array's or a tuple's values, or of a query's entities."""
+        return things[self.integer(len(things))]
+
+    def normal(self, mean: float = 0.0, sigma: float = 1.0) -> float:
+        """A normally distributed float."""
+        bits = self._bits()
+        layer = bits & 255
+        x = (bits >> 10) * _UNIT * float(_EDGES[layer])
+        if abs(x) >= _EDGES[layer + 1]:
+            x = self._normal_on_edge(x, layer)
+        return mean + sigma * x
+
+    @out_of_line
+    def _normal_on_edge(self, x: float, layer: int) -> float:
+        while abs(x) >= _EDGES[layer + 1]:
+            while layer == 0:
+                beyond = -math.log(1.0 - self._unit()) / _TAIL
+                if -2.0 * math.log(1.0 - self._unit()) > beyond * beyond:
+                    return math.copysign(_TAIL + beyond, x)
+            if _HEIGHTS[layer] + self._unit() * (_HEIGHTS[layer + 1] - _HEIGHTS[layer]) < math.exp(-0.5 * x * x):
+                return x
+            bits = self._bits()
+            layer = bits & 255
+            x = (bits >> 10) * _UNIT * float(_EDGES[layer])
+        return x

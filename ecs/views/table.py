@@ -1,0 +1,263 @@
+"""The entities of one kind in one arena: a table of rows in the order of their ids.
+
+The dead stay as hidden rows until enough have gathered. Order survives their removal, so when that happens changes
+no result. Births go after the last row, and show once the system that caused them is done.
+"""
+
+from typing import Any
+
+from .arena import InArena
+from .buffers import Buffer, require
+from .memory import allocate, copy_bytes, halves, release, words
+from .view import Fault, Part, Sequence, Slot, effect, out_of_line
+
+KEEP_FOUNDERS, KEEP_ALL = 1, 2
+
+
+class Kind(InArena, Sequence):
+    """All living entities of the kind that the parameter is named after. Loop over it, count it, or query it."""
+
+    _rows = Slot()
+    _nursery = Slot()  # where births go: `_rows`, or a larger block that takes over at `_settle`
+    _capacity = Slot()
+    _adopted = Slot()  # numpy arrays look at `_rows`, so Python frees it
+    _count = Slot()  # rows on show, hidden dead included
+    _total = Slot()  # and with queued births
+    _dead = Slot()
+    _living = Slot()
+    _seats = Slot()
+    _acts = Slot()  # whether its entities count as agents
+    _keeps = Slot()  # which of the dead go to the log
+    _logged = Slot()
+    _log = Part(Buffer)
+    _report = Slot()  # where Python wants rows copied to
+    _report_seats = Slot()
+
+    @effect("read", "alive")
+    def __len__(self) -> int:
+        return self._living
+
+    def __bool__(self) -> bool:
+        return len(self) > 0
+
+    @effect("read", "alive")
+    def get(self, id: int) -> Any:
+        """The living entity with this id, or None."""
+        low, high = 0, self._count
+        while low < high:
+            middle = (low + high) >> 1
+            if self._item(middle)._id < id:
+                low = middle + 1
+            else:
+                high = middle
+        if low < self._count and self._item(low)._id == id and self._item(low)._alive:
+            return self._item(low)
+        return None
+
+    def __getitem__(self, id: int) -> Any:
+        found = self.get(id)
+        if found is None:
+            self._arena._blame(id, 0)
+            raise Fault("no living entity of this kind has id {0}. Use `.get(id)`, which gives None for a stale id.")
+        return found
+
+    def spawn(self) -> Any:
+        """Queue a birth with the kind's default values, and return the entity so that they can be changed."""
+        return self._add(self._template)
+
+    @effect("read", "alive")
+    def _seek(self, row: int) -> int:
+        while row < self._count:
+            if self._item(row)._alive:
+                return row
+            row += 1
+        return -1
+
+    def _item(self, row: int) -> Any:
+        return self._entity(self._rows + row * self._stride)
+
+    @property
+    def _template(self) -> int:
+        return self._base + self._template_offset
+
+    def _shows(self, address: int) -> bool:
+        """False for a queued birth."""
+        return 0 <= address - self._rows < self._count * self._stride
+
+    def _same_kind(self, mate: Any) -> int:
+        if mate._table._template_offset != self._template_offset:
+            raise Fault("a mate must be of the same kind.")
+        return mate._at
+
+    @effect("write", "births")
+    @effect("use", "commit")
+    def _add(self, source: int) -> Any:
+        arena = self._arena
+        if self._total == self._capacity:
+            self._grow()
+        child = self._entity(self._nursery + self._total * self._stride)
+        copy_bytes(child._at, source, self._stride)
+        self._total += 1
+        arena._serial += 1
+        arena._changed = 1
+        child._id = arena._serial
+        child._born = arena._tick
+        child._stamp = 0
+        child._seat = self._seats if arena._fresh else -1
+        child._alive = 1
+        child._bred = False
+        child._birth_cause = arena._cause
+        self._seats += arena._fresh
+        child._appear(True)
+        return child
+
+    @out_of_line
+    def _refuse_past_limit(self, more: int) -> None:
+        if self._total - self._dead + more > self._arena._limit:
+            self._arena._blame(self._total - self._dead + more, self._arena._limit)
+            raise Fault("{0} entities of one kind pass the limit of {1}. If that is meant, raise limits.entities.")
+
+    @out_of_line
+    def _grow(self) -> None:
+        """Systems still hold rows of the old block, so it stays until `_merge`. The new block's start leads to it."""
+        self._refuse_past_limit(1)
+        capacity = min(max(2 * self._capacity, 32), self._arena._limit + self._dead)
+        block = require(allocate(capacity * self._stride))
+        if self._capacity == 0:
+            self._rows = block
+        else:
+            words(block)[0] = self._nursery
+            words(block)[1] = self._capacity
+        self._nursery = block
+        self._capacity = capacity
+
+    @out_of_line
+    def _merge(self) -> None:
+        block, end = words(self._nursery)[0], words(self._nursery)[1]
+        while block != self._rows:
+            earlier, start = words(block)[0], words(block)[1]
+            copy_bytes(self._nursery + start * self._stride, block + start * self._stride, (end - start) * self._stride)
+            release(block)
+            block, end = earlier, start
+        copy_bytes(self._nursery, block, end * self._stride)
+        if not self._adopted:
+            release(block)
+        self._rows = self._nursery
+        self._adopted = 0
+
+    def _bury(self, address: int) -> None:
+        self._dead += 1
+        self._arena._changed = 1
+        self._entity(address)._appear(False)
+        if self._shows(address):
+            self._living -= 1
+            self._forget(address)
+
+    def _settle(self, thorough: bool) -> None:
+        """Show the queued births. Remove the dead if they are many, or if `thorough`."""
+        if self._total != self._count:
+            if self._nursery != self._rows:
+                self._merge()
+            self._count = self._total
+            self._living = self._total - self._dead
+            self._outdate()
+        if self._dead > (0 if thorough else self._count >> 2):
+            self._remove_dead()
+            self._outdate()
+
+    @out_of_line
+    def _remove_dead(self) -> None:
+        stride, count = self._stride, self._count
+        if self._keeps or self._has_blobs:
+            for row in range(count):
+                entity = self._item(row)
+                if not entity._alive:
+                    entity._release_blobs()
+                    if self._keeps == KEEP_ALL or (self._keeps and entity._seat >= 0):
+                        log = self._log.reserve((self._logged + 1) * stride)
+                        copy_bytes(log + self._logged * stride, entity._at, stride)
+                        self._logged += 1
+        source = target = self._rows
+        for _ in range(count):
+            alive = self._entity(source)._alive
+            copy_bytes(target, source, stride)
+            target += alive * stride
+            source += stride
+        self._count = self._total = self._living
+        self._dead = 0
+
+    def _shuffle(self, key: int) -> int:
+        """Put the living rows in `arena._order` by lot, and give their number."""
+        order = halves(self._arena._order.reserve(4 * self._count + 4))
+        count = 0
+        for row in range(self._count):
+            order[count] = row
+            count += self._item(row)._alive
+        self._arena._seed(key, -1)
+        for last in range(count - 1, 0, -1):
+            other = self._arena._random.integer(last + 1)
+            order[last], order[other] = order[other], order[last]
+        return count
+
+    @out_of_line
+    def _report_founders(self) -> None:
+        for row in range(self._count + self._logged if self._report_seats else 0):
+            in_log = row >= self._count
+            entity = self._entity(self._log.address + (row - self._count) * self._stride) if in_log else self._item(row)
+            if 0 <= entity._seat < self._report_seats:
+                copy_bytes(self._report + entity._seat * self._stride, entity._at, self._stride)
+
+    def _exchange(self, outward: bool) -> None:
+        if self._report:
+            target, source = (self._report, self._rows) if outward else (self._rows, self._report)
+            copy_bytes(target, source, self._count * self._stride)
+
+    def _mirror(self, source: Any) -> None:
+        """Become a copy of another table as it is now."""
+        if source._count > self._capacity:
+            self._rows = self._log.reserve(source._count * self._stride)
+            self._capacity = source._count
+        copy_bytes(self._rows, source._rows, source._count * self._stride)
+        self._count = source._count
+        self._living = source._living
+        self._outdate()
+
+    @out_of_line
+    def _release_blobs(self) -> None:
+        for row in range(self._count):
+            self._item(row)._release_blobs()
+
+    def _outdate(self) -> None:
+        """Kinds in a space mark their index for rebuilding."""
+
+    def _forget(self, address: int) -> None:
+        """Kinds in a space take the dead out of their index."""
+
+
+class Found(InArena, Sequence):
+    """The entities that a query found. Loop over them, count them, or index them, within this call of the system.
+
+    It lies in the arena's scratch, which may move, so `_at` counts words from its start: the length, then addresses.
+    """
+
+    def __len__(self) -> int:
+        return words(self._arena._scratch.address)[self._at]
+
+    def __bool__(self) -> bool:
+        return len(self) > 0
+
+    def __getitem__(self, index: int) -> Any:
+        if not -len(self) <= index < len(self):
+            self._arena._blame(index, len(self))
+            raise Fault("index {0} is out of range: the query found {1}. Check its len() first.")
+        return self._item(index + len(self) if index < 0 else index)
+
+    def _item(self, index: int) -> Any:
+        return self._entity(words(self._arena._scratch.address)[self._at + 1 + index])
+
+    def _seek(self, index: int) -> int:
+        while index < len(self):
+            if self._item(index)._alive:
+                return index
+            index += 1
+        return -1

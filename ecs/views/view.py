@@ -1,0 +1,271 @@
+"""A view is an address in an arena plus a class that says what lies there.
+
+Class attributes that are `Member`s are data, functions are methods, and plain values are compile-time constants.
+"""
+
+import enum
+import numbers
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
+
+import numpy as np
+
+from ..errors import unknown
+from . import memory
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+NOT_A_NUMBER = "{label} became NaN. Look for 0 * inf, or the root or logarithm of a negative number, before this."
+TOO_LARGE = "the value does not fit in {label}, which is {dtype}. Give the field a wider type."
+WRONG_TYPE = "{label} holds {wanted}, and this stores {given}. {fix}"
+READ_ONLY = "{label} is read-only. {fix}"
+
+
+class Fault(Exception):
+    """A verb was misused. Compiled code can only raise constant text, so `{0}` and `{1}` stand for `Arena._blame`."""
+
+
+class Effect(NamedTuple):
+    """One thing that compiled code does. The schedule derives order, fusion and threading from these."""
+
+    mode: str  # "read" or "write" what others can see too, write one's "own" entity, or "use" a service
+    owner: str
+    what: str
+
+
+class Member:
+    """Data of a view. Without an `offset` it is placed after the class's other members."""
+
+    size = 0
+    offset: int
+
+    def __init__(self, offset: int | None = None, what: str = "") -> None:
+        self.what = what  # what touching it counts as, for effects
+        if offset is not None:
+            self.offset = offset
+
+    def __set_name__(self, owner: Any, name: str) -> None:
+        self.label = f"{owner.__name__}.{name}"
+        if not hasattr(self, "offset"):
+            alignment = min(self.size, 8)
+            self.offset = -(-owner._size // alignment) * alignment
+            owner._size = self.offset + self.size
+
+    def __get__(self, view: Any, owner: Any = None) -> Any:
+        return self if view is None else self.load(view)
+
+    def __set__(self, view: Any, value: Any) -> None:
+        raise Fault(self.refusal())
+
+    def load(self, view: Any) -> Any:
+        raise NotImplementedError
+
+    def refusal(self) -> str:
+        return f"{self.label} cannot be replaced. Assign to its fields or elements instead."
+
+
+class Slot(Member):
+    """One number. A `checked` slot refuses NaN and overflow; one with a `locked` reason refuses every write."""
+
+    def __init__(
+        self,
+        dtype: Any = np.int64,
+        offset: int | None = None,
+        *,
+        what: str = "",
+        members: type[enum.Enum] | None = None,
+        checked: bool = False,
+        locked: str = "",
+    ) -> None:
+        super().__init__(offset, what)
+        self.dtype = np.dtype(dtype)
+        self.size = self.dtype.itemsize
+        self.members, self.checked, self.locked = members, checked, locked
+        self._at = np.ctypeslib.as_ctypes_type(self.dtype).from_address
+
+    def load(self, view: Any) -> Any:
+        value = self._at(view._at + self.offset).value
+        return self.members(value) if self.members else value
+
+    def __set__(self, view: Any, value: Any) -> None:
+        if self.checked or self.locked:
+            self._check(value)
+        self.store(view, value)
+
+    def store(self, view: Any, value: Any) -> None:
+        self._at(view._at + self.offset).value = value.value if self.members else value
+
+    def _check(self, value: Any) -> None:
+        if isinstance(value, enum.Enum):
+            given: Any = type(value)
+        else:
+            kinds = ((bool | np.bool_, "b"), (numbers.Integral, "i"), (numbers.Real, "f"))
+            given = next((kind for types, kind in kinds if isinstance(value, types)), type(value).__name__)
+        if problem := self.mismatch(given):
+            raise Fault(problem)
+        if value != value:
+            raise Fault(NOT_A_NUMBER.format(label=self.label))
+        if (
+            given == "i"
+            and self.dtype.kind in "iu"
+            and not np.iinfo(self.dtype).min <= value <= np.iinfo(self.dtype).max
+        ):
+            raise Fault(TOO_LARGE.format(label=self.label, dtype=self.dtype))
+
+    def mismatch(self, given: Any) -> str | None:
+        """Why a value cannot be stored here. `given` is an enum class, a dtype kind, or the name of another type."""
+        if self.locked:
+            return READ_ONLY.format(label=self.label, fix=self.locked)
+        names = {"b": "a bool", "i": "an int", "u": "an int", "f": "a float"}
+        accepted = {"b": ("b",), "i": ("b", "i"), "u": ("b", "i"), "f": ("b", "i", "f")}[self.dtype.kind]
+        if given is self.members if self.members else given in accepted:
+            return None
+        wanted = f"a {self.members.__name__}" if self.members else names[self.dtype.kind]
+        fix = "Use int(), round() or //, or make it a float." if (wanted, given) == ("an int", "f") else "Convert it."
+        given = names.get(given, f"a {getattr(given, '__name__', given)}")
+        return WRONG_TYPE.format(label=self.label, wanted=wanted, given=given, fix=fix)
+
+
+class Vector(Member):
+    """A fixed-length array, handed out as a numpy array."""
+
+    def __init__(self, dtype: Any, shape: tuple[int, ...], offset: int, what: str, writable: bool) -> None:
+        super().__init__(offset, what)
+        self.dtype, self.shape, self.writable = np.dtype(dtype), shape, writable
+
+    def load(self, view: Any) -> np.ndarray:
+        values = memory.array_at(view._at + self.offset, self.shape, self.dtype)
+        return values if self.writable else memory.read_only(values)
+
+    def __set__(self, view: Any, value: Any) -> None:
+        """`rays *= 2` ends by storing the array it changed, which is harmless."""
+        assign_elements(self.load(view), value)
+
+
+def assign_elements(target: np.ndarray, value: Any) -> None:
+    target[...] = value
+
+
+class Part(Member):
+    """Another view, placed relative to this one; or, if `rooted`, relative to the arena.
+
+    `view` may be a function that gives the class, for classes that refer to each other.
+    """
+
+    def __init__(self, view: Any, offset: int | None = None, *, rooted: bool = False) -> None:
+        super().__init__(offset)
+        self._view, self.rooted = view, rooted
+        self.size = size_of(view) if offset is None else 0
+
+    @property
+    def view(self) -> "type[View]":
+        return self._view if isinstance(self._view, type) else self._view()
+
+    def load(self, view: Any) -> Any:
+        return self.view(view._base, (view._base if self.rooted else view._at) + self.offset)
+
+
+class Maker(Part):
+    """Called with an address, makes a view of it in the same arena."""
+
+    def __init__(self, view: Any) -> None:
+        super().__init__(view, 0)
+
+    def load(self, view: Any) -> Any:
+        return lambda address: self.view(view._base, address)
+
+
+class Absent(Member):
+    """Stands for a member that this view lacks, with the reason why."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(0)
+        self.reason = reason
+
+    def load(self, view: Any) -> Any:
+        raise AttributeError
+
+
+class View:
+    """`_base` is the address of the arena's header, and `_at` that of the thing itself."""
+
+    __slots__ = ("_at", "_base")
+    _size = 0
+    _owner: ClassVar[str] = ""
+    """The kind, layer or state that this view's effects are counted against."""
+    _own: ClassVar[bool] = False
+    """Whether this is part of the entity that a system was called for."""
+
+    def __init__(self, base: int, at: int) -> None:
+        object.__setattr__(self, "_base", base)
+        object.__setattr__(self, "_at", at)
+
+    if TYPE_CHECKING:  # layouts add members when a world is made
+
+        def __getattr__(self, name: str) -> Any: ...
+        def __setattr__(self, name: str, value: Any) -> None: ...
+
+    else:
+
+        def __getattr__(self, name):
+            raise AttributeError(no_member(type(self), name))
+
+        def __setattr__(self, name, value):
+            if not hasattr(type(self), name):
+                raise AttributeError(no_member(type(self), name))
+            object.__setattr__(self, name, value)
+
+
+class Sequence(View):
+    """A view that can be looped over: `_seek(i)` gives the next live position from i on, or -1."""
+
+    def __iter__(self) -> Iterator[Any]:
+        position = self._seek(0)
+        while position >= 0:
+            yield self._item(position)
+            position = self._seek(position + 1)
+
+
+def size_of(view: type[View]) -> int:
+    """The bytes that a view's members take, in whole words."""
+    return -(-view._size // 8) * 8
+
+
+def no_member(view: type[View], name: str) -> str:
+    if isinstance(member := getattr(view, name, None), Absent):
+        return f"{view.__name__}.{name} cannot be used here: {member.reason}"
+    names = [known for known in dir(view) if known[0] != "_" and not isinstance(getattr(view, known), Absent)]
+    return f"{view.__name__}: {unknown('field or verb', name, names)}"
+
+
+def effect(mode: str, *whats: str) -> Callable[[F], F]:
+    """State what a method does beyond the checked slots that it touches."""
+
+    def mark(method: Any) -> Any:
+        method.__effects__ = (*getattr(method, "__effects__", ()), *((mode, what) for what in whats))
+        return method
+
+    return mark
+
+
+def out_of_line(function: F) -> F:
+    """Keep a rare or long function out of the compiled loop's body."""
+    function.__out_of_line__ = True  # type: ignore[attr-defined]
+    return function
+
+
+def _locate_pair(place: Any) -> tuple[Any, Any, int]:
+    x, y = place
+    return x, y, 0
+
+
+def _locate_view(place: Any) -> tuple[Any, Any, int]:
+    return place._locate()
+
+
+def locate(place: Any) -> tuple[Any, Any, int]:
+    """The x and y of a place (a Position, an entity or a pair), and the address of its entity or else 0."""
+    return _locate_view(place) if isinstance(place, View) else _locate_pair(place)
+
+
+locate.__by_type__ = (_locate_view, _locate_pair)  # type: ignore[attr-defined]

@@ -1,0 +1,370 @@
+"""A world: one or many independent arenas of a scenario, stepped together."""
+
+import os
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from importlib.metadata import entry_points
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from . import tables
+from .columns import Columns
+from .compiler.source import Op
+from .errors import EcotopeError, unknown
+from .fields import BLOB, name_of
+from .plan import plan_for
+from .runner import Runner
+from .schedule import Schedule
+from .storage import Storage, word
+from .system import Observer, Plugin
+from .views import memory
+from .views.view import Fault
+
+if TYPE_CHECKING:
+    from .scenario import Scenario
+
+T = TypeVar("T")
+
+MOST_TICKS = 2**31 - 2
+MOST_ARENAS = 10_000_000
+_DONE, _STOPPED, _STEPS = word("_done"), word("_stopped"), word("_steps")
+_CORES = os.cpu_count() or 1
+
+
+class World:
+    """`scenario.world(seed)` makes one and sets it up. Methods that take `arena` look at the first by default."""
+
+    def __init__(
+        self,
+        scenario: "Scenario",
+        seed: int = 0,
+        *,
+        arenas: int = 1,
+        episode: int = 0,
+        threads: int | None = None,
+        debug: bool = False,
+        series: bool = True,
+        events: bool = False,
+        observers: Sequence[Observer] = (),
+        **options: Any,
+    ) -> None:
+        """Arena i plays `episode + i`. `debug` runs the same systems as plain Python, to the same result.
+
+        `series` and `events` say whether those are kept. `options`, such as `brains`, go to the schedule's plugins.
+        """
+        _check_whole("the seed", seed, 0, 2**63 - 1)
+        _check_whole("the number of arenas", arenas, 1, MOST_ARENAS)
+        _check_whole("the number of threads", _CORES if threads is None else threads, 1, 1024)
+        self.scenario, self.settings, self.seed, self.arenas = scenario, scenario.settings, seed, arenas
+        self.options, self.threads, self.debug = options, threads or _CORES, debug
+        self.attached: dict[str, Any] = {}
+        """What plugins keep for this world, by their names."""
+        plugins = [step for step in (*scenario.setup, *scenario.systems) if isinstance(step, Plugin)]
+        accepted = [name for plugin in plugins for name in plugin.options]
+        for name, value in options.items():
+            if name not in accepted and value:
+                raise EcotopeError(
+                    unknown("option of this scenario's worlds", name, [*accepted, "arenas", "debug", "events"])
+                )
+        setup, tick = self._expand(scenario.setup), self._expand(scenario.systems)
+        self.observers = [step for step in (*tick, *observers) if isinstance(step, Observer)]
+        tick = [step for step in tick if not isinstance(step, Observer)]
+        self._storage = Storage(plan_for(scenario, setup, tick, debug), scenario, seed, arenas, series, events)
+        self._runner = Runner(self._storage, self.threads, debug)
+        self._schedule = Schedule(self, [*setup, *tick], self._runner)
+        self._keeps_series, self._keeps_events = series, events
+        self.reset(episode)
+        for plugin in plugins:
+            plugin.attach(self)
+
+    # Running
+
+    def step(self, ticks: int = 1) -> "World":
+        """Run this many ticks, or until every arena has stopped."""
+        _check_whole("the number of ticks", ticks, 0, MOST_TICKS)
+        if self._failed or self._schedule.mid_tick or self._runner.mid_tick:
+            raise EcotopeError("this world was stopped part-way through a tick. Make a new one, or reset it.")
+        self._storage.take_in_writes()
+        if self.observers:
+            self._advance(0)
+            self._observe()
+        while self.observers and ticks and not self.finished:
+            stretch = min(ticks, *(observer.every - self.tick % observer.every for observer in self.observers))
+            self._advance(stretch)
+            self._observe()
+            ticks -= stretch
+        self._advance(ticks)
+        return self
+
+    def reset(self, episodes: Any = 0, layouts: Any = None, only: Sequence[int] | None = None) -> None:
+        """Empty all arenas, or `only` some; the next `step` sets them up.
+
+        `episodes` keys each arena's random streams: a number for each, or the first of a run of numbers.
+        `layouts`, if given, keys set-up instead, so that one arena can be played with other luck.
+        """
+        count = self.arenas if only is None else len(only)
+        episodes = episodes + np.arange(count) if np.ndim(episodes) == 0 else episodes
+        self._storage.reset(slice(None) if only is None else only, episodes if layouts is None else layouts, episodes)
+        self._failed = self._schedule.mid_tick = self._runner.mid_tick = False
+        self._observed = -1
+        self._taken: dict[Any, int] = {}  # how far `series` and `changes` have been cleared
+        for arena in list(self._schedule.bridges) if only is None else only:
+            self._schedule.bridges.pop(arena, None)
+
+    def stop(self, arenas: Any = slice(None)) -> None:
+        """End all arenas, or some, now."""
+        self._storage.headers[arenas, _STOPPED] = self._storage.headers[arenas, word("_stopping")] = 1
+
+    def close(self) -> None:
+        """Let the observers finish their files and windows."""
+        while self.observers:
+            self.observers.pop().close(self)
+
+    def provide(self, name: str, values: np.ndarray, *, per_arena: bool = False) -> None:
+        """Give the array that `Data` parameters of this name see; with `per_arena`, a row for each arena."""
+        known = [part.removeprefix("data_") for part in self._storage.layout.named("data_")]
+        if name not in known:
+            raise EcotopeError(unknown("Data parameter", name, known))
+        if per_arena and len(values) != self.arenas:
+            raise EcotopeError(f"{name} needs a row for each of the {self.arenas} arenas, and has {len(values)}.")
+        self._storage.provide(name, values, per_arena)
+
+    def count_as_agents(self, kind: str, counts: bool) -> None:
+        """Say whether a kind's steps are agent-steps. Those that have been given no brain do not act."""
+        self._storage.set_acting(self._kind(kind), counts)
+
+    # Looking
+
+    @property
+    def tick(self) -> int:
+        """How many ticks have been completed, in the arena that has gone furthest."""
+        headers = self._storage.headers
+        return int(headers[0, _DONE] if self.arenas == 1 else headers[:, _DONE].max())
+
+    @property
+    def ticks(self) -> np.ndarray:
+        """How many ticks each arena has completed."""
+        return self._storage.headers[:, _DONE].copy()
+
+    @property
+    def stopped(self) -> np.ndarray:
+        """Whether each arena has stopped."""
+        return self._storage.headers[:, _STOPPED] != 0
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.stopped.all())
+
+    @property
+    def agent_steps(self) -> int:
+        return int(self._storage.headers[:, _STEPS].sum())
+
+    def counts(self, arena: int | None = None) -> dict[str, int]:
+        """How many of each kind live in one arena, or in all."""
+        self._storage.do(Op.SETTLE)
+        which = slice(None) if arena is None else self._arena(arena)
+        return {kind: int(self._storage.column(f"kind_{kind}", "_living")[which].sum()) for kind in self.scenario.kinds}
+
+    def __getitem__(self, kind: str) -> Columns:
+        return self.columns(kind)
+
+    def columns(self, kind: str, arena: int = 0) -> Columns:
+        """A kind's fields as arrays that read and write the world: `world["sheep"].energy.value`."""
+        return Columns(self, kind, arena)
+
+    def rows(self, kind: str, arena: int = 0) -> np.ndarray:
+        """The same as one structured array, with fields such as "id" and "energy.value"."""
+        return self._storage.rows(self._kind(kind), self._arena(arena))
+
+    def layer(self, name: str, arena: int = 0) -> np.ndarray:
+        """A layer's cells, indexed `[x, y]`, to read and write."""
+        if name not in self.scenario.layers:
+            raise EcotopeError(unknown("layer", name, self.scenario.layers))
+        return self._storage.layers[f"layer_{name}"][self._arena(arena)]
+
+    def state(self, cls: type[T], arena: int = 0) -> T:
+        """An arena's instance of a @state class, to read and write."""
+        if name_of(cls) not in self._storage.plan.states:
+            raise EcotopeError(f"no system asks for {cls.__name__}, so the arena has none.")
+        view = getattr(self._storage.root(self._arena(arena)), f"state_{name_of(cls)}")
+        return type(cls.__name__, (type(view),), {"_storage": self._storage})(view._base, view._at)
+
+    def blob(self, kind: str, id: int, field: str, arena: int = 0) -> np.ndarray:
+        """A copy of one entity's Blob field, such as "brain.state"."""
+        rows = self._storage.peek(self._kind(kind), self._arena(arena))
+        return tables.blob_values(rows[field][rows["id"] == self._entity(id, arena).id][0])
+
+    def entities(self, kind: str, arena: int = 0) -> tables.Table:
+        """A table of a kind's living entities."""
+        return tables.as_table(self.scenario.rows[self._kind(kind)], self._storage.peek(kind, self._arena(arena)))
+
+    def series(self, arena: int = 0, *, clear: bool = False) -> tables.Table:
+        """A table of each kind's count and the scenario's series, a row for each tick. `clear` forgets these rows."""
+        if not self._keeps_series:
+            raise EcotopeError("this world keeps no series. Make it with series=True.")
+        root, names = self._storage.root(self._arena(arena)), [*self.scenario.kinds, *self.scenario.series]
+        values = memory.float_array(root._series.address, root._recorded).reshape(-1, len(names) or 1)
+        table = {"tick": np.arange(root._done + 1 - len(values), root._done + 1)}
+        table |= {
+            name: values[:, i].astype(int if name in self.scenario.kinds else float) for i, name in enumerate(names)
+        }
+        root._recorded *= not clear
+        return table
+
+    def events(self, arena: int = 0, *, clear: bool = False) -> tables.Table:
+        """A table of births and deaths, with each one's parent and the system that caused it."""
+        changes = {kind: self.changes(kind, arena, clear=clear) for kind in self.scenario.kinds}
+        return tables.events_table(changes, self.causes)
+
+    @property
+    def causes(self) -> list[str]:
+        """The systems' names, by the numbers in rows' "birth_cause" and "death_cause"."""
+        return self._storage.plan.causes
+
+    def changes(self, kind: str, arena: int = 0, *, clear: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """The latest rows of those born, and of those who died, since the last `clear`. "stamp" is the tick of death."""
+        if not self._keeps_events:
+            raise EcotopeError("this world keeps no births and deaths. Make it with events=True.")
+        log, living = self._storage.dead(self._kind(kind), self._arena(arena)), self._storage.peek(kind, arena)
+        dead = log[self._taken.get((kind, arena, "dead"), 0) :]
+        newest = self._taken.get((kind, arena, "born"), 0)
+        born = tables.joined(dead[dead["id"] > newest], living[living["id"] > newest])
+        result = born[np.argsort(born["id"])], tables.joined(dead[np.lexsort((dead["id"], dead["stamp"]))])
+        if clear:
+            founders = log[log["seat"] >= 0]  # measures still need them
+            log[: len(founders)] = founders
+            root = self._storage.root(arena)
+            getattr(root, f"kind_{kind}")._logged = self._taken[kind, arena, "dead"] = len(founders)
+            self._taken[kind, arena, "born"] = root._serial
+        return result
+
+    def founders(self, kind: str) -> np.ndarray:
+        """The last rows of those made in set-up, living or dead: `[arena, seat]`. An empty seat has id 0."""
+        seats = int(self._storage.column(f"kind_{self._kind(kind)}", "_seats").max())
+        rows = np.zeros(self.arenas * seats, self.scenario.rows[kind].dtype)
+        self._storage.exchange(Op.REPORT, kind, rows, np.full(self.arenas, seats))
+        return rows.reshape(self.arenas, seats)
+
+    def measures(self, kind: str) -> dict[str, np.ndarray]:
+        """The scenario's measures for a kind's founders: `[arena, seat]`, NaN where a seat is empty."""
+        rows = self.founders(kind)
+        measures = {name: rows[field].astype(float) for name, field in self.scenario.measures_of(kind).items()}
+        for values in measures.values():
+            values[rows["id"] == 0] = np.nan
+        return measures
+
+    def digest(self) -> str:
+        """A hash of the whole state. One seed gives one digest, however the world was run."""
+        return tables.digest(self._storage)
+
+    def picture(self, *args: Any, **options: Any) -> Any:
+        """The world as an image; see `ecotope.systems.render.picture`."""
+        return _provided("picture")(self, *args, **options)
+
+    def animate(self, *args: Any, **options: Any) -> Any:
+        """Step on, and give the ticks as an animation; see `ecotope.systems.render.animate`."""
+        return _provided("animate")(self, *args, **options)
+
+    # Changing
+
+    def gather(self, kind: str) -> tuple[np.ndarray, np.ndarray]:
+        """A copy of a kind's living rows in all arenas, end to end, and how many each arena has."""
+        self._storage.do(Op.SETTLE)
+        counts = self._storage.column(f"kind_{self._kind(kind)}", "_count").copy()
+        rows = np.zeros(counts.sum(), self.scenario.rows[kind].dtype)
+        self._storage.exchange(Op.GATHER, kind, rows, counts)
+        return rows, counts
+
+    def scatter(self, kind: str, rows: np.ndarray) -> None:
+        """Write back the components of rows from `gather`, before anything else has happened."""
+        now, counts = self.gather(kind)
+        if not np.array_equal(now["id"], rows["id"]):
+            raise EcotopeError(f"these are no longer the rows of {kind!r}. Scatter them before the world moves on.")
+        for name in self.scenario.rows[kind].columns:
+            now[name] = rows[name]
+        self._storage.exchange(Op.SCATTER, kind, now, counts)
+
+    def spawn(self, kind: str, *components: Any, arena: int = 0) -> int:
+        """Add an entity, with these components in place of the kind's defaults, and give its id."""
+        root, layout = self._storage.root(self._arena(arena)), self.scenario.rows[self._kind(kind)]
+        for part in components:
+            if type(part) not in layout.components:
+                raise EcotopeError(f"the kind {kind!r} has no component {type(part).__name__}.")
+        root._cause = 0
+        entity = getattr(root, f"kind_{kind}").spawn()
+        try:
+            for part in components:
+                view = getattr(entity, name_of(type(part)))
+                for field, _ in layout.components[type(part)].fields:
+                    if field.dtype != BLOB:
+                        setattr(view, field.name, getattr(part, field.name))
+                if layout.components[type(part)].switch is not None:
+                    view.active = True
+        except Fault as fault:
+            entity.kill()
+            raise EcotopeError(str(fault).format(root._blamed_first, root._blamed_second)) from None
+        finally:
+            id = entity.id
+            self._storage.do(Op.COMMIT, arena)
+        return id
+
+    def kill(self, id: int, arena: int = 0) -> None:
+        self._storage.root(self._arena(arena))._cause = 0
+        self._entity(id, arena).kill()
+
+    def assign(self, id: int, field: str, values: np.ndarray, arena: int = 0) -> None:
+        """Replace one entity's Blob field."""
+        component, _, name = field.partition(".")
+        getattr(getattr(self._entity(id, arena), component), name).assign(np.asarray(values, dtype=float))
+
+    def esper(self, arena: int = 0) -> AbstractContextManager[None]:
+        """Within `with world.esper():`, esper's own functions see this arena, as a processor in the schedule does."""
+        return self._schedule.bridge(self._arena(arena)).open()
+
+    def _expand(self, steps: Sequence[Any]) -> list[Any]:
+        return [
+            part
+            for step in steps
+            for part in (step.steps(self.scenario, self.options) if isinstance(step, Plugin) else [step])
+        ]
+
+    def _advance(self, ticks: int) -> None:
+        try:
+            self._schedule.advance(min(ticks, MOST_TICKS - self.tick))
+        except Exception:
+            self._failed = True
+            raise
+
+    def _observe(self) -> None:
+        if self._observed != self.tick:
+            self._observed = self.tick
+            for observer in list(self.observers):
+                if self.tick % observer.every == 0:
+                    observer.observe(self)
+
+    def _entity(self, id: int, arena: int) -> Any:
+        root = self._storage.root(self._arena(arena))
+        for kind in self.scenario.kinds:
+            if entity := getattr(root, f"kind_{kind}").get(id):
+                return entity
+        raise EcotopeError(f"no living entity has id {id}.")
+
+    def _kind(self, kind: str) -> str:
+        if kind not in self.scenario.kinds:
+            raise EcotopeError(unknown("kind", kind, self.scenario.kinds))
+        return kind
+
+    def _arena(self, arena: int) -> int:
+        _check_whole("the arena", arena, 0, self.arenas - 1)
+        return int(arena)
+
+
+def _check_whole(what: str, value: Any, low: int, high: int) -> None:
+    if not (isinstance(value, int | np.integer) and low <= value <= high):
+        raise EcotopeError(f"{what} must be a whole number from {low} to {high:,}, not {value!r}.")
+
+
+def _provided(name: str) -> Any:
+    """The engine does not import what draws it. The package's entry points lead there."""
+    return entry_points(group="ecotope.world")[name].load()
