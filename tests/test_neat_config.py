@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 from neat_configs import CHANNELS, SPELT_OUT, config_text, library_config, write_config
@@ -120,3 +121,10 @@ def test_a_malformed_file_is_refused(tmp_path, text, message):
     (tmp_path / "bad.cfg").write_text(text)
     with pytest.raises(EcotopeError, match=message):
         Neat(config=tmp_path / "bad.cfg").check(CHANNELS)
+
+
+def test_the_manuals_examples_run(capsys):
+    page = (Path(__file__).parents[1] / "docs" / "neat.md").read_text(encoding="utf-8")
+    scope = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), scope)
+    assert scope["saved"]["generation"] == 5 and capsys.readouterr().out.startswith("[")

@@ -3,6 +3,7 @@
 Terms are added in the library's order, so distances agree to the last bit and species come out the same.
 """
 
+import operator
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -25,7 +26,7 @@ class _Genes:
     def _columns(self, genes: Sequence[Any]) -> list[np.ndarray]:
         columns = []
         for at in range(self._width):
-            values = [gene[at] for gene in genes]
+            values = list(map(operator.itemgetter(at), genes))
             if 0 < at <= self._numbers:
                 columns.append(np.array(values, dtype=float))
                 continue

@@ -1,8 +1,10 @@
 """neat-python's population behind ask and tell, with its own random stream and counters."""
 
+import contextlib
+import gc
 import random
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,18 @@ from ..search import Search
 from .distance import Distances
 from .genes import Genome, to_data
 from .library import Counter, drawing_from, found, freeze, neat, thaw
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Breeding makes many small objects and no cycles. Looking for cycles among them would take a third of its time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 class _Member(neat.DefaultGenome):
@@ -93,7 +107,7 @@ class Population(Search):
             "species": Counter(1),
         }
         genome_config.node_indexer, self._reproduction.genome_indexer, self._species.indexer = self._counters.values()
-        with drawing_from(self._random):
+        with drawing_from(self._random), _collector_paused():
             self._settle(self._founders(size, start))
 
     def save(self) -> Any:
@@ -167,7 +181,7 @@ class Population(Search):
 
     def _breed(self) -> None:
         config, size = self._config, len(self._members)
-        with drawing_from(self._random):
+        with drawing_from(self._random), _collector_paused():
             members = self._reproduction.reproduce(config, self._species, size, self.generation)
             if members or config.reset_on_extinction:
                 self._settle(members or self._founders(size, ()))
