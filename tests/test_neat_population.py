@@ -116,6 +116,14 @@ def test_extinction_is_an_outcome_that_can_be_saved(tmp_path, reset):
         assert "extinction" in restored.finished
 
 
+def test_a_recurrent_start_under_the_built_in_config_stays_recurrent_when_restored():
+    start = Neat().make(CHANNELS, np.random.default_rng(0))._replace(feed_forward=False)
+    search, restored = Neat().optimiser(CHANNELS, 10, 0, [start]), Neat().optimiser(CHANNELS, 10, 0, ())
+    restored.restore(search.save())
+    assert advance(restored, 3) == advance(search, 3)
+    assert not any(genes.feed_forward for genes in restored.ask())
+
+
 def test_memory_stays_flat(tmp_path):
     path = write_config(tmp_path, node_add_prob=0, conn_add_prob=0, conn_delete_prob=0, compatibility_threshold=99)
     search, sizes = Neat(config=path).optimiser(CHANNELS, 10, 0, ()), []

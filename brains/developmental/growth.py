@@ -186,7 +186,8 @@ def connect(neurons: np.ndarray, inputs: int, outputs: int) -> tuple[np.ndarray,
     of computing: inputs, hidden neurons from left to right, outputs.
     """
     total = len(neurons)
-    weights, order = np.zeros((total, total)), np.empty(total, np.int64)
+    weights = np.zeros((total, total))
+    order: np.ndarray = np.empty(total, np.int64)
     for i in range(total):
         slot = i
         while inputs < slot and i < total - outputs and neurons[order[slot - 1], X] > neurons[i, X]:

@@ -145,6 +145,7 @@ class Population(Search):
             species = groups[saved["id"]] = neat.species.Species(saved["id"], saved["created"])
             species.last_improved, species.fitness_history = saved["improved"], list(saved["best"])
             species.update(members[saved["representative"]], {key: members[key] for key in saved["members"]})
+        self._config.genome_config.feed_forward = genes.feed_forward  # start genomes may have decided it
         version, words, gauss = data["random"]
         self._random.setstate((version, tuple(words), gauss))
         for name, counter in self._counters.items():
