@@ -1,0 +1,155 @@
+"""An image to paint on, with no display and no OpenGL."""
+
+import copy
+import functools
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import matplotlib
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from . import raster
+from .colours import BLACK, mix
+
+_HALVES = {
+    "square": [(1, 0), (1, 1), (-1, 1), (-1, 0)],
+    "triangle": [(1, 0), (-0.8, 1), (-0.8, 0)],
+    "rhombus": [(1.1, 0), (0, 0.8), (-1.1, 0)],
+    "boid": [(1.1, 0), (-0.9, 0.72), (-0.45, 0)],
+}
+"""The corners (ahead, aside) of one side of each shape, in radii."""
+SHAPES = ("circle", *_HALVES, "agent")
+
+
+class Box(NamedTuple):
+    """A rectangle of pixels, with y down."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return (self.left + self.right) / 2, (self.top + self.bottom) / 2
+
+    def inset(self, by: float) -> "Box":
+        return Box(self.left + by, self.top + by, self.right - by, self.bottom - by)
+
+    def holds(self, x: Any, y: Any) -> Any:
+        return (x >= self.left) & (x < self.right) & (y >= self.top) & (y < self.bottom)
+
+
+class Canvas:
+    """Coordinates are in pixels. Colours come from `colours.pixel`."""
+
+    def __init__(self, width: int, height: int) -> None:
+        self.pixels = np.zeros((height, width), np.uint32)
+        self.box = Box(0, 0, width, height)
+        self.clip = (0, 0, width, height)
+
+    def within(self, box: Box) -> "Canvas":
+        """The same pixels, of which only those in the box can be painted."""
+        part = copy.copy(self)
+        left, top, right, bottom = self.clip
+        x1, x2 = (round(min(max(x, left), right)) for x in (box.left, box.right))
+        y1, y2 = (round(min(max(y, top), bottom)) for y in (box.top, box.bottom))
+        part.clip = (x1, y1, max(x1, x2), max(y1, y2))
+        return part
+
+    @property
+    def area(self) -> np.ndarray:
+        """The pixels that can be painted."""
+        left, top, right, bottom = self.clip
+        return self.pixels[top:bottom, left:right]
+
+    def fill(self, box: Box, colour: int) -> None:
+        self.within(box).area[:] = colour
+
+    def outline(self, box: Box, colour: int) -> None:
+        left, top, right, bottom = map(round, box)
+        for y in top - 1, bottom:
+            self.fill(Box(left - 1, y, right + 1, y + 1), colour)
+        for x in left - 1, right:
+            self.fill(Box(x, top, x + 1, bottom), colour)
+
+    def marks(self, shape: str, x: Any, y: Any, radius: Any, colour: int, degrees: Any = -90.0) -> None:
+        """One shape or many: each of the numbers may be an array."""
+        x, y, radius, degrees = (_floats(part, np.size(x)) for part in (x, y, radius, degrees))
+        dark = mix(colour, BLACK, 0.6)
+        raster.marks(self.pixels, self.clip, x, y, radius, degrees, *_edges(shape), colour, dark)
+        if shape == "agent":
+            pointers = np.where(radius > 2.5, radius * 0.66, np.nan)
+            raster.marks(self.pixels, self.clip, x, y, pointers, degrees, *_edges("boid"), mix(dark, BLACK, 0.5), dark)
+
+    def lines(self, ends: Any, colour: int, width: float = 1.0, opacity: float = 1.0) -> None:
+        """A line for each (x1, y1, x2, y2)."""
+        ends = np.array(ends, float, order="C").reshape(-1, 4)
+        raster.lines(self.pixels, self.clip, ends, float(width), colour, float(opacity))
+
+    def curves(self, x: np.ndarray, y: np.ndarray, colour: int, width: float = 1.0, opacity: float = 1.0) -> None:
+        """Join the points along the last axis."""
+        self.lines(np.stack([x[..., :-1], y[..., :-1], x[..., 1:], y[..., 1:]], axis=-1), colour, width, opacity)
+
+    def sectors(self, fans: np.ndarray, colour: int, opacity: float) -> None:
+        raster.sectors(self.pixels, self.clip, np.array(fans, float, order="C"), colour, opacity)
+
+    def text(self, x: float, y: float, text: str, colour: int, size: int = 13, align: float = 0.0) -> int:
+        """Write a line centred on `y`, and give its width. `align` is 0 to start at `x` and 1 to end there."""
+        mask = _lettering(text, size)
+        height, width = mask.shape
+        raster.stencil(self.pixels, self.clip, round(x - align * width), round(y - height / 2), mask, colour)
+        return width
+
+    def image(self) -> Image.Image:
+        return Image.fromarray(self.pixels.view(np.uint8).reshape(*self.pixels.shape, 4)).convert("RGB")
+
+
+def text_width(text: str, size: int = 13) -> int:
+    return _lettering(text, size).shape[1]
+
+
+def shortened(text: str, width: float, size: int = 13) -> str:
+    """The text, with as much cut from its middle as it takes to fit."""
+    short, kept = text, min(len(text), int(width / size * 4))
+    while kept > 2 and text_width(short, size) > width:
+        kept -= 1
+        short = text[: kept // 2] + "…" + text[len(text) - (kept + 1) // 2 :]
+    return short
+
+
+def _floats(values: Any, count: int) -> np.ndarray:
+    return np.ascontiguousarray(values, float) if np.ndim(values) else np.full(count, values, float)
+
+
+@functools.cache
+def _edges(shape: str) -> tuple[np.ndarray, float]:
+    if shape not in _HALVES:
+        return np.zeros((0, 3)), 1.0
+    corners = np.array(_HALVES[shape], float)
+    along = np.diff(corners, axis=0)
+    normals = np.column_stack([along[:, 1], -along[:, 0]]) / np.hypot(*along.T)[:, None]
+    return np.column_stack([normals, (normals * corners[1:]).sum(axis=1)]), float(np.hypot(*corners.T).max())
+
+
+@functools.cache
+def _font(size: int) -> ImageFont.FreeTypeFont:
+    file = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
+    return ImageFont.truetype(file, size, layout_engine=ImageFont.Layout.BASIC)
+
+
+@functools.lru_cache(maxsize=512)
+def _lettering(text: str, size: int) -> np.ndarray:
+    font, text = _font(size), " ".join(text.splitlines())
+    mask = Image.new("L", (int(font.getlength(text)) + 1, sum(font.getmetrics())))
+    ImageDraw.Draw(mask).text((0, 0), text, fill=255, font=font)
+    return np.array(mask)

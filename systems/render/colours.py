@@ -1,0 +1,53 @@
+"""Colours as pixels, and the few that everything else is drawn in."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib.colors import get_named_colors_mapping, is_color_like, to_rgb
+
+from ...ecs import EcotopeError, unknown
+
+DARK = "#11161d"
+INPUT, OUTPUT, HIDDEN = "#2f7fe0", "#f58a1f", "#8793a1"
+EXCITES, INHIBITS = "#27a35a", "#e0443e"
+
+
+def pixel(colour: Any) -> int:
+    """The pixel for anything that matplotlib takes as a colour."""
+    if not is_color_like(colour):
+        near = unknown("colour", str(colour), [name for name in get_named_colors_mapping() if name.isalpha()])
+        raise EcotopeError(near.partition(" Choose from")[0] + ' A colour is a name or "#rrggbb".')
+    return int.from_bytes([*(round(255 * part) for part in to_rgb(colour)), 255], "little")
+
+
+def rgb(colour: int) -> tuple[float, float, float]:
+    red, green, blue, _ = colour.to_bytes(4, "little")
+    return red / 255, green / 255, blue / 255
+
+
+def mix(first: int, second: int, share: float) -> int:
+    """`first`, moved this share of the way to `second`."""
+    pairs = zip(first.to_bytes(4, "little"), second.to_bytes(4, "little"), strict=True)
+    return int.from_bytes([round(a + (b - a) * share) for a, b in pairs], "little")
+
+
+WHITE, BLACK, ACCENT = pixel("white"), pixel("black"), pixel("#ffd54a")
+
+
+@dataclass(frozen=True)
+class Theme:
+    """What goes with a background."""
+
+    floor: int
+    page: int
+    rule: int
+    muted: int
+    ink: int
+
+    @classmethod
+    def on(cls, background: str) -> "Theme":
+        floor = pixel(background)
+        red, green, blue = rgb(floor)
+        is_dark = 0.3 * red + 0.6 * green + 0.1 * blue < 0.5
+        ink = pixel("#e9eef5" if is_dark else "#1a2029")
+        return cls(floor, mix(floor, ink, 0.05 * is_dark), mix(floor, ink, 0.2), mix(floor, ink, 0.62), ink)

@@ -1,0 +1,141 @@
+"""Compiled loops that paint antialiased shapes from arrays. A pixel is a uint32 whose bytes are red, green, blue, 255.
+
+Each takes `clip`, the (left, top, right, bottom) that it may touch, and paints nothing for a NaN.
+"""
+
+import math
+
+import numpy as np
+from numba import njit
+
+compiled = njit(cache=True, nogil=True, error_model="numpy")
+inlined = njit(inline="always")
+
+Clip = tuple[int, int, int, int]
+
+SMALLEST_SHAPE = 1.6
+"""Below this radius in pixels, no outline could be made out, so every shape is a dot."""
+
+
+@inlined
+def _mix(under: int, over: int, cover: float) -> int:
+    weight = int(cover * 256.0)
+    outer = ((under & 0xFF00FF) * (256 - weight) + (over & 0xFF00FF) * weight) >> 8
+    middle = ((under & 0xFF00) * (256 - weight) + (over & 0xFF00) * weight) >> 8
+    return 0xFF000000 | (outer & 0xFF00FF) | (middle & 0xFF00)
+
+
+@inlined
+def _span(low: float, high: float, first: int, last: int) -> tuple[int, int]:
+    """The pixels from `first` to before `last` whose centres lie between `low` and `high`."""
+    if not (low < last and high > first):
+        return 0, 0
+    return int(max(low + 0.5, first)), int(min(high + 0.5, last))
+
+
+@compiled
+def marks(
+    pixels: np.ndarray,
+    clip: Clip,
+    xs: np.ndarray,
+    ys: np.ndarray,
+    radii: np.ndarray,
+    degrees: np.ndarray,
+    edges: np.ndarray,
+    reach: float,
+    colour: int,
+    rim: int,
+) -> None:
+    """Discs, or with `edges` a shape that is mirrored about its heading and convex on each side of it.
+
+    An edge is its outward normal (ahead, aside) and its distance in radii. No corner is over `reach` radii out.
+    """
+    for i in range(len(xs)):
+        x, y, radius = xs[i] - 0.5, ys[i] - 0.5, radii[i]
+        is_disc = len(edges) == 0 or radius < SMALLEST_SHAPE
+        extent = radius * (1.0 if is_disc else reach) + 0.5
+        left, right = _span(xs[i] - extent, xs[i] + extent, clip[0], clip[2])
+        top, bottom = _span(ys[i] - extent, ys[i] + extent, clip[1], clip[3])
+        if left >= right or top >= bottom or not radius < 1e9:
+            continue
+        cos = sin = 0.0
+        if not is_disc:
+            cos, sin = math.cos(math.radians(degrees[i])), math.sin(math.radians(degrees[i]))
+        rim_width = min(1.5, (radius - 5.0) * 0.12)
+        for row in range(top, bottom):
+            dy, line = row - y, pixels[row]
+            for column in range(left, right):
+                dx = column - x
+                if is_disc:
+                    depth = radius - math.sqrt(dx * dx + dy * dy)
+                else:
+                    ahead, aside = dx * cos + dy * sin, abs(dy * cos - dx * sin)
+                    depth = radius
+                    for edge in range(len(edges)):
+                        depth = min(depth, edges[edge, 2] * radius - edges[edge, 0] * ahead - edges[edge, 1] * aside)
+                cover = max(0.0, min(1.0, depth + 0.5))
+                paint = colour
+                if rim_width > 0.0:
+                    paint = _mix(rim, colour, max(0.0, min(1.0, depth + 0.5 - rim_width)))
+                at = np.uint64(column)
+                line[at] = _mix(line[at], paint, cover)
+
+
+@compiled
+def lines(pixels: np.ndarray, clip: Clip, ends: np.ndarray, width: float, colour: int, opacity: float) -> None:
+    """Round-ended lines, one for each (x1, y1, x2, y2)."""
+    half = width / 2 + 0.5
+    for i in range(len(ends)):
+        x, y = ends[i, 0], ends[i, 1]
+        dx, dy = ends[i, 2] - x, ends[i, 3] - y
+        squared = dx * dx + dy * dy + 1e-12
+        if not squared < math.inf:
+            continue
+        top, bottom = _span(min(y, y + dy) - half, max(y, y + dy) + half, clip[1], clip[3])
+        for row in range(top, bottom):
+            down = row + 0.5 - y
+            first, last = 0.0, 1.0  # the part of the line that can touch this row
+            if abs(dy) > 1e-9:
+                first, last = max(0.0, min(1.0, (down - half) / dy)), max(0.0, min(1.0, (down + half) / dy))
+            low, high = x + min(first * dx, last * dx), x + max(first * dx, last * dx)
+            left, right = _span(low - half, high + half, clip[0], clip[2])
+            for column in range(left, right):
+                across = column + 0.5 - x
+                along = max(0.0, min(1.0, (across * dx + down * dy) / squared))
+                cover = half - math.sqrt((across - along * dx) ** 2 + (down - along * dy) ** 2)
+                if cover > 0.0:
+                    pixels[row, column] = _mix(pixels[row, column], colour, min(cover, 1.0) * opacity)
+
+
+@compiled
+def sectors(pixels: np.ndarray, clip: Clip, fans: np.ndarray, colour: int, opacity: float) -> None:
+    """Faint fills, one for each (x, y, radius, heading, half angle). Their outlines hide their hard edges."""
+    for i in range(len(fans)):
+        x, y, radius = fans[i, 0], fans[i, 1], fans[i, 2]
+        cos, sin = math.cos(math.radians(fans[i, 3])), math.sin(math.radians(fans[i, 3]))
+        least = math.cos(math.radians(fans[i, 4])) if fans[i, 4] < 180 else -2.0
+        left, right = _span(x - radius, x + radius, clip[0], clip[2])
+        top, bottom = _span(y - radius, y + radius, clip[1], clip[3])
+        for row in range(top, bottom):
+            for column in range(left, right):
+                dx, dy = column + 0.5 - x, row + 0.5 - y
+                distance = math.sqrt(dx * dx + dy * dy)
+                if distance <= radius and dx * cos + dy * sin >= least * distance:
+                    pixels[row, column] = _mix(pixels[row, column], colour, opacity)
+
+
+@compiled
+def stencil(pixels: np.ndarray, clip: Clip, x: int, y: int, mask: np.ndarray, colour: int) -> None:
+    """Paint through a mask of bytes whose top left corner is at (x, y)."""
+    for row in range(max(y, clip[1]), min(y + mask.shape[0], clip[3])):
+        for column in range(max(x, clip[0]), min(x + mask.shape[1], clip[2])):
+            pixels[row, column] = _mix(pixels[row, column], colour, mask[row - y, column - x] / 255)
+
+
+@compiled
+def tint(cells: np.ndarray, levels: np.ndarray, colours: np.ndarray, opacities: np.ndarray) -> None:
+    """Lay the colour of each cell's level over it."""
+    for row in range(cells.shape[0]):
+        for column in range(cells.shape[1]):
+            level = levels[row, column]
+            cells[row, column] = _mix(cells[row, column], colours[level], opacities[level])

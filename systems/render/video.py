@@ -1,0 +1,150 @@
+"""Recording a run as it goes, for a file or a notebook."""
+
+import base64
+import logging
+import tempfile
+import weakref
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+from os import PathLike
+from pathlib import Path
+
+from ...ecs import EcotopeError, Grid, Observer, World
+from .checks import check_output, check_ticks
+from .colours import DARK, pixel
+from .encoders import Gif, Mp4
+from .frames import Frames, Size, check_size
+
+VIDEO_SUFFIXES = (".mp4", ".gif")
+
+
+class Video(Observer):
+    """Streams every `every`th tick to an .mp4 or a .gif. `world.close()` finishes the file.
+
+    If writing fails, the run goes on, a warning is logged, and `failure` says why. `chart` adds the populations'
+    curves; the other options are those of `picture`.
+    """
+
+    def __init__(
+        self,
+        file: str | PathLike[str],
+        *,
+        every: int = 1,
+        fps: float | None = None,
+        size: Size | None = None,
+        lines: bool = False,
+        arena: int = 0,
+        legend: bool = True,
+        chart: bool = False,
+        background: str = DARK,
+    ) -> None:
+        self.file = check_output(file, VIDEO_SUFFIXES)
+        self._is_gif = self.file.suffix.lower() == ".gif"
+        fastest = 50 if self._is_gif else 240  # browsers slow a faster GIF right down
+        if not (isinstance(every, Integral) and every >= 1):
+            raise EcotopeError(f"every must be a whole number of ticks, 1 or more, not {every!r}.")
+        if fps is not None and not (isinstance(fps, Real) and 0.1 <= fps <= fastest):
+            raise EcotopeError(f"fps must be from 0.1 to {fastest}, not {fps!r}. To play faster, raise `every`.")
+        size = (480 if self._is_gif else 960) if size is None else size
+        check_size(size)
+        pixel(background)
+        self.every, self._fps, self._options = every, fps, (size, lines, arena, legend, chart, background)
+        self.frames = 0
+        self.failure: str | None = None
+        self._world: weakref.ref[World] | None = None
+        self._finish: weakref.finalize | None = None
+
+    def observe(self, world: World) -> None:
+        if self._world is None or self._world() is None:
+            self._begin(world)
+        elif self._world() is not world:
+            raise EcotopeError(f"{self.file.name} is recording another world. Close that, or give each its own Video.")
+        if self.failure is None:
+            try:
+                pixels = self._painter.paint(world).pixels
+                if self._finish is None:
+                    fps = self._fps or (12.5 if isinstance(world.scenario.space, Grid) else 30)
+                    self._encoder = (Gif if self._is_gif else Mp4)(self.file, pixels.shape[1], pixels.shape[0], fps)
+                    self._finish = weakref.finalize(self, self._encoder.close)  # for a world that is never closed
+                self._encoder.write(pixels)
+                self.frames += 1
+            except Exception as error:
+                self._end(error)
+
+    def close(self, world: World) -> None:
+        if self._world and self._world() is world:
+            self._end()
+            self._world = None
+
+    def _begin(self, world: World) -> None:
+        self._end()
+        self._painter = Frames(world, *self._options)  # a bad look is refused here, before the first tick
+        self._world, self.frames, self.failure = weakref.ref(world), 0, None
+
+    def _end(self, error: Exception | None = None) -> None:
+        finish, self._finish = self._finish, None
+        try:
+            if finish:
+                finish()
+        except OSError as closing:
+            error = closing
+        if error:
+            reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
+            self.failure = f"the video {self.file} failed after {self.frames:,} frames: {reason}."
+            logging.getLogger("ecotope").warning("%s The run is not affected.", self.failure)
+
+
+@dataclass(frozen=True)
+class Animation:
+    """A finished video, which a notebook plays."""
+
+    frames: int
+    file: Path | None
+    _gif: bytes = field(default=b"", repr=False)
+
+    @property
+    def data(self) -> bytes:
+        return self.file.read_bytes() if self.file else self._gif
+
+    def _repr_html_(self) -> str:
+        encoded = base64.b64encode(self.data).decode()
+        if self.file and self.file.suffix.lower() == ".mp4":
+            return f'<video src="data:video/mp4;base64,{encoded}" controls autoplay loop muted></video>'
+        return f'<img src="data:image/gif;base64,{encoded}" alt="An animation of the arena">'
+
+
+def animate(
+    world: World,
+    ticks: int | None = None,
+    file: str | PathLike[str] | None = None,
+    *,
+    every: int = 1,
+    fps: float | None = None,
+    size: Size | None = None,
+    lines: bool = False,
+    arena: int = 0,
+    legend: bool = True,
+    chart: bool = False,
+    background: str = DARK,
+) -> Animation:
+    """Step the world on, by the scenario's number of ticks unless told, and record it. See `Video` for the options."""
+    ticks = world.scenario.ticks if ticks is None else ticks
+    check_ticks(ticks)
+    with tempfile.TemporaryDirectory() as folder:
+        video = Video(
+            Path(folder, "animation.gif") if file is None else file,
+            every=every, fps=fps, size=size, lines=lines, arena=arena, legend=legend, chart=chart, background=background,
+        )  # fmt: skip
+        try:
+            video.observe(world.step(0))
+            while ticks and not world.finished and not video.failure:
+                stretch = min(every, ticks)
+                video.observe(world.step(stretch))
+                ticks -= stretch
+        finally:
+            video.close(world)
+        if video.failure:
+            raise EcotopeError(f"{video.failure} The world is whole, at tick {world.tick:,}.")
+        if file is None:
+            return Animation(video.frames, None, video.file.read_bytes())
+    return Animation(video.frames, video.file)
