@@ -92,6 +92,9 @@ class Family:
     name: ClassVar[str]
     """What genome files call this family."""
 
+    usual_channels: ClassVar[Channels | None] = None
+    """The channels of a genome file that names none, when no scenario is at hand."""
+
     step: ClassVar[Callable[..., None] | None] = None
     """`step(parameters, state, inputs, outputs)`: a plain function that fills `outputs`."""
     learn: ClassVar[Callable[..., None] | None] = None

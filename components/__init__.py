@@ -1,7 +1,14 @@
 """The components that the built-in systems work on. They hold data only."""
 
 from ..ecs import Position, Segment
-from .body import Energy, Heading
+from .actions import Choices, Moves, Turns
+from .body import Energy, Heading, Hunger, Score
+from .brain import Brain
 from .look import Look
+from .senses import Ahead, Nearest, Target, Vigour
+from .things import Food, Nutrition, Poison, Wall
 
-__all__ = ["Energy", "Heading", "Look", "Position", "Segment"]
+__all__ = [
+    "Ahead", "Brain", "Choices", "Energy", "Food", "Heading", "Hunger", "Look", "Moves", "Nearest", "Nutrition",
+    "Poison", "Position", "Score", "Segment", "Target", "Turns", "Vigour", "Wall",
+]  # fmt: skip

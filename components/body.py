@@ -1,4 +1,4 @@
-"""Which way a creature faces, and what keeps it alive."""
+"""Which way a creature faces, what keeps it alive, and how it has done."""
 
 from ..ecs import component
 
@@ -9,7 +9,27 @@ class Heading:
 
     degrees: float = 0.0
 
+    def cell_step(self) -> tuple[int, int]:
+        """The offset of the cell ahead."""
+        quarter = int(self.degrees * (1 / 90) + 4.5) & 3
+        return (1 - quarter) * (~quarter & 1), (2 - quarter) * (quarter & 1)
+
 
 @component
 class Energy:
+    value: float = 0.0
+
+
+@component
+class Hunger:
+    level: int = 0
+    meals: int = 0
+    touching: int = 0
+    """How many it is eating in this tick."""
+
+
+@component
+class Score:
+    """What the scenario's rewards add up to."""
+
     value: float = 0.0

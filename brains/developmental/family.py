@@ -32,6 +32,7 @@ class Developmental(Family):
     """
 
     name: ClassVar[str] = "developmental"
+    usual_channels: ClassVar = Channels(("empty", "wall", "food", "poison", "energy"), ("cw", "ccw", "forward"))
     step = staticmethod(network.step)
     learn = staticmethod(network.learn)
 

@@ -1,0 +1,102 @@
+"""A genome with its family and channels, and the JSON file that holds one."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ..ecs import EcotopeError, read_text, unknown, write_atomically
+from .protocol import Channels, Family, Genes, Graph, Network
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Genome:
+    """One brain, complete: it can be saved, drawn, and seated in any world with its channels."""
+
+    family: Family
+    genes: Genes
+    channels: Channels
+
+    @cached_property
+    def network(self) -> Network | None:
+        """None if it cannot live."""
+        return self.family.build(self.genes, self.channels)
+
+    def graph(self) -> Graph | None:
+        return self.family.graph(self.genes, self.channels)
+
+    def describe(self) -> dict[str, Any]:
+        return self.family.describe(self.genes, self.channels)
+
+    def adapted(self, channels: Channels) -> "Genome":
+        """The same brain for other channels, if its family can make one."""
+        if channels == self.channels:
+            return self
+        return Genome(self.family, self.family.adapt(self.genes, self.channels, channels), channels)
+
+    def to_data(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "brain": self.family.name,
+            "inputs": list(self.channels.inputs),
+            "outputs": list(self.channels.outputs),
+            "genome": self.family.to_data(self.genes),
+        }
+
+    def save(self, path: str | Path) -> None:
+        write_atomically(Path(path), json.dumps(self.to_data(), allow_nan=False).encode() + b"\n")
+
+    @classmethod
+    def from_data(cls, data: Any, families: Iterable[Family] = (), channels: Channels | None = None) -> "Genome":
+        """`families` are preferred to new ones with default settings. `channels` serve if the data names none."""
+        if not (isinstance(data, dict) and {"format", "brain", "genome"} <= data.keys()):
+            raise EcotopeError('a genome is a JSON object with "format", "brain" and "genome".')
+        if type(data["format"]) is not int or data["format"] != FORMAT:
+            raise EcotopeError(f"its format is {data['format']!r}, and this version reads {FORMAT}. Upgrade ecotope.")
+        family = _family_named(str(data["brain"]), families)
+        if "inputs" in data or "outputs" in data:
+            sides: list[Any] = [data.get("inputs"), data.get("outputs")]
+            if not all(isinstance(side, list) and all(isinstance(name, str) for name in side) for side in sides):
+                raise EcotopeError('"inputs" and "outputs" must both be lists of channel names.')
+            channels = Channels(tuple(sides[0]), tuple(sides[1]))
+        channels = channels or family.usual_channels
+        if channels is None:
+            raise EcotopeError('it does not name its channels. Add "inputs" and "outputs".')
+        try:
+            return cls(family, family.from_data(data["genome"], channels), channels)
+        except (ValueError, TypeError, KeyError) as error:
+            raise EcotopeError(f"it is not a {family.name} genome: {error}") from None
+
+    @classmethod
+    def load(cls, path: str | Path, families: Iterable[Family] = (), channels: Channels | None = None) -> "Genome":
+        text = read_text(Path(path), "genome file")
+        try:
+            return cls.from_data(json.loads(text, parse_constant=_refuse_constant), families, channels)
+        except (ValueError, RecursionError) as error:
+            raise EcotopeError(f"the genome file {path} is not valid JSON: {error}.") from None
+        except EcotopeError as error:
+            raise EcotopeError(f"the genome file {path} cannot be used: {error}") from None
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"it holds {name}, which is not a number")
+
+
+def _family_named(name: str, preferred: Iterable[Family]) -> Family:
+    if family := next((family for family in preferred if family.name == name), None):
+        return family
+    defined = {cls.name: cls for cls in _subclasses(Family) if "name" in vars(cls)}
+    if name not in defined:
+        hint = " A family of your own is known once the scenario that defines it is loaded."
+        raise EcotopeError(unknown("brain family", name, defined) + hint)
+    return defined[name]()
+
+
+def _subclasses(cls: type[Family]) -> Iterator[type[Family]]:
+    for subclass in cls.__subclasses__():
+        yield subclass
+        yield from _subclasses(subclass)

@@ -1,0 +1,159 @@
+"""Playing genomes in many arenas: from a seating plan to measures."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..brains import Genome
+from ..ecs import EcotopeError, Scenario, World
+from ..systems.brain import Minds, as_genomes
+
+Measures = dict[str, np.ndarray]
+
+_ENTITIES_AT_ONCE = 100_000  # a batch of arenas should stay in the processor's cache
+
+
+class Arenas:
+    """Plays one scenario over and over, in batches of arenas whose memory is used again."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        seed: int = 0,
+        *,
+        threads: int | None = None,
+        debug: bool = False,
+        lesions: Mapping[str, float] | None = None,
+        batch: int | None = None,
+    ) -> None:
+        """`batch` is how many arenas exist at once. Like `threads` and `debug`, it changes no result."""
+        self.scenario = scenario
+        self.agent_steps = 0
+        """How many have really been simulated."""
+        self._options: dict[str, Any] = {"seed": seed, "threads": threads, "debug": debug, "lesions": lesions}
+        self._batch = batch
+        self._worlds: dict[Any, World] = {}
+        self._counts: dict[str, int] | None = None
+
+    def seats(self, brains: Mapping[str, Sequence[Genome | None]]) -> dict[str, int]:
+        """How many of each kind the first arena starts with. It compiles the schedule for these brains' families."""
+        world = self._world(brains, 1)
+        if self._counts is None:
+            world.reset()
+            self._counts = world.step(0).counts()
+        return self._counts
+
+    def play(
+        self,
+        brains: Mapping[str, Any],
+        seating: Mapping[str, np.ndarray],
+        episodes: np.ndarray,
+        layouts: np.ndarray | None = None,
+        ticks: int | None = None,
+    ) -> dict[str, Measures]:
+        """Play an arena for each episode, and give each kind's measures: `[arena, seat, ...]`.
+
+        `seating[role][arena, seat]` picks from `brains[role]`; a short row is repeated. Arenas that would be the same
+        are played once. One whose role has only genomes that cannot live is not played, and its measures are 0.
+        """
+        genomes = {role: as_genomes(self.scenario, role, listed) for role, listed in brains.items()}
+        episodes = np.asarray(episodes, dtype=np.int64)
+        layouts = episodes if layouts is None else np.asarray(layouts, dtype=np.int64)
+        plans, playable, repeats = {}, np.ones(len(episodes), bool), False
+        for role, listed in genomes.items():
+            plan = _checked_plan(role, seating, len(listed), len(episodes))
+            first_alike, dead = _alike(listed)
+            plans[role], playable = first_alike[plan], playable & ~dead[plan].all(axis=1)
+            repeats |= len(set(first_alike.tolist())) < len(listed)
+        chosen, source = np.flatnonzero(playable), np.arange(playable.sum())
+        if repeats and len(chosen):
+            keys = np.column_stack([episodes, layouts, *plans.values()])[chosen]
+            _, unique, source = np.unique(
+                keys.view(f"V{keys[0].nbytes}").ravel(), return_index=True, return_inverse=True
+            )
+            chosen = chosen[unique]
+        played = self._play(genomes, {r: p[chosen] for r, p in plans.items()}, episodes[chosen], layouts[chosen], ticks)
+        return {
+            kind: {name: _spread(values[source], playable) for name, values in measures.items()}
+            for kind, measures in played.items()
+        }
+
+    def _play(
+        self, genomes: Any, plans: Any, episodes: np.ndarray, layouts: np.ndarray, ticks: int | None
+    ) -> dict[str, Measures]:
+        entities = sum(self.seats(genomes).values())
+        most = self._batch or min(max(_ENTITIES_AT_ONCE // max(entities, 1), 2), 1024)
+        world = self._world(genomes, min(most, 1 << max(len(episodes) - 1, 0).bit_length()))
+        minds: Minds = world.attached.get("think") or Minds()
+        for role, listed in genomes.items():
+            minds.load(world, role, listed)
+        kinds = [kind for kind in self.scenario.kinds if self.scenario.measures_of(kind)]
+        batches = []
+        for start in range(0, max(len(episodes), 1), world.arenas):
+            count = min(world.arenas, len(episodes) - start)
+            if count:
+                rows = np.minimum(np.arange(start, start + world.arenas), len(episodes) - 1)
+                world.reset(episodes[rows], layouts[rows])
+                for role, plan in plans.items():
+                    minds.seat(world, role, plan[rows])
+                world.stop(slice(count, None))
+                self.agent_steps += world.step(self.scenario.ticks if ticks is None else ticks).agent_steps
+            else:  # only the measures' shapes are wanted
+                world.reset()
+                world.step(0)
+            batches.append({kind: {name: v[:count] for name, v in world.measures(kind).items()} for kind in kinds})
+        return {
+            kind: {name: _joined([batch[kind][name] for batch in batches]) for name in batches[0][kind]}
+            for kind in kinds
+        }
+
+    def _world(self, genomes: Mapping[str, Sequence[Genome | None]], arenas: int) -> World:
+        """Its schedule depends on the families in it, so it is made with one genome of each."""
+        samples = {role: {id(g and g.family): g for g in listed} for role, listed in genomes.items()}
+        key = (arenas, *((role, *sample) for role, sample in samples.items()))
+        if key not in self._worlds:
+            brains = {role: list(sample.values()) for role, sample in samples.items()}
+            if len(self._worlds) >= 16:
+                self._worlds.clear()
+            self._worlds[key] = World(self.scenario, arenas=arenas, series=False, brains=brains, **self._options)
+        return self._worlds[key]
+
+
+def _checked_plan(role: str, seating: Mapping[str, np.ndarray], genomes: int, arenas: int) -> np.ndarray:
+    """Without a plan, the genomes take the seats of every arena in turn."""
+    plan = np.asarray(seating[role]) if role in seating else np.broadcast_to(np.arange(genomes), (arenas, genomes))
+    if plan.ndim != 2 or len(plan) != arenas or plan.dtype.kind not in "iu" or not plan.shape[1]:
+        raise EcotopeError(
+            f"the seating of {role!r} must be whole numbers of the shape ({arenas}, seats), not {plan.shape}."
+        )
+    if plan.size and not 0 <= plan.min() <= plan.max() < genomes:
+        raise EcotopeError(f"the seating of {role!r} must pick from its {genomes} genomes, counting from 0.")
+    return plan
+
+
+def _alike(genomes: Sequence[Genome | None]) -> tuple[np.ndarray, np.ndarray]:
+    """For each genome, the first that behaves the same; and whether it cannot live."""
+    firsts: dict[Any, int] = {}
+    alike = []
+    for number, genome in enumerate(genomes):
+        key: Any = number
+        if genome and (network := genome.network):
+            key = (id(genome.family), network.parameters.tobytes(), network.state.tobytes())
+        alike.append(firsts.setdefault(key, number))
+    return np.array(alike), np.array([genome is not None and genome.network is None for genome in genomes])
+
+
+def _spread(values: np.ndarray, played: np.ndarray) -> np.ndarray:
+    everywhere = np.zeros((len(played), *values.shape[1:]))
+    everywhere[played] = values
+    return everywhere
+
+
+def _joined(batches: Sequence[np.ndarray]) -> np.ndarray:
+    """Batches may differ in their number of seats."""
+    seats = max(batch.shape[1] for batch in batches)
+    padding = [[(0, 0), (0, seats - batch.shape[1])] + [(0, 0)] * (batch.ndim - 2) for batch in batches]
+    return np.concatenate(
+        [np.pad(b, p, constant_values=np.nan) if p[1][1] else b for b, p in zip(batches, padding, strict=True)]
+    )

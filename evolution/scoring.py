@@ -1,0 +1,146 @@
+"""Scoring the genomes of one role, and judging brains on unseen arenas."""
+
+import enum
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..brains import Genome
+from ..ecs import EcotopeError, Scenario, unknown
+from ..systems.brain import as_genomes
+from .arenas import Arenas, Measures
+from .stages import Trial
+
+MOST_EPISODES = 10_000_000
+
+
+class Purpose(enum.IntEnum):
+    """Each has its own episode numbers, so that no arena serves two."""
+
+    TRAINING = 1
+    FIXED_LAYOUTS = 2
+    RESCORING = 3
+    HELD_OUT = 4
+
+    def first_episode(self, generation: int = 0) -> int:
+        return self << 60 | generation << 32
+
+
+def score(
+    arenas: Arenas,
+    role: str,
+    genomes: Sequence[Genome],
+    count: int,
+    *,
+    first_episode: int = Purpose.TRAINING.first_episode(),
+    first_layout: int | None = None,
+    against: Mapping[str, Any] | None = None,
+    teams: np.random.Generator | None = None,
+    ticks: int | None = None,
+) -> Measures:
+    """Each genome's measures in `count` arenas: `[genome, arena, ...]`.
+
+    Every genome plays the same arenas, alone or with its clones, whose measures are averaged. With `teams`, genomes
+    share arenas instead, in teams drawn with that generator. A list in `against` is taken one brain an arena.
+    """
+    others = {other: as_genomes(arenas.scenario, other, brains) for other, brains in (against or {}).items()}
+    brains: dict[str, Any] = {**others, role: list(genomes)}
+    seats = arenas.seats(brains)[role]
+    if not seats or not arenas.scenario.measures_of(role):
+        raise EcotopeError(f"{role!r} cannot be scored: it needs to be spawned in set-up, and to have `measures`.")
+    size, mixed = len(genomes), teams is not None and seats > 1
+    if teams is not None and mixed:
+        each = -(-size // seats)  # the last team is made up with genomes that have played already
+        orders = np.array([teams.permutation(size) for _ in range(count)])
+        plan = orders[:, np.arange(each * seats) % size].reshape(count * each, seats)
+        numbers = np.arange(count * each)
+    else:
+        each, plan = size, np.tile(np.arange(size), count)[:, None]
+        numbers = np.repeat(np.arange(count), size)
+    rounds = np.repeat(np.arange(count), each)[:, None]
+    seating = {role: plan, **{other: rounds % len(listed) for other, listed in others.items()}}
+    layouts = None if first_layout is None else first_layout + numbers
+    measures = arenas.play(brains, seating, first_episode + numbers, layouts, ticks)[role]
+    if not mixed:
+        return {name: _team_means(v).reshape(count, size, *v.shape[2:]).swapaxes(0, 1) for name, v in measures.items()}
+    if any(values.shape[1] != seats or np.isnan(values).any() for values in measures.values()):
+        raise EcotopeError(f"arenas differ in their number of {role!r}, so genomes cannot share them. Use clones=True.")
+    places = np.argsort(orders, axis=1).T
+    return {
+        name: v.reshape(count, each * seats, *v.shape[2:])[np.arange(count), places] for name, v in measures.items()
+    }
+
+
+def _team_means(values: np.ndarray) -> np.ndarray:
+    """An empty seat does not count, and an empty arena gives 0."""
+    return (
+        values[:, 0]
+        if values.shape[1] == 1
+        else np.nansum(values, axis=1) / np.maximum((~np.isnan(values)).sum(axis=1), 1)
+    )
+
+
+class Estimate(NamedTuple):
+    """A mean over episodes, and its standard error. Arrays for a measure that is one."""
+
+    mean: Any
+    stderr: Any
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    measures: dict[str, Estimate]
+    """A name that several kinds share is given as `kind.name`."""
+    main: dict[str, str]
+    """Each kind's main measure."""
+    agent_steps: int
+    seconds: float
+
+
+def evaluate(
+    scenario: Scenario,
+    brains: Mapping[str, Any] | None = None,
+    episodes: int = 100,
+    *,
+    seed: int = 0,
+    lesions: Mapping[str, float] | None = None,
+    threads: int | None = None,
+    debug: bool = False,
+) -> Evaluation:
+    """Judge brains, or the scenario's own, on arenas that no training uses. An episode is an arena of each trial."""
+    if not 1 <= episodes <= MOST_EPISODES:
+        raise EcotopeError(f"the number of episodes must be from 1 to {MOST_EPISODES:,}, not {episodes}.")
+    measured = [kind for kind in scenario.kinds if scenario.measures_of(kind)]
+    if not measured:
+        raise EcotopeError('the scenario has nothing to evaluate. Give it measures={"name": "component.field"}.')
+    trials = getattr(scenario.training, "trials", {})
+    plain = Trial()
+    sittings = {id(trial): trial for trial in (trials.get(kind, plain) for kind in measured)}
+    values, agent_steps, seconds = {}, 0, 0.0
+    for trial in sittings.values():
+        arenas = Arenas(scenario.set(trial.set), seed, threads=threads, debug=debug, lesions=lesions)
+        seated = {
+            role: as_genomes(scenario, role, brain) for role, brain in {**(brains or {}), **trial.against}.items()
+        }
+        arenas.seats(seated)
+        started = time.perf_counter()
+        played = arenas.play(seated, {}, Purpose.HELD_OUT.first_episode() + np.arange(episodes), ticks=trial.ticks)
+        seconds += time.perf_counter() - started
+        agent_steps += arenas.agent_steps
+        for kind in (kind for kind in measured if trials.get(kind, plain) is trial):
+            for name in trial.measures or played[kind]:
+                if name not in played[kind]:
+                    raise EcotopeError(f"the trial of {kind!r} names an {unknown('measure', name, played[kind])}")
+                values[kind, name] = _team_means(played[kind][name])
+    shared = [name for _, name in values]
+    labels = {(kind, name): f"{kind}.{name}" if shared.count(name) > 1 else name for kind, name in values}
+    main = {kind: label for (kind, name), label in reversed(labels.items()) if values[kind, name].ndim == 1}
+    return Evaluation({labels[key]: _estimate(column) for key, column in values.items()}, main, agent_steps, seconds)
+
+
+def _estimate(values: np.ndarray) -> Estimate:
+    stderr = values.std(axis=0, ddof=min(1, len(values) - 1)) / np.sqrt(len(values))
+    return Estimate(values.mean(axis=0).tolist(), stderr.tolist())

@@ -1,0 +1,107 @@
+"""From what a user says a role's brains are, to genomes that fit its channels."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ...brains import Channels, Family, Genome, Scripted
+from ...components import Brain
+from ...ecs import EcotopeError, Scenario, unknown
+
+
+def roles_of(scenario: Scenario) -> list[str]:
+    """The kinds that have a Brain."""
+    return [kind for kind, rows in scenario.rows.items() if Brain in rows.components]
+
+
+def channels_of(scenario: Scenario, role: str) -> Channels:
+    if role not in roles_of(scenario):
+        raise EcotopeError(f"{unknown('role', role, roles_of(scenario))} A role is a kind that has a Brain.")
+    return Channels(scenario.rows[role].channels("inputs"), scenario.rows[role].channels("outputs"))
+
+
+def as_genomes(scenario: Scenario, role: str, brains: Any) -> list[Genome | None]:
+    """A Genome, a Scripted brain, a champion's name, a file, None for no brain, or a list of any of those."""
+    channels = channels_of(scenario, role)
+    listed = brains if isinstance(brains, list | tuple) else [brains]
+    if not listed:
+        raise EcotopeError(f"the list of brains for {role!r} is empty. Give None for no brain.")
+    return [None if brain is None else _as_genome(scenario, role, brain, channels) for brain in listed]
+
+
+def shipped_brain(scenario: Scenario, role: str) -> Any:
+    """What a role has when no brain is given: its first champion, or a scripted brain. None means random genomes."""
+    family = scenario.brains.get(role)
+    return family if isinstance(family, Scripted) else next(iter(scenario.champions.get(role, ())), None)
+
+
+def families_of(scenario: Scenario, role: str, genomes: list[Genome | None]) -> list[Family]:
+    """All that may turn up in this role. Champions count, so that one compiled schedule serves for them all."""
+    champions = [getattr(champion, "family", champion) for champion in scenario.champions.get(role, {}).values()]
+    families = [scenario.brains.get(role), *champions, *(genome.family for genome in genomes if genome)]
+    return list({id(family): family for family in families if isinstance(family, Family)}.values())
+
+
+def lesions_of(scenario: Scenario, lesions: Mapping[str, float]) -> dict[str, list[float]]:
+    """Each role's pairs of input number and value. A channel is `[role.][component.]field`."""
+    names = {
+        (role, i): f"{role}.{name}"
+        for role in roles_of(scenario)
+        for i, name in enumerate(channels_of(scenario, role).inputs)
+    }
+    pairs: dict[str, list[float]] = {role: [] for role in roles_of(scenario)}
+    for wanted, value in lesions.items():
+        hits = [key for key, name in names.items() if wanted in _spellings(name)]
+        if not hits:
+            raise EcotopeError(
+                unknown("input channel", wanted, dict.fromkeys(n.partition(".")[2] for n in names.values()))
+            )
+        if len({names[hit].split(".")[1] for hit in hits}) > 1:
+            raise EcotopeError(
+                f"the channel {wanted!r} could be any of {', '.join(names[hit] for hit in hits)}. Say which."
+            )
+        if not abs(value) < float("inf"):
+            raise EcotopeError(f"the lesion of {wanted!r} needs a finite number, not {value}.")
+        for role, number in hits:
+            pairs[role] += (number, value)
+    return pairs
+
+
+def _spellings(name: str) -> list[str]:
+    """An array's name stands for all its elements."""
+    role, component, field = name.split(".")
+    fields = (field, field.partition("[")[0])
+    return [
+        f"{before}{last}" for last in fields for before in ("", f"{component}.", f"{role}.", f"{role}.{component}.")
+    ]
+
+
+def _as_genome(scenario: Scenario, role: str, brain: Any, channels: Channels) -> Genome:
+    champions, origin = scenario.champions.get(role, {}), "the brain"
+    if isinstance(brain, str) and brain in champions:
+        champion = champions[brain]
+        if isinstance(champion, str | Path):
+            champion = Genome.load(champion, families_of(scenario, role, []), channels)
+        return _as_genome(
+            scenario, role, champion.adapted(channels) if isinstance(champion, Genome) else champion, channels
+        )
+    if isinstance(brain, Scripted):
+        return Genome(brain, None, channels)
+    if isinstance(brain, str | Path):
+        if champions and not Path(brain).suffix and not Path(brain).exists():
+            raise EcotopeError(
+                f"there is no such genome file, and it is an {unknown('champion', str(brain), champions)}"
+            )
+        origin, brain = f"the brain in {brain}", Genome.load(brain, families_of(scenario, role, []), channels)
+    if not isinstance(brain, Genome):
+        raise EcotopeError(
+            f"a brain for {role!r} is a Genome, a Scripted rule, a file or a name, not {type(brain).__name__}."
+        )
+    if brain.channels != channels:
+        side = "inputs" if brain.channels.inputs != channels.inputs else "outputs"
+        has, needs = (", ".join(getattr(which, side)) or "none" for which in (brain.channels, channels))
+        raise EcotopeError(
+            f"{origin} does not fit {role!r}: its {side} are {has}, and the kind's are {needs}. "
+            "Train it on in this world with `ecotope train --from`, or use `genome.adapted(channels)`."
+        )
+    return brain

@@ -1,0 +1,80 @@
+"""The parts of thinking that some families need Python for."""
+
+import numpy as np
+
+from ...brains import Genome
+from ...ecs import EcotopeError, World, WorldStep
+from .minds import Minds
+
+
+class Inheritance(WorldStep):
+    """Mutates the genomes of newborns whose family has no compiled `vary`."""
+
+    def __init__(self, role: str) -> None:
+        self.role, self.name = role, "inherit"
+
+    def process(self, world: World) -> None:
+        rows, counts = world.gather(self.role)
+        waiting = np.flatnonzero(rows["brain.luck"])
+        if not len(waiting):
+            return
+        minds: Minds = world.attached["think"]
+        arenas = np.repeat(np.arange(world.arenas), counts)
+        for row, arena in zip(waiting.tolist(), arenas[waiting].tolist(), strict=True):
+            me = rows[row]
+            id, genome = int(me["id"]), minds.genome(self.role, arena, int(me["brain.genome"]))
+            if me["bred"]:
+                genes = genome.family.mutate(genome.genes, np.random.default_rng(me["brain.luck"]))
+                if (child := Genome(genome.family, genes, genome.channels)).network:
+                    genome = minds.arisen[self.role, arena, -id] = child
+                    me["brain.genome"] = -id
+            network = genome.network
+            assert network is not None
+            world.assign(id, "brain.parameters", network.parameters, arena)
+            world.assign(id, "brain.state", network.state if network.remembers else np.zeros(0), arena)
+            me["brain.workspace"], me["brain.luck"] = 0 if network.remembers else len(network.state), 0
+        world.scatter(self.role, rows)
+        if sum(key[0] == self.role for key in minds.arisen) > 2 * len(rows) + 100:
+            borne = set(zip(arenas.tolist(), rows["brain.genome"].tolist(), strict=True))
+            minds.arisen = {key: kept for key, kept in minds.arisen.items() if key[0] != self.role or key[1:] in borne}
+
+
+class BatchThinking(WorldStep):
+    """Calls `step_batch` once for each genome, with all its agents in all arenas."""
+
+    def __init__(self, role: str) -> None:
+        self.role, self.name = role, "think"
+
+    def process(self, world: World) -> None:
+        minds: Minds = world.attached["think"]
+        rows, counts = world.gather(self.role)
+        arenas = np.repeat(np.arange(world.arenas), counts)
+        in_python = [number for number, code in enumerate(minds.codes[self.role]) if code.step is None]
+        thinkers = np.flatnonzero(np.isin(rows["brain.family"], in_python) & ~world.stopped[arenas])
+        numbers = rows["brain.genome"][thinkers]
+        keys = np.where(numbers >= 0, numbers, numbers * world.arenas - arenas[thinkers])
+        order = np.argsort(keys, kind="stable")
+        for batch in np.split(thinkers[order], np.flatnonzero(np.diff(keys[order])) + 1) if len(thinkers) else ():
+            genome = minds.genome(self.role, int(arenas[batch[0]]), int(rows["brain.genome"][batch[0]]))
+            agents = list(zip(rows["id"][batch].tolist(), arenas[batch].tolist(), strict=True))
+            rows["outputs"][batch] = self._think(world, genome, agents, rows["inputs"][batch])
+        world.scatter(self.role, rows)
+
+    def _think(self, world: World, genome: Genome, agents: list[tuple[int, int]], inputs: np.ndarray) -> np.ndarray:
+        network = genome.network
+        assert network is not None
+        remembering = agents if network.remembers and len(network.state) else []
+        states = np.zeros((len(agents), len(network.state)))
+        for state, (id, arena) in zip(states, remembering, strict=False):
+            state[:] = world.blob(self.role, id, "brain.state", arena)
+        outputs = np.asarray(genome.family.step_batch(network.parameters, states, inputs), dtype=float)
+        wanted = len(agents), len(genome.channels.outputs)
+        if outputs.shape != wanted or np.isnan(outputs).any():
+            given = f"the shape {outputs.shape}" if outputs.shape != wanted else "NaN"
+            name = type(genome.family).__name__
+            raise EcotopeError(
+                f"{name}.step_batch must give numbers of shape {wanted} (agents, outputs), and gave {given}."
+            )
+        for state, (id, arena) in zip(states, remembering, strict=False):
+            world.assign(id, "brain.state", state, arena)
+        return outputs

@@ -1,0 +1,116 @@
+"""The compiled side of thinking, for any mix of families."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ...brains import Family
+from ...components import Brain
+from ...ecs import Arena, Data, Entity, Random, System, read_only, setting, settings, system
+
+ENTRY = 5
+"""Floats for each genome in `index`: family, start and length of the parameters, state's length, and `remembers`."""
+
+
+@settings
+class Learning:
+    enabled: bool = setting(True, doc="brains that can learn during life do so")
+
+
+class Code(NamedTuple):
+    """What a family gives the compiled tick."""
+
+    step: Callable[..., None] | None
+    learn: Callable[..., None] | None
+    vary: Callable[..., None] | None
+
+    @classmethod
+    def of(cls, family: Family) -> "Code":
+        """A function that was not wrapped in staticmethod is taken as if it had been."""
+        functions: list[Any] = [family.step, family.learn, family.vary]
+        return cls(*(getattr(function, "__func__", function) for function in functions))
+
+
+def _no_function(family: int, arguments: Any) -> bool:
+    return False
+
+
+def _by_family(functions: list[Any], number: int = 0) -> Callable[[int, Any], bool]:
+    """`call(family, arguments)`, which says if that family has a function. Compiled code cannot index functions."""
+    if number == len(functions):
+        return _no_function
+    function, rest = functions[number], _by_family(functions, number + 1)
+
+    def call(family: int, arguments: Any) -> bool:
+        if family != number:
+            return rest(family, arguments)
+        function(*arguments)
+        return True
+
+    return call if function else rest
+
+
+@functools.cache
+def waking(codes: tuple[Code, ...]) -> System:
+    vary = _by_family([code.vary for code in codes])
+
+    @system
+    def wake(me: Entity, brain: Brain, rng: Random, index: Data, values: Data, seats: Data) -> None:
+        """At the start of a life: take the seat's genome or vary the parent's, and start from a fresh state."""
+        if brain.life == me.id:
+            return
+        inherited = brain.life != 0
+        brain.life = me.id
+        if not inherited:
+            number = int(seats[(me.seat if me.seat >= 0 else me.id) % len(seats)])
+            brain.genome = max(number, 0)
+            brain.family = int(index[ENTRY * number]) if number >= 0 else -1
+        if brain.family < 0:
+            return
+        if brain.genome >= 0:
+            entry = ENTRY * brain.genome
+            start, middle = int(index[entry + 1]), int(index[entry + 1] + index[entry + 2])
+            length, remembers = int(index[entry + 3]), index[entry + 4] > 0
+            if not inherited:
+                brain.parameters.borrow(values[start:middle])
+            brain.state.assign(values[middle : middle + length * remembers])
+            brain.workspace = 0 if remembers else length
+        bred = inherited and me.bred
+        if bred:
+            brain.parameters.assign(brain.parameters.values)
+        if brain.genome < 0 or (bred and not vary(brain.family, (brain.parameters.values, rng))):
+            brain.luck = rng.between(1, 2**62)
+
+    return wake
+
+
+@functools.cache
+def thinking(codes: tuple[Code, ...]) -> System:
+    step = _by_family([code.step for code in codes])
+
+    @system
+    def think(me: Entity, brain: Brain, arena: Arena, lesions: Data) -> None:
+        if brain.family < 0:
+            return
+        inputs, outputs = me.inputs, me.outputs
+        for i in range(0, len(lesions), 2):
+            inputs[int(lesions[i])] = lesions[i + 1]
+        state = arena.workspace(brain.workspace) if brain.workspace else brain.state.values
+        step(brain.family, (read_only(brain.parameters.values), state, inputs, outputs))
+        for output in outputs:
+            if output != output:
+                raise ValueError("a brain put out NaN. Look for an overflow or a division by zero in its step.")
+
+    return think
+
+
+@functools.cache
+def learning(codes: tuple[Code, ...]) -> System:
+    update = _by_family([code.learn for code in codes])
+
+    @system
+    def learn(me: Entity, brain: Brain, learning: Learning) -> None:
+        if learning.enabled:
+            update(brain.family, (read_only(brain.parameters.values), brain.state.values, me.outputs))
+
+    return learn

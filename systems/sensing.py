@@ -1,0 +1,49 @@
+"""What creatures perceive of the world and of themselves."""
+
+from ..components import Ahead, Choices, Energy, Heading, Nearest, Position, Target, Vigour
+from ..ecs import Kind, Space, bearing, length, setting, settings, system
+
+
+@settings
+class Sight:
+    radius: float = setting(100.0, min=0, doc="how far it sees")
+    half_angle: float = setting(180.0, min=0, max=180, doc="how far to either side it sees, in degrees")
+    blind_angle: float = setting(180.0, doc="the angle input when it sees nothing; the distance is then radius + 1")
+
+
+@settings
+class Feeling:
+    full: float = setting(1000.0, min=1e-9, doc="the energy at which the energy input reaches 1")
+
+
+@system
+def look_ahead(position: Position, heading: Heading, ahead: Ahead, wall: Kind, food: Kind, poison: Kind) -> None:
+    dx, dy = heading.cell_step()
+    cell = position.x + dx, position.y + dy
+    ahead.wall = wall.one_at(cell) is not None
+    ahead.food = food.one_at(cell) is not None
+    ahead.poison = poison.one_at(cell) is not None
+    ahead.empty = ahead.wall + ahead.food + ahead.poison == 0
+
+
+@system
+def note_what_is_ahead(ahead: Ahead, choices: Choices) -> None:
+    """For `tally_choices`. It goes before any noise."""
+    choices.facing = min(int(ahead.wall + 2 * ahead.food + 3 * ahead.poison), 3)
+
+
+@system
+def feel_energy(energy: Energy, vigour: Vigour, feeling: Feeling) -> None:
+    vigour.energy = min(energy.value / feeling.full, 1.0)
+
+
+@system
+def see_nearest(
+    position: Position, heading: Heading, nearest: Nearest, target: Target, targets: Kind, sight: Sight, space: Space
+) -> None:
+    """Bind `targets` to a kind with `using`."""
+    if seen := targets.nearest(position, sight.radius, heading.degrees, sight.half_angle):
+        dx, dy = space.offset(position, seen)
+        nearest.angle, nearest.distance, target.id = bearing(dx, dy, heading.degrees), length(dx, dy), seen.id
+    else:
+        nearest.angle, nearest.distance, target.id = sight.blind_angle, sight.radius + 1, 0
