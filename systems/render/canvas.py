@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from . import raster
-from .colours import BLACK, mix
+from .colours import BLACK, WHITE, is_dark, mix
 
 _HALVES = {
     "square": [(1, 0), (1, 1), (-1, 1), (-1, 0)],
@@ -89,7 +89,8 @@ class Canvas:
         raster.marks(self.pixels, self.clip, x, y, radius, degrees, *_edges(shape), colour, dark)
         if shape == "agent":
             pointers = np.where(radius > 2.5, radius * 0.66, np.nan)
-            raster.marks(self.pixels, self.clip, x, y, pointers, degrees, *_edges("boid"), mix(dark, BLACK, 0.5), dark)
+            ink = WHITE if is_dark(colour) else dark
+            raster.marks(self.pixels, self.clip, x, y, pointers, degrees, *_edges("boid"), ink, ink)
 
     def lines(self, ends: Any, colour: int, width: float = 1.0, opacity: float = 1.0) -> None:
         """A line for each (x1, y1, x2, y2)."""
@@ -107,7 +108,7 @@ class Canvas:
         """Write a line centred on `y`, and give its width. `align` is 0 to start at `x` and 1 to end there."""
         mask = _lettering(text, size)
         height, width = mask.shape
-        raster.stencil(self.pixels, self.clip, round(x - align * width), round(y - height / 2), mask, colour)
+        raster.stencil(self.pixels, self.clip, round(x - align * width), round(y) - height // 2, mask, colour)
         return width
 
     def image(self) -> Image.Image:

@@ -25,6 +25,11 @@ def rgb(colour: int) -> tuple[float, float, float]:
     return red / 255, green / 255, blue / 255
 
 
+def is_dark(colour: int) -> bool:
+    red, green, blue = rgb(colour)
+    return 0.3 * red + 0.6 * green + 0.1 * blue < 0.5
+
+
 def mix(first: int, second: int, share: float) -> int:
     """`first`, moved this share of the way to `second`."""
     pairs = zip(first.to_bytes(4, "little"), second.to_bytes(4, "little"), strict=True)
@@ -47,7 +52,5 @@ class Theme:
     @classmethod
     def on(cls, background: str) -> "Theme":
         floor = pixel(background)
-        red, green, blue = rgb(floor)
-        is_dark = 0.3 * red + 0.6 * green + 0.1 * blue < 0.5
-        ink = pixel("#e9eef5" if is_dark else "#1a2029")
-        return cls(floor, mix(floor, ink, 0.05 * is_dark), mix(floor, ink, 0.2), mix(floor, ink, 0.62), ink)
+        ink = pixel("#e9eef5" if is_dark(floor) else "#1a2029")
+        return cls(floor, mix(floor, ink, 0.05 * is_dark(floor)), mix(floor, ink, 0.2), mix(floor, ink, 0.62), ink)

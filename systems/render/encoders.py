@@ -27,7 +27,7 @@ class Gif:
         changed[0, 0] |= not changed.any()
         rows, columns = np.flatnonzero(changed.any(axis=1)), np.flatnonzero(changed.any(axis=0))
         part = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-        palette, chosen = _quantise(pixels[changed])
+        palette, chosen = _quantise(pixels, changed)
         indices = np.full(changed[part].shape, len(palette), np.uint8)
         indices[changed[part]] = chosen
         frame = Image.fromarray(indices)
@@ -52,12 +52,13 @@ class Gif:
             self._file.write(b";")
 
 
-def _quantise(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A palette, and each pixel's place in it. Flat colours stay exact, or what moves would leave a trail."""
-    colours, inverse, counts = np.unique(pixels, return_inverse=True, return_counts=True)
+def _quantise(pixels: np.ndarray, changed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A palette, and each changed pixel's place in it. Flat colours stay exact, or what moves would leave a trail."""
+    colours, inverse = np.unique(pixels[changed], return_inverse=True)
     channels = colours.view(np.uint8).reshape(-1, 4)[:, :3]
-    flat = np.bincount(inverse[3:][(pixels[3:] == pixels[:-3]) & (pixels[3:] == pixels[2:-1])], minlength=len(counts))
-    exact = np.argsort(-flat, kind="stable")[: min(np.count_nonzero(flat > counts / 3), 200)]
+    across, down = ((pixels == np.roll(pixels, 2, axis)) | (pixels == np.roll(pixels, -2, axis)) for axis in (1, 0))
+    flat = np.bincount(inverse[(across & down)[changed]], minlength=len(colours))
+    exact = np.argsort(-flat, kind="stable")[: min(np.count_nonzero(flat), 230)]
     blends = Image.fromarray(np.ascontiguousarray(channels[None])).quantize(24, Image.Quantize.MAXCOVERAGE)
     palette = np.concatenate([channels[exact], np.array(blends.getpalette(), np.uint8).reshape(-1, 3)[:24]])
     wide = palette.astype(np.float32)

@@ -15,7 +15,7 @@ from ...ecs import EcotopeError
 from .colours import EXCITES, HIDDEN, INHIBITS, INPUT, OUTPUT
 from .graph_layout import Layout, lay_out
 
-_INK, _FAINT, _QUAD = "#1a2029", "#a9b1bb", "#7c6fd0"
+_INK, _FAINT, _QUAD = "#1a2029", "#8f98a3", "#7c6fd0"
 _ROLES = {"input": (INPUT, "s"), "hidden": (HIDDEN, "o"), "output": (OUTPUT, "D")}
 _MOST_ARROWS = 150
 
@@ -27,7 +27,8 @@ def draw_graph(graph: Graph | None, title: str | None = None) -> Figure:
     layout = lay_out(graph)
     tallest = max(sum(node.role == role for node in graph.nodes) for role in ("input", "output"))
     height = min(max(5.2, 0.24 * tallest + 1.4), 30)
-    figure = Figure(figsize=(9, height), dpi=150, layout="constrained", facecolor="white")
+    figure = Figure(figsize=(9, height), dpi=150, facecolor="white")
+    figure.set_layout_engine("constrained", w_pad=0.15, h_pad=0.1)
     axes = figure.add_subplot(xlim=(-0.06, 1.06), ylim=(1.05, -0.05))
     axes.set_axis_off()
     if title:
@@ -57,8 +58,8 @@ def _draw_nodes(axes: Axes, graph: Graph, layout: Layout, height: float) -> list
         key.append(Line2D([], [], color=colour, marker=marker, linestyle="", label=role))
         if role == "hidden":
             for node in nodes if len(nodes) <= 30 else ():
-                label = axes.annotate(node.label, layout.places[node.key], (0, -14), textcoords="offset points")
-                label.set(ha="center", fontsize=7.5, color="#56606c", parse_math=False, zorder=5)
+                name = axes.annotate(node.label, layout.places[node.key], (0, -14), textcoords="offset points")
+                name.set(ha="center", fontsize=7.5, color="#56606c", parse_math=False, zorder=5)
             continue
         margin, align = (-0.05, "right") if role == "input" else (1.05, "left")
         for node, at in zip(nodes, layout.label_heights(nodes, 0.25 / height), strict=True):
@@ -78,17 +79,17 @@ def _draw_links(axes: Axes, graph: Graph, layout: Layout) -> list[Any]:
     unused = [link for link in graph.links if not link.used]
     strongest = max((abs(link.weight) for link in used), default=0.0) or 1.0
     crowding = float(np.clip(60 / max(len(used), 1), 0.4, 1))
-    dotted: dict[str, Any] = {"color": _FAINT, "linewidth": 0.9, "linestyle": ":"}
+    dotted: dict[str, Any] = {"color": _FAINT, "linewidth": 1.0, "linestyle": ":"}
     axes.add_collection(LineCollection([layout.path(link) for link in unused], zorder=2, clip_on=False, **dotted))
     paths, shares = [layout.path(link) for link in used], [abs(link.weight) / strongest for link in used]
     colours = [
-        to_rgba(EXCITES if link.weight >= 0 else INHIBITS, 0.35 + 0.55 * share)
+        to_rgba(EXCITES if link.weight >= 0 else INHIBITS, 0.5 + 0.45 * share)
         for link, share in zip(used, shares, strict=True)
     ]
-    widths = [0.5 + 2.4 * share * crowding for share in shares]
+    widths = [0.8 + 2.4 * share * crowding for share in shares]
     axes.add_collection(LineCollection(paths, colors=colours, linewidths=widths, zorder=3, clip_on=False))
     for path, colour, width in zip(paths, colours, widths, strict=True) if len(used) <= _MOST_ARROWS else ():
-        arrow = {"arrowstyle": "-|>", "color": colour, "linewidth": 0, "mutation_scale": 6 + 3.5 * width}
+        arrow = {"arrowstyle": "-|>", "color": colour, "linewidth": 0, "mutation_scale": 7 + 3.5 * width}
         tail = path[11] + 0.9 * (path[12] - path[11])
         axes.annotate("", path[12], tail, arrowprops=arrow | {"shrinkA": 0, "shrinkB": 0}, zorder=3)
     key = [

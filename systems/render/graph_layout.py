@@ -73,11 +73,25 @@ def _in_layers(graph: Graph) -> dict[int, tuple[float, float]]:
         return float(np.mean([places[other][1] for other in neighbours[key] if other in places] or [0.5]))
 
     for depth in sorted(columns, key=lambda depth: depth % last):  # the channels first, in their own order
-        keys, is_hidden = columns[depth], 0 < depth < last
-        stagger = 0.22 * (-1) ** depth if is_hidden else 0.0  # off the straight links that skip this layer
-        for at, key in enumerate(sorted(keys, key=height) if is_hidden else keys):
-            places[key] = depth / last, (at + 0.5 + stagger) / len(keys)
+        keys, x, shift = columns[depth], depth / last, 0.0
+        if 0 < depth < last:
+            keys = sorted(keys, key=height)
+            shift = _clearest_shift(graph, places, x, len(keys))
+        places |= {key: (x, (at + 0.5 + shift) / len(keys)) for at, key in enumerate(keys)}
     return places
+
+
+def _clearest_shift(graph: Graph, places: dict[int, tuple[float, float]], x: float, count: int) -> float:
+    """How far to slide a column of neurons, so that links which skip it do not seem to pass through them."""
+    ends = [
+        (places[link.source], places[link.target])
+        for link in graph.links
+        if {link.source, link.target} <= places.keys()
+    ]
+    crossings = [y1 + (y2 - y1) * (x - x1) / (x2 - x1) for (x1, y1), (x2, y2) in ends if x1 < x < x2]
+    shifts = np.array([0, -0.1, 0.1, -0.2, 0.2, -0.3, 0.3, -0.4, 0.4])
+    heights = (np.arange(count) + 0.5 + shifts[:, None]) / count
+    return float(shifts[abs(heights[..., None] - np.array(crossings)).min(axis=(1, 2), initial=0.08).argmax()])
 
 
 def _depths(graph: Graph) -> dict[int, int]:

@@ -108,6 +108,9 @@ class Inspector:
             corners = np.concatenate([outline, outline[:1]]) * sides + origin
             canvas.curves(corners[:, 0], corners[:, 1], theme.rule)
         links = sorted((link for link in graph.links if link.used), key=lambda link: abs(link.weight))[-_MOST_LINKS:]
+        for link in [link for link in graph.links if not link.used][:_MOST_LINKS]:
+            points = layout.path(link) * sides + origin
+            canvas.lines(np.hstack([points[:-1:2], points[1::2]]), theme.rule)  # dashed
         strongest = max([1.0, *(abs(link.weight) for link in links)])
         for link in links:
             x, y = (layout.path(link) * sides + origin).T
@@ -121,9 +124,11 @@ class Inspector:
         radius = min(max(plot.height / max(len(inputs), len(outputs), len(graph.nodes) / 3, 1) / 2.4, 2.5), 6)
         for node in sorted(graph.nodes, key=lambda node: node.used):
             (x, y), (colour, mark) = layout.places[node.key] * sides + origin, _ROLES[node.role]
-            lit = _brightness(self._signals[node.key] or 0.0)
-            if node.used and lit > 0.05:
-                canvas.lines([x, y, x, y], colour, radius * (2 + 2 * lit), 0.4 * lit)
+            signal = self._signals[node.key] or 0.0
+            lit = _brightness(signal)
+            if node.used:
+                canvas.lines([x, y, x, y], colour if signal > 0 else _INHIBITS, radius * (2 + 2 * lit), 0.45 * lit)
+            lit *= signal > 0
             colour = mix(mix(colour, theme.floor, 0.35), mix(colour, WHITE, 0.55), lit) if node.used else theme.rule
             canvas.marks(mark, x, y, radius * (0.8 if mark == "square" else 1) * (1 if node.used else 0.6), colour)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.collections import LineCollection
-from matplotlib.colors import Normalize
+from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
@@ -18,6 +18,7 @@ from .scene import Describer, Scene
 
 MOST_PATHS = 30
 """Of each kind."""
+_TIME = LinearSegmentedColormap.from_list("time", ["#2fc4f2", "#ffd93d", "#ff4f38"])
 
 
 def draw_path(
@@ -54,7 +55,7 @@ def draw_path(
         lines = LineCollection(list(steps), linewidths=2 if alone else 1.1, capstyle="round")
         axes.add_collection(lines, autolim=False)
         if alone:
-            lines.set(array=start.tick + times, cmap="cool", norm=Normalize(start.tick, start.tick + max(duration, 1)))
+            lines.set(array=start.tick + times, cmap=_TIME, norm=Normalize(start.tick, start.tick + max(duration, 1)))
             figure.colorbar(lines, ax=axes, label="tick", aspect=30)
         else:
             lines.set_color([(*colour, 0.35 + 0.6 * time / len(track)) for time in times])
@@ -73,7 +74,7 @@ def _backdrop(scene: Scene, theme: Theme) -> np.ndarray:
     canvas = Canvas(max(round(scene.width * scale), 1), max(round(scene.height * scale), 1))
     canvas.fill(canvas.box, theme.floor)
     paint_arena(canvas, scene, Camera().lens(scene, canvas.box), theme)
-    return np.asarray(canvas.image())
+    return np.asarray(canvas.image()) / 255 * 0.7 + 0.3 * np.array(rgb(theme.floor))  # faded, for the paths to show
 
 
 def _follow(

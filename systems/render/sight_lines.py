@@ -6,7 +6,7 @@ import numpy as np
 
 from .camera import Lens
 from .canvas import Box, Canvas
-from .colours import ACCENT, Theme, pixel
+from .colours import ACCENT, Theme, mix, pixel
 from .scene import Crowd, Scene
 
 MOST_LINED = 200
@@ -29,7 +29,7 @@ def paint_sight_lines(
 def _paint(canvas: Canvas, scene: Scene, lens: Lens, theme: Theme, crowd: Crowd, which: np.ndarray) -> None:
     if not len(which):
         return
-    x, y, colour = crowd.x[which], crowd.y[which], crowd.style.colour
+    x, y, colour = crowd.x[which], crowd.y[which], mix(crowd.style.colour, theme.ink, 0.15)
     degrees, size = (np.broadcast_to(part, crowd.x.shape)[which] for part in (crowd.degrees, crowd.size))
     half = crowd.amount("half_angle", which)
     half = np.full(len(which), 180.0) if half is None else np.minimum(half, 180.0)
@@ -43,7 +43,7 @@ def _paint(canvas: Canvas, scene: Scene, lens: Lens, theme: Theme, crowd: Crowd,
             arc_x, arc_y = x[:, None] + radius[:, None] * np.cos(turns), y[:, None] + radius[:, None] * np.sin(turns)
             hub_x, hub_y = np.where(half < 180, x, np.nan), np.where(half < 180, y, np.nan)
             outline = np.column_stack([hub_x, arc_x, hub_x]), np.column_stack([hub_y, arc_y, hub_y])
-            curves.append((*outline, paint, 0.6 if few else 0.3))
+            curves.append((*outline, paint, 0.7 if few else 0.38))
             fans += [(radius, paint)] * few
     if (side := crowd.amount("body", which)) is not None:
         corners = side[:, None] / 2 * np.array([[[-1, 1, 1, -1, -1]], [[-1, -1, 1, 1, -1]]])

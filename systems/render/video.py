@@ -48,8 +48,11 @@ class Video(Observer):
         size = (480 if self._is_gif else 960) if size is None else size
         check_size(size)
         pixel(background)
-        self.every, self._fps, self._options = every, fps, (size, lines, arena, legend, chart, background)
-        self.frames = 0
+        self.every = every
+        self.frames: int = 0
+        self._fps: float | None = fps
+        self._options: tuple[Size, bool, int, bool, bool, str] = size, lines, arena, legend, chart, background
+        self._painter: Frames
         self.failure: str | None = None
         self._world: weakref.ref[World] | None = None
         self._finish: weakref.finalize | None = None
@@ -133,8 +136,15 @@ def animate(
     with tempfile.TemporaryDirectory() as folder:
         video = Video(
             Path(folder, "animation.gif") if file is None else file,
-            every=every, fps=fps, size=size, lines=lines, arena=arena, legend=legend, chart=chart, background=background,
-        )  # fmt: skip
+            every=every,
+            fps=fps,
+            size=size,
+            lines=lines,
+            arena=arena,
+            legend=legend,
+            chart=chart,
+            background=background,
+        )
         try:
             video.observe(world.step(0))
             while ticks and not world.finished and not video.failure:

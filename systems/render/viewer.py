@@ -49,6 +49,10 @@ class Viewer(Observer):
         self._window: Window | None = None
         self._world: Callable[[], World | None] = lambda: None
         self._stride = 1
+        self._tick = self._owed = 0  # the tick last seen, and how many ticks led up to it
+        self._painted = self._left = self._paced = 0.0  # when we last drew, last let the world run, and meant to
+        self._frame_cost, self._tick_cost = 0.0, _FRAME
+        self._rate_from = 0.0, 0
 
     @property
     def every(self) -> int:  # type: ignore[override]
@@ -113,8 +117,7 @@ class Viewer(Observer):
             self._world, self._tick = weakref.ref(world), world.tick
             self._left = self._paced = time.perf_counter()
             self._rate_from = self._left, world.tick
-            self._painted = self._frame_cost = 0.0
-            self._tick_cost = _FRAME
+            self._stride, self._tick_cost = 1, _FRAME
         if self._window is None:
             check_display()
             from .window import Window

@@ -23,7 +23,7 @@ _LONGEST_CLICK = 4  # pixels; a press that moves further is a drag
 class Window:
     def __init__(self, dashboard: "Dashboard | None", size: tuple[int, int], title: str, visible: bool = True) -> None:
         self._dashboard: Any = dashboard
-        self.native: Any = pyglet.window.Window(*size, title, resizable=True, vsync=False, visible=visible)  # type: ignore[abstract]
+        self.native: Any = pyglet.window.Window(*size, title, resizable=True, vsync=False, visible=visible)
         self._texture, self._frame = gl.GLuint(), gl.GLuint()
         gl.glGenTextures(1, ctypes.byref(self._texture))
         gl.glGenFramebuffers(1, ctypes.byref(self._frame))
