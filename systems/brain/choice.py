@@ -1,5 +1,6 @@
 """From what a user says a role's brains are, to genomes that fit its channels."""
 
+import inspect
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -39,7 +40,8 @@ def families_of(scenario: Scenario, role: str, genomes: list[Genome | None]) -> 
     """All that may turn up in this role. Champions count, so that one compiled schedule serves for them all."""
     champions = [getattr(champion, "family", champion) for champion in scenario.champions.get(role, {}).values()]
     families = [scenario.brains.get(role), *champions, *(genome.family for genome in genomes if genome)]
-    return list({id(family): family for family in families if isinstance(family, Family)}.values())
+    distinct = {id(family): family for family in families if isinstance(family, Family)}
+    return [_checked(family) for family in distinct.values()]
 
 
 def lesions_of(scenario: Scenario, lesions: Mapping[str, float]) -> dict[str, list[float]]:
@@ -65,6 +67,18 @@ def lesions_of(scenario: Scenario, lesions: Mapping[str, float]) -> dict[str, li
         for role, number in hits:
             pairs[role] += (number, value)
     return pairs
+
+
+def _checked(family: Family) -> Family:
+    cls = type(family)
+    if not isinstance(getattr(family, "name", None), str):
+        raise EcotopeError(f'{cls.__name__} needs a name for its genome files. Add `name = "{cls.__name__.lower()}"`.')
+    if family.step is None and cls.step_batch is Family.step_batch:
+        raise EcotopeError(
+            f"{cls.__name__} cannot think. Give it `step(parameters, state, inputs, outputs)`, which is compiled, "
+            "or `step_batch(self, parameters, states, inputs)`, which runs as Python."
+        )
+    return family
 
 
 def _spellings(name: str) -> list[str]:
@@ -93,6 +107,11 @@ def _as_genome(scenario: Scenario, role: str, brain: Any, channels: Channels) ->
                 f"there is no such genome file, and it is an {unknown('champion', str(brain), champions)}"
             )
         origin, brain = f"the brain in {brain}", Genome.load(brain, families_of(scenario, role, []), channels)
+    if isinstance(brain, Family):
+        name = type(brain).__name__
+        raise EcotopeError(f'{name} is a family, not one brain. Write scenario.extend(brains={{"{role}": {name}()}}).')
+    if inspect.isfunction(brain):
+        raise EcotopeError(f"{brain.__name__} is a plain function. As a brain it is Scripted({brain.__name__}).")
     if not isinstance(brain, Genome):
         raise EcotopeError(
             f"a brain for {role!r} is a Genome, a Scripted rule, a file or a name, not {type(brain).__name__}."

@@ -9,8 +9,14 @@ from ...ecs import EcotopeError, World
 from .rules import ENTRY, Code
 
 
+def code_of(family: Family) -> Code:
+    """A batch shares its genome's parameters, so a family that steps in Python mutates there too."""
+    code = Code.of(family)
+    return code if code.step else code._replace(vary=None)
+
+
 def codes_of(families: Sequence[Family]) -> tuple[Code, ...]:
-    return tuple(dict.fromkeys(map(Code.of, families)))
+    return tuple(dict.fromkeys(map(code_of, families)))
 
 
 class Minds:
@@ -27,7 +33,7 @@ class Minds:
         """Make these the genomes that `seat` refers to. One that is None or cannot live leaves its agent idle."""
         index, pieces, end = np.full((len(genomes), ENTRY), -1.0), [np.zeros(0)], 0
         families = {id(genome.family): genome.family for genome in genomes if genome}
-        numbers = {key: self.codes[role].index(Code.of(family)) for key, family in families.items()}
+        numbers = {key: self.codes[role].index(code_of(family)) for key, family in families.items()}
         for row, genome in enumerate(genomes):
             if genome and (network := genome.network):
                 index[row] = (
@@ -66,7 +72,7 @@ def brain_graph(world: World, kind: str, id: int, arena: int = 0) -> Graph | Non
         return None
     genome = minds.genome(kind, arena, int(me["brain.genome"][0]))
     parameters, state = (world.blob(kind, id, f"brain.{name}", arena) for name in ("parameters", "state"))
-    code = Code.of(genome.family)
+    code = code_of(genome.family)
     if code.step and me["brain.workspace"][0]:  # nothing was kept, so think the last thought again
         state = np.zeros(me["brain.workspace"][0])
         code.step(parameters, state, me["inputs"][0].copy(), me["outputs"][0].copy())

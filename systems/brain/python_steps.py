@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ...brains import Genome
-from ...ecs import EcotopeError, World, WorldStep
+from ...brains import Family, Genome
+from ...ecs import EcotopeError, World, WorldStep, read_only
+from ...ecs.views.memory import float_array
 from .minds import Minds
 
 
@@ -23,7 +24,7 @@ class Inheritance(WorldStep):
         for row, arena in zip(waiting.tolist(), arenas[waiting].tolist(), strict=True):
             me = rows[row]
             id, genome = int(me["id"]), minds.genome(self.role, arena, int(me["brain.genome"]))
-            if me["bred"]:
+            if me["bred"] and type(genome.family).mutate is not Family.mutate:  # a scripted brain has no genes
                 genes = genome.family.mutate(genome.genes, np.random.default_rng(me["brain.luck"]))
                 if (child := Genome(genome.family, genes, genome.channels)).network:
                     genome = minds.arisen[self.role, arena, -id] = child
@@ -56,25 +57,25 @@ class BatchThinking(WorldStep):
         order = np.argsort(keys, kind="stable")
         for batch in np.split(thinkers[order], np.flatnonzero(np.diff(keys[order])) + 1) if len(thinkers) else ():
             genome = minds.genome(self.role, int(arenas[batch[0]]), int(rows["brain.genome"][batch[0]]))
-            agents = list(zip(rows["id"][batch].tolist(), arenas[batch].tolist(), strict=True))
-            rows["outputs"][batch] = self._think(world, genome, agents, rows["inputs"][batch])
+            rows["outputs"][batch] = _think(genome, rows["brain.state"][batch], rows["inputs"][batch])
         world.scatter(self.role, rows)
 
-    def _think(self, world: World, genome: Genome, agents: list[tuple[int, int]], inputs: np.ndarray) -> np.ndarray:
-        network = genome.network
-        assert network is not None
-        remembering = agents if network.remembers and len(network.state) else []
-        states = np.zeros((len(agents), len(network.state)))
-        for state, (id, arena) in zip(states, remembering, strict=False):
-            state[:] = world.blob(self.role, id, "brain.state", arena)
-        outputs = np.asarray(genome.family.step_batch(network.parameters, states, inputs), dtype=float)
-        wanted = len(agents), len(genome.channels.outputs)
-        if outputs.shape != wanted or np.isnan(outputs).any():
-            given = f"the shape {outputs.shape}" if outputs.shape != wanted else "NaN"
-            name = type(genome.family).__name__
-            raise EcotopeError(
-                f"{name}.step_batch must give numbers of shape {wanted} (agents, outputs), and gave {given}."
-            )
-        for state, (id, arena) in zip(states, remembering, strict=False):
-            world.assign(id, "brain.state", state, arena)
-        return outputs
+
+def _think(genome: Genome, blobs: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+    network, name = genome.network, type(genome.family).__name__
+    assert network is not None
+    states = np.zeros((len(inputs), len(network.state)))
+    remembering = blobs["address"].tolist() if network.remembers and len(network.state) else []
+    memories = [float_array(address, len(network.state)) for address in remembering]
+    if memories:
+        states[:] = memories
+    outputs = np.asarray(genome.family.step_batch(read_only(network.parameters), states, inputs), dtype=float)
+    wanted = len(inputs), len(genome.channels.outputs)
+    if outputs.shape != wanted or np.isnan(outputs).any():
+        given = f"the shape {outputs.shape}" if outputs.shape != wanted else "NaN"
+        raise EcotopeError(
+            f"{name}.step_batch must give numbers of shape {wanted} (agents, outputs), and gave {given}."
+        )
+    for memory, state in zip(memories, states, strict=False):
+        memory[:] = state
+    return outputs
