@@ -1,0 +1,177 @@
+"""What the environments share: a world whose actions come from outside, its spaces, rewards and episodes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from ...components import Brain
+from ...ecs import Data, EcotopeError, Kind, Scenario, system, unknown
+from ...ecs.system import step_name
+from .pause import Pause
+
+METADATA = {"render_modes": ["rgb_array"], "render_fps": 30}
+
+
+@system
+def obey(agents: Kind, actions: Data) -> None:
+    """Fill the outputs of the oldest agents, as far as the actions go."""
+    at = 0
+    for agent in agents:
+        if at == len(actions):
+            return
+        outputs = agent.outputs
+        for i in range(len(outputs)):
+            outputs[i] = actions[at + i]
+        at += len(outputs)
+
+
+def roles_in(scenario: Scenario) -> list[str]:
+    """The kinds that can be played: those with inputs and outputs."""
+    if not isinstance(scenario, Scenario):
+        raise EcotopeError(f"an environment is made from a Scenario, not from {scenario!r}.")
+    roles = [kind for kind, rows in scenario.rows.items() if rows.channels("inputs") and rows.channels("outputs")]
+    if not roles:
+        raise EcotopeError("this scenario has no channels to learn with. Give a kind a @sensor and an @actuator.")
+    return roles
+
+
+def following(episodes: np.ndarray) -> np.ndarray:
+    """The episodes that come next, by Knuth's linear congruence: none comes back before all others have."""
+    return (episodes * 6364136223846793005 + 1442695040888963407) & (2**63 - 1)
+
+
+def first_episodes(seed: int | Sequence[int], count: int) -> np.ndarray:
+    """A seed is the number of an episode. One seed for many arenas counts up."""
+    seeds = list(seed) if isinstance(seed, Sequence) else [seed + arena for arena in range(count)]
+    if len(seeds) != count or not all(isinstance(each, int | np.integer) and each >= 0 for each in seeds):
+        raise EcotopeError(f"the seed must be a whole number of at least 0, or one for each arena, not {seed!r}.")
+    return np.array([int(each) % 2**63 for each in seeds], np.int64)
+
+
+class Game:
+    """Call `begin`, then `sense` and `act` in turn."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        roles: Sequence[str],
+        whole_roles: bool,
+        *,
+        reward: str | Mapping[str, str] | None = None,
+        discrete: bool = False,
+        ticks: int | None = None,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        """With `whole_roles`, no agent of theirs needs a brain. `options` are those of `Scenario.world`."""
+        for role in (*roles, *(reward if isinstance(reward, Mapping) else ())):
+            if role not in roles_in(scenario):
+                raise EcotopeError(unknown("role", role, roles_in(scenario)))
+        if render_mode not in (None, "rgb_array"):
+            raise EcotopeError(f"render_mode is 'rgb_array' or None, not {render_mode!r}.")
+        self.ticks = scenario.ticks if ticks is None else ticks
+        if not (isinstance(self.ticks, int) and self.ticks >= 1):
+            raise EcotopeError(f"an episode must last a whole number of ticks, at least 1, not {self.ticks!r}.")
+        self.rewards = {
+            role: _rewarded_field(scenario, role, reward.get(role) if isinstance(reward, Mapping) else reward)
+            for role in roles
+        }
+        """The field whose change is each role's reward."""
+        self._discrete, self._render_mode = discrete, render_mode
+        self._widths = {role: len(scenario.rows[role].channels("outputs")) for role in roles}
+        self._pause = Pause()
+        self._halves: Iterator[None] | None = None
+        played = scenario.extend(
+            systems=[self._pause, *(obey.using(agents=role, actions=f"{role}_actions") for role in roles)],
+            measures={f"{role}_reward": field for role, field in self.rewards.items()},  # keeps the dead founders
+            **_place_to_act(scenario, roles),
+        )
+        thinkers = [role for role in roles if _thinks(scenario) and Brain in scenario.rows[role].components]
+        idle = dict.fromkeys(role for role in thinkers if whole_roles or role not in scenario.brains)
+        options["brains"] = idle | dict(options.get("brains") or {})
+        self.world = played.world(**{"series": False, **options})
+
+    def observation_space(self, role: str) -> spaces.Box:
+        return spaces.Box(-np.inf, np.inf, self.world.scenario.rows[role].dtype["inputs"].shape, np.float32)
+
+    def action_space(self, role: str) -> spaces.Space[Any]:
+        width = self._widths[role]
+        return spaces.Discrete(width) if self._discrete else spaces.Box(-1.0, 1.0, (width,), np.float32)
+
+    def begin(self, episodes: np.ndarray, only: Any = None) -> None:
+        """Set up all arenas, or `only` some, between two ticks."""
+        self._halves = None
+        self.world.reset(episodes, only=only)
+        self.world.step(0)
+
+    def sense(self) -> None:
+        """Run the next tick until the inputs are ready."""
+        halves = self._pause.halves(self.world)
+        next(halves)
+        self._halves = halves
+
+    def act(self, outputs: Mapping[str, np.ndarray]) -> None:
+        """Run the rest of the tick with each role's outputs: a row for each arena, its agents end to end."""
+        if self._halves is None:
+            raise EcotopeError("no episode is under way. Call reset() first.")
+        halves, self._halves = self._halves, None
+        for role, values in outputs.items():
+            self.world.provide(f"{role}_actions", values, per_arena=True)
+        next(halves)
+        if self.world.observers:
+            self.world.step(0)
+
+    def end(self) -> None:
+        """Refuse to `act` until another episode has begun."""
+        self._halves = None
+
+    def outputs(self, role: str, actions: Any, count: int) -> np.ndarray:
+        """A row of outputs for each of `count` actions, or an error if one is not valid."""
+        width = self._widths[role]
+        try:
+            given = np.array(actions, dtype=None if self._discrete else float)
+        except (TypeError, ValueError):
+            given = np.zeros(())
+        if not self._discrete and given.shape == (count, width) and np.isfinite(given).all():
+            return given
+        if self._discrete and given.shape == (count,) and given.dtype.kind in "iu":
+            chosen = given[:, None] == np.arange(width)
+            if np.count_nonzero(chosen) == count:
+                return chosen.astype(float)
+        names = ", ".join(self.world.scenario.rows[role].channels("outputs"))
+        wanted = f"a whole number from 0 to {width - 1}" if self._discrete else f"{width} finite numbers"
+        many = f", and {count} of them are needed" if count > 1 else ""
+        raise EcotopeError(f"an action of {role!r} is {wanted} ({names}){many}.")
+
+    def picture(self, arena: int = 0) -> np.ndarray | None:
+        return np.array(self.world.picture(arena=arena).convert("RGB")) if self._render_mode else None
+
+
+def _rewarded_field(scenario: Scenario, role: str, wanted: str | None) -> str:
+    rows = scenario.rows[role]
+    fields = {name: name for name in ("alive", *rows.columns) if not rows.dtype[name].shape}
+    measures = {name: field for name, field in scenario.measures_of(role).items() if field in fields}
+    if wanted is None and not measures:
+        raise EcotopeError(f'{role!r} has no measure to be rewarded by. Name a field: reward="component.field".')
+    wanted = wanted or ("score" if "score" in measures else next(iter(measures)))
+    if wanted not in fields | measures:
+        raise EcotopeError(f"the reward of {role!r} is an {unknown('measure or field', wanted, measures | fields)}")
+    return (fields | measures)[wanted]
+
+
+def _thinks(scenario: Scenario) -> bool:
+    return "think" in map(step_name, scenario.systems)
+
+
+def _place_to_act(scenario: Scenario, roles: Sequence[str]) -> dict[str, Any]:
+    """Just after `think`; without it, before the first system that asks for one of the roles' actuators."""
+    if _thinks(scenario):
+        return {"after": "think"}
+    parts = [part for role in roles for part in scenario.rows[role].components]
+    actuators = [part for part in parts if getattr(part, "__channels__", None) == "outputs"]
+    for step in scenario.systems:
+        if any(parameter.type in actuators for parameter in getattr(step, "parameters", ())):
+            return {"before": step}
+    raise EcotopeError("it is not clear where in a tick the actions belong. Put `systems.think` there.")

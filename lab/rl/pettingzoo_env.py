@@ -1,0 +1,164 @@
+"""All the agents of some roles as a PettingZoo parallel environment."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pettingzoo
+
+from ...ecs import EcotopeError, Scenario, World
+from .game import METADATA, Game, first_episodes, following, roles_in
+
+
+class _Roster:
+    """The living of one role, oldest first. They are named `role_0`, `role_1` and so on as they appear."""
+
+    def __init__(self, world: World, role: str, field: str) -> None:
+        self._world, self._role, self._field = world, role, field
+        rows = world.gather(role)[0]
+        self.names: list[str] = []
+        self.named = 0
+        self._founders = dict(zip(rows["id"].tolist(), rows[field].astype(float).tolist(), strict=True))
+        self._ids, self._earned = np.zeros(0, np.int64), np.zeros(0)
+
+    def look(self, forget: bool = True) -> tuple[np.ndarray, np.ndarray]:
+        """The latest rows of those named, living or dead, and those of the newborn."""
+        rows = self._world.gather(self._role)[0]
+        known = int(np.searchsorted(rows["id"], self._ids[-1], "right")) if len(self._ids) else 0
+        if known == len(self._ids):
+            return rows[:known], rows[known:]
+        dead = self._world.changes(self._role, clear=forget)[1]
+        latest = np.zeros(len(self._ids), rows.dtype)
+        for part in (rows[:known], dead[np.isin(dead["id"], self._ids)]):
+            latest[np.searchsorted(self._ids, part["id"])] = part
+        return latest, rows[known:]
+
+    def rewards(self, latest: np.ndarray) -> np.ndarray:
+        before, self._earned = self._earned, latest[self._field].astype(float)
+        return self._earned - before
+
+    def keep(self, which: np.ndarray) -> None:
+        self.names = [name for name, kept in zip(self.names, which.tolist(), strict=True) if kept]
+        self._ids, self._earned = self._ids[which], self._earned[which]
+
+    def welcome(self, born: np.ndarray) -> list[str]:
+        """A founder's rewards count from the end of set-up, and a child's from now."""
+        names = [f"{self._role}_{self.named + number}" for number in range(len(born))]
+        earned = map(self._founders.get, born["id"].tolist(), born[self._field].tolist())
+        self.names, self.named = self.names + names, self.named + len(names)
+        self._ids, self._earned = np.append(self._ids, born["id"]), np.append(self._earned, list(earned))
+        return names
+
+
+class ParallelEnv(pettingzoo.ParallelEnv):
+    """Play every agent of `roles`, by default of all kinds with channels. Other roles keep their brains.
+
+    `possible_agents` grows as agents are born; `reserve` lists that many more of each role from the start.
+    Options: `reward`, `discrete`, `ticks`, and those of `Scenario.world`, such as `set` and `brains`.
+    """
+
+    metadata = METADATA | {"name": "ecotope_v0"}
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        roles: str | Sequence[str] | None = None,
+        *,
+        reserve: int = 0,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        roles = [roles] if isinstance(roles, str) else list(dict.fromkeys(roles or roles_in(scenario)))
+        self._game = Game(scenario, roles, True, render_mode=render_mode, **options | {"arenas": 1, "events": True})
+        self.world, self.render_mode = self._game.world, render_mode
+        self.agents: list[str] = []
+        self.possible_agents: list[str] = []
+        self._listed = dict.fromkeys(roles, 0)
+        self._spaces: dict[tuple[str, str], Any] = {}
+        self._rosters: dict[str, _Roster] = {}
+        self._episode: np.ndarray | None = None
+        for role in roles:
+            self._list(role, self.world.counts()[role] + reserve)
+
+    def observation_space(self, agent: str) -> Any:
+        return self._space("observation_space", agent)
+
+    def action_space(self, agent: str) -> Any:
+        return self._space("action_space", agent)
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[dict, dict]:
+        if seed is None and self._episode is not None:
+            self._episode = following(self._episode)
+        else:
+            self._episode = first_episodes(int(np.random.default_rng().integers(2**62)) if seed is None else seed, 1)
+        self._game.begin(self._episode)
+        self._rosters = {role: _Roster(self.world, role, field) for role, field in self._game.rewards.items()}
+        self._game.sense()
+        observations: dict[str, np.ndarray] = {}
+        for role, roster in self._rosters.items():
+            observations.update(self._welcome(role, roster.look()[1]))
+        self.agents = list(observations)
+        return observations, {agent: {} for agent in observations}
+
+    def step(self, actions: Mapping[str, Any]) -> tuple[dict, dict, dict, dict, dict]:
+        game = self._game
+        game.act({role: self._outputs(role, roster.names, actions) for role, roster in self._rosters.items()})
+        stopped, out_of_time = self.world.finished, self.world.tick >= game.ticks
+        # Past the end, half a tick is run only for the last observations.
+        final = {role: roster.look(forget=False)[0] for role, roster in self._rosters.items()} if out_of_time else {}
+        game.sense()
+        observations: dict[str, Any] = {}
+        rewards: dict[str, float] = {}
+        terminations: dict[str, bool] = {}
+        for role, roster in self._rosters.items():
+            latest, born = roster.look()
+            counted = final.get(role, latest)
+            ended = (counted["alive"] == 0) | stopped
+            observations.update(zip(roster.names, latest["inputs"].astype(np.float32), strict=True))
+            rewards.update(zip(roster.names, roster.rewards(counted).tolist(), strict=True))
+            terminations.update(zip(roster.names, ended.tolist(), strict=True))
+            if out_of_time or ended.any():
+                roster.keep(~(ended | out_of_time))
+            if len(born) and not (stopped or out_of_time):
+                newborn = self._welcome(role, born)
+                observations.update(newborn)
+                rewards.update(dict.fromkeys(newborn, 0.0))
+                terminations.update(dict.fromkeys(newborn, False))
+        self.agents = [name for roster in self._rosters.values() for name in roster.names]
+        if not self.agents:
+            game.end()
+        truncations = dict.fromkeys(terminations, False)
+        if out_of_time:
+            truncations = {agent: not dead for agent, dead in terminations.items()}
+        return observations, rewards, terminations, truncations, {agent: {} for agent in observations}
+
+    def render(self) -> np.ndarray | None:
+        return self._game.picture()
+
+    def close(self) -> None:
+        self.world.close()
+
+    def _outputs(self, role: str, names: list[str], actions: Mapping[str, Any]) -> np.ndarray:
+        try:
+            listed = [actions[name] for name in names]
+        except KeyError as error:
+            raise EcotopeError(f"there is no action for {error}. Give one for each of `env.agents`.") from None
+        return self._game.outputs(role, listed, len(names)).reshape(1, -1) if names else np.zeros((1, 0))
+
+    def _welcome(self, role: str, born: np.ndarray) -> dict[str, np.ndarray]:
+        names = self._rosters[role].welcome(born)
+        self._list(role, self._rosters[role].named)
+        return dict(zip(names, born["inputs"].astype(np.float32), strict=True))
+
+    def _list(self, role: str, count: int) -> None:
+        self.possible_agents += [f"{role}_{number}" for number in range(self._listed[role], count)]
+        self._listed[role] = max(self._listed[role], count)
+
+    def _space(self, side: str, agent: str) -> Any:
+        """Each agent has its own, so that seeding one leaves the others alone."""
+        if (side, agent) not in self._spaces:
+            role = agent.rpartition("_")[0]
+            if role not in self._listed:
+                raise EcotopeError(f"there is no agent {agent!r}. They are named like {next(iter(self._listed))}_0.")
+            self._spaces[side, agent] = getattr(self._game, side)(role)
+        return self._spaces[side, agent]
