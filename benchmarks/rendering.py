@@ -25,8 +25,8 @@ SIDE = 800
 AGENT_PIXELS = 4
 
 
-def measure(frames: int = 15) -> dict[str, Any]:
-    """Times are median milliseconds a frame, stepping left out. With no display, `window` says why it is missing."""
+def measure(frames: int = 30) -> dict[str, Any]:
+    """Times are mean milliseconds a frame, stepping left out. With no display, `window` says why it is missing."""
     figures: dict[str, Any] = {"video_megabytes": _video_memory()}
     for agents in 10_000, 100_000:
         world = _flock(agents, "boid")
@@ -49,7 +49,7 @@ def _flock(agents: int, shape: str) -> World:
 
 
 def _race(world: World, rivals: dict[str, Callable[[], Any]], frames: int) -> dict[str, float]:
-    """Each draws the same ticks, in turn."""
+    """Each draws the same ticks, in turn. On a busy machine a median would jump by whole time slices."""
     times: dict[str, list[float]] = {name: [] for name in rivals}
     for _ in range(frames + 2):
         world.step()
@@ -57,7 +57,7 @@ def _race(world: World, rivals: dict[str, Callable[[], Any]], frames: int) -> di
             began = time.perf_counter()
             draw()
             times[name].append(time.perf_counter() - began)
-    return {name: round(1000 * statistics.median(taken[2:]), 2) for name, taken in times.items()}
+    return {name: round(1000 * statistics.mean(taken[2:]), 2) for name, taken in times.items()}
 
 
 def _beside_shapes(world: World, shape: str, frames: int) -> dict[str, float]:

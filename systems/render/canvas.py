@@ -112,7 +112,7 @@ class Canvas:
         return width
 
     def image(self) -> Image.Image:
-        return Image.fromarray(self.pixels.view(np.uint8).reshape(*self.pixels.shape, 4)).convert("RGB")
+        return Image.frombytes("RGB", self.pixels.shape[::-1], self.pixels.data, "raw", "BGRX")
 
 
 def text_width(text: str, size: int = 13) -> int:
@@ -133,13 +133,14 @@ def _floats(values: Any, count: int) -> np.ndarray:
 
 
 @functools.cache
-def _edges(shape: str) -> tuple[np.ndarray, float]:
+def _edges(shape: str) -> tuple[Any, float]:
     if shape not in _HALVES:
-        return np.zeros((0, 3)), 1.0
+        return ((0.0, 0.0, 0.0),) * 3, 1.0
     corners = np.array(_HALVES[shape], float)
     along = np.diff(corners, axis=0)
     normals = np.column_stack([along[:, 1], -along[:, 0]]) / np.hypot(*along.T)[:, None]
-    return np.column_stack([normals, (normals * corners[1:]).sum(axis=1)]), float(np.hypot(*corners.T).max())
+    edges = np.column_stack([normals, (normals * corners[1:]).sum(axis=1)])[[0, 1, -1]]
+    return tuple(map(tuple, edges.tolist())), float(np.hypot(*corners.T).max())
 
 
 @functools.cache

@@ -17,11 +17,11 @@ def pixel(colour: Any) -> int:
     if not is_color_like(colour):
         near = unknown("colour", str(colour), [name for name in get_named_colors_mapping() if name.isalpha()])
         raise EcotopeError(near.partition(" Choose from")[0] + ' A colour is a name or "#rrggbb".')
-    return int.from_bytes([*(round(255 * part) for part in to_rgb(colour)), 255], "little")
+    return int.from_bytes([255, *(round(255 * part) for part in to_rgb(colour))], "big")
 
 
 def rgb(colour: int) -> tuple[float, float, float]:
-    red, green, blue, _ = colour.to_bytes(4, "little")
+    _, red, green, blue = colour.to_bytes(4, "big")
     return red / 255, green / 255, blue / 255
 
 

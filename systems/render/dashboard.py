@@ -172,6 +172,8 @@ class Dashboard:
             self.camera.x, self.camera.y = found[0].x[found[1]] / scene.width, found[0].y[found[1]] / scene.height
         lens = self.camera.lens(scene, self.view)
         paint_arena(canvas, scene, lens, self._theme, self.lines, chosen)
+        if self.camera.zoom > 1:
+            canvas.outline(self.view, self._theme.rule)
         if found:
             crowd, at = found
             x, y = lens.to_screen(crowd.x[at], crowd.y[at])

@@ -55,7 +55,7 @@ class Gif:
 def _quantise(pixels: np.ndarray, changed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A palette, and each changed pixel's place in it. Flat colours stay exact, or what moves would leave a trail."""
     colours, inverse = np.unique(pixels[changed], return_inverse=True)
-    channels = colours.view(np.uint8).reshape(-1, 4)[:, :3]
+    channels = colours.view(np.uint8).reshape(-1, 4)[:, 2::-1]
     across, down = ((pixels == np.roll(pixels, 2, axis)) | (pixels == np.roll(pixels, -2, axis)) for axis in (1, 0))
     flat = np.bincount(inverse[(across & down)[changed]], minlength=len(colours))
     exact = np.argsort(-flat, kind="stable")[: min(np.count_nonzero(flat), 230)]
@@ -70,7 +70,7 @@ class Mp4:
     """H.264 as slides and browsers play it, through a pipe to ffmpeg."""
 
     def __init__(self, path: Path, width: int, height: int, fps: float) -> None:
-        source = f"-v error -y -f rawvideo -pix_fmt rgba -s {width}x{height} -r {fps} -i -"
+        source = f"-v error -y -f rawvideo -pix_fmt bgra -s {width}x{height} -r {fps} -i -"
         coding = (
             "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709 -colorspace bt709 -pix_fmt yuv420p "
             "-c:v libx264 -preset veryfast -crf 20 -movflags +faststart -f mp4"

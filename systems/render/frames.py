@@ -61,7 +61,7 @@ class Frames:
         self._populations = Populations() if chart else None
         scene = self._describer.scene(world)
         longest = max(size) if isinstance(size, tuple | list) else size
-        self._text = max(round(longest / 50), 10)
+        self._text = max(round(longest / 44), 10)
         margin = round(self._text * 0.75) if legend or chart else 0
         scale = (longest - 2 * margin) / max(scene.width, scene.height)
         width = max(_even(scene.width * scale + 2 * margin), _even(longest * 0.6) if legend else 2)

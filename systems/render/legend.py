@@ -72,9 +72,9 @@ class Populations:
     def paint(self, canvas: Canvas, scene: Scene, box: Box, theme: Theme, size: int = 11) -> None:
         samples = np.array([*self.samples, [scene.tick, *scene.counts.values()]], float)
         first, counts = samples[0, 0], samples[:, 1:]
-        # Scenery that outnumbers the creatures would flatten their curves.
-        shown = np.ptp(counts, axis=0) > 0
-        shown |= not shown.any()
+        # A constant count that is far above the changing ones, such as that of walls, would flatten their curves.
+        changing = np.ptp(counts, axis=0) > 0
+        shown = (counts[0] <= 2 * counts[:, changing].max(initial=0)) | (not changing.any())
         most = _round_up(counts[:, shown].max(initial=1))
         plot = Box(box.left + text_width(f"{most:,}", size) + 6, box.top + size / 2, box.right, box.bottom - 1.6 * size)
         canvas.fill(plot, theme.floor)

@@ -1,6 +1,7 @@
-"""Compiled loops that paint antialiased shapes from arrays. A pixel is a uint32 whose bytes are red, green, blue, 255.
+"""Compiled loops that paint antialiased shapes from arrays. A pixel is a uint32 whose bytes are blue, green, red, 255.
 
-Each takes `clip`, the (left, top, right, bottom) that it may touch, and paints nothing for a NaN.
+That is the order of a screen, so the window copies a frame without converting it. Each loop takes `clip`,
+the (left, top, right, bottom) that it may touch, and paints nothing for a NaN.
 """
 
 import math
@@ -12,6 +13,7 @@ compiled = njit(cache=True, nogil=True, error_model="numpy")
 inlined = njit(inline="always")
 
 Clip = tuple[int, int, int, int]
+Edge = tuple[float, float, float]
 
 SMALLEST_SHAPE = 1.6
 """Below this radius in pixels, no outline could be made out, so every shape is a dot."""
@@ -41,18 +43,20 @@ def marks(
     ys: np.ndarray,
     radii: np.ndarray,
     degrees: np.ndarray,
-    edges: np.ndarray,
+    edges: tuple[Edge, Edge, Edge],
     reach: float,
     colour: int,
     rim: int,
 ) -> None:
-    """Discs, or with `edges` a shape that is mirrored about its heading and convex on each side of it.
+    """Discs, or shapes that are mirrored about their heading and have three `edges` on each side.
 
-    An edge is its outward normal (ahead, aside) and its distance in radii. No corner is over `reach` radii out.
+    An edge is its outward normal (ahead, aside) and its distance in radii. No corner is over `reach` radii out;
+    a reach of 1 means a disc.
     """
+    front, side, back = edges
     for i in range(len(xs)):
         x, y, radius = xs[i] - 0.5, ys[i] - 0.5, radii[i]
-        is_disc = len(edges) == 0 or radius < SMALLEST_SHAPE
+        is_disc = reach == 1.0 or radius < SMALLEST_SHAPE
         extent = radius * (1.0 if is_disc else reach) + 0.5
         left, right = _span(xs[i] - extent, xs[i] + extent, clip[0], clip[2])
         top, bottom = _span(ys[i] - extent, ys[i] + extent, clip[1], clip[3])
@@ -70,11 +74,14 @@ def marks(
                     depth = radius - math.sqrt(dx * dx + dy * dy)
                 else:
                     ahead, aside = dx * cos + dy * sin, abs(dy * cos - dx * sin)
-                    depth = radius
-                    for edge in range(len(edges)):
-                        depth = min(depth, edges[edge, 2] * radius - edges[edge, 0] * ahead - edges[edge, 1] * aside)
-                cover = max(0.0, min(1.0, depth + 0.5))
-                paint = colour
+                    depth = min(
+                        front[2] * radius - front[0] * ahead - front[1] * aside,
+                        side[2] * radius - side[0] * ahead - side[1] * aside,
+                        back[2] * radius - back[0] * ahead - back[1] * aside,
+                    )
+                if depth <= -0.5:
+                    continue
+                cover, paint = min(1.0, depth + 0.5), colour
                 if rim_width > 0.0:
                     paint = _mix(rim, colour, max(0.0, min(1.0, depth + 0.5 - rim_width)))
                 at = np.uint64(column)

@@ -97,7 +97,7 @@ def _layer_style(scenario: Scenario, name: str, look: Look, depth: int) -> Layer
         return style
     if colour not in matplotlib.colormaps:
         raise EcotopeError(unknown("colour or colour map", str(colour), matplotlib.colormaps))
-    style.colours[:] = matplotlib.colormaps[colour](ramp, bytes=True).view(np.uint32)[:, 0]
+    style.colours[:] = [pixel(tuple(shade)) for shade in matplotlib.colormaps[colour](ramp)]
     return style if depth else dataclasses.replace(style, opacities=np.full(LEVELS, 0.7))  # upper layers let it show
 
 

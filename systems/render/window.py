@@ -45,12 +45,12 @@ class Window:
         self.native.switch_to()
         gl.glBindTexture(gl.GL_TEXTURE_2D, self._texture)
         gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._frame)
-        rgba = gl.GL_RGBA, gl.GL_UNSIGNED_BYTE
+        layout = gl.GL_BGRA, gl.GL_UNSIGNED_BYTE
         if self._shape != (height, width):
             self._shape = height, width
-            gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA8, width, height, 0, *rgba, None)
+            gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA, width, height, 0, *layout, None)
             gl.glFramebufferTexture(gl.GL_READ_FRAMEBUFFER, gl.GL_COLOR_ATTACHMENT0, self._texture, 0)
-        gl.glTexSubImage2D(gl.GL_TEXTURE_2D, 0, 0, 0, width, height, *rgba, pixels.ctypes.data)
+        gl.glTexSubImage2D(gl.GL_TEXTURE_2D, 0, 0, 0, width, height, *layout, pixels.ctypes.data)
         across, up = self.native.get_framebuffer_size()
         smoothing = gl.GL_NEAREST if (across, up) == (width, height) else gl.GL_LINEAR
         gl.glBlitFramebuffer(0, 0, width, height, 0, up, across, 0, gl.GL_COLOR_BUFFER_BIT, smoothing)  # GL's y is up
