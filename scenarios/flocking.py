@@ -46,5 +46,5 @@ scenario = Scenario(
     setup=[hatch],
     systems=[fly],
     scales=["flock.count"],
-    looks={"bird": Look("royalblue", "boid")},
+    looks={"bird": Look("#4da3ff", "boid")},
 )

@@ -156,8 +156,8 @@ scenario = Scenario(
     ),
     looks={
         "wall": Look("dimgray", "square"),
-        "food": Look("forestgreen", "triangle"),
-        "poison": Look("darkviolet", "rhombus"),
-        "agent": Look("royalblue", "agent"),
+        "food": Look("#3ecf6e", "triangle"),
+        "poison": Look("#b56cf0", "rhombus"),
+        "agent": Look("#4da3ff", "agent"),
     },
 )

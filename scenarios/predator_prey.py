@@ -121,7 +121,7 @@ scenario = Scenario(
     ),
     looks={
         "predator": Look(
-            "crimson",
+            "#ff5252",
             "boid",
             20,
             sight="predator.radius",
@@ -130,7 +130,7 @@ scenario = Scenario(
             target="target.id",
         ),
         "prey": Look(
-            "forestgreen",
+            "#3ecf6e",
             "boid",
             20,
             sight="prey.radius",

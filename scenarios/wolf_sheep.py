@@ -71,5 +71,5 @@ scenario = Scenario(
     setup=[sow, *(populate.using(animals=kind, animal=kind) for kind in ("sheep", "wolf"))],
     systems=[walk.on("sheep"), graze, die_or_breed.on("sheep"), walk.on("wolf"), hunt, die_or_breed.on("wolf"), regrow],
     scales=["sheep.count", "wolf.count"],
-    looks={"sheep": Look("white", "circle"), "wolf": Look("crimson", "triangle"), "countdown": Look("summer")},
+    looks={"sheep": Look("white", "circle"), "wolf": Look("#ff5252", "triangle"), "countdown": Look("summer")},
 )
