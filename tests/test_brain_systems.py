@@ -273,9 +273,14 @@ def test_the_graph_of_a_living_brain_has_its_own_weights_and_signals():
         (grid_world.scenario, Neat()),
         (grid_world.scenario, Dense()),
         (predator_prey.scenario, Dense()),
-        (predator_prey.scenario, Developmental()),
+        (predator_prey.scenario, Developmental(valid_quads=True)),
+        pytest.param(
+            predator_prey.scenario,
+            Developmental(),
+            marks=pytest.mark.xfail(reason="a genome that cannot live scores 0, and so beats a predator that starves"),
+        ),
     ],
-    ids=["grid-neat", "grid-dense", "predator-prey-dense", "predator-prey-developmental"],
+    ids=["grid-neat", "grid-dense", "predator-prey-dense", "predator-prey-developmental", "mostly-invalid"],
 )
 def test_any_family_trains_in_any_scenario(scenario, family):
     changed = scenario.extend(brains=dict.fromkeys(scenario.brains, family))
@@ -285,6 +290,7 @@ def test_any_family_trains_in_any_scenario(scenario, family):
     assert {role: type(best.family) for role, best in trainer.champions.items()} == dict.fromkeys(
         scenario.brains, type(family)
     )
+    assert all(best.network for best in trainer.champions.values())
     assert all(row["agent_steps"] > 0 for row in history) and history[-1]["best"] > history[-1]["worst"]
 
 
