@@ -16,6 +16,8 @@ from .views.random import mix
 if TYPE_CHECKING:
     from .scenario import Scenario
 
+REDEFINE = "After defining a class again, run the code that defines its systems and the scenario again too."
+
 
 @dataclass(frozen=True, eq=False)
 class Call:
@@ -69,7 +71,7 @@ def _kinds(scenario: "Scenario", system: System) -> Sequence[str | None]:
     problem = f"cannot run on {nearest!r}, which" if system.kinds else f"matches no kind. The nearest, {nearest!r},"
     fix = f'Add it with extend(components={{"{nearest}": [{names}]}}).'
     if {cls.__name__ for cls in lacks[nearest]} & {cls.__name__ for cls in scenario.rows[nearest].components}:
-        fix = "The kind has an earlier class of that name: define the system and the scenario again after it."
+        fix = f"The kind has another class of that name. {REDEFINE}"
     raise system.error(f"{system.name} {problem} lacks {names}. {fix}")
 
 
@@ -106,8 +108,10 @@ def settings_group(groups: Any, system: System, kind: str | None, parameter: Par
                 f"{system.name} asks for an {unknown(f'group of {parameter.type.__name__}', bound, fitting)}"
             )
         return bound
+    if not fitting:
+        raise system.error(f"{system.name} asks for an earlier class named {parameter.type.__name__}. {REDEFINE}")
     for name in (parameter.name, kind):
-        if name in fitting:
+        if name and name in fitting:
             return name
     if len(fitting) == 1:
         return fitting[0]

@@ -1,5 +1,6 @@
 """Whole columns of a kind as numpy arrays, and the systems that work on them."""
 
+import enum
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ from .binding import Call
 from .compiler.source import Op
 from .errors import EcotopeError, unknown
 from .kinds import Placement
+from .views.view import Fault
 
 if TYPE_CHECKING:
     from .world import World
@@ -29,10 +31,10 @@ class ComponentColumns:
     def __setattr__(self, field: str, value: Any) -> None:
         column = getattr(self, field)
         if column.dtype.kind != "f" and np.asarray(value).dtype.kind == "f":
-            raise TypeError(
+            raise Fault(
                 f"{self._name}.{field} holds whole numbers, and this stores floats. Round them and use astype(int)."
             )
-        column[...] = value
+        column[...] = value.value if isinstance(value, enum.Enum) else value
 
     def __len__(self) -> int:
         return len(vars(self)["_values"])
@@ -42,9 +44,9 @@ class Columns:
     """All the living of a kind in one arena: `sheep.energy.value`, `sheep.id`. Fetch it again after a step."""
 
     def __init__(self, world: "World", kind: str, arena: int) -> None:
-        self._world, self._kind, self._arena = world, kind, arena
-        self._rows = world.rows(kind, arena)
-        self._components = {placement.name: placement for placement in world.scenario.rows[kind].components.values()}
+        rows = world.rows(kind, arena)
+        components = {placement.name: placement for placement in world.scenario.rows[kind].components.values()}
+        vars(self).update(_world=world, _kind=kind, _arena=arena, _rows=rows, _components=components)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -56,6 +58,12 @@ class Columns:
         column = self._rows[name]
         column.flags.writeable = name in ("inputs", "outputs")
         return column
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        column = getattr(self, name)
+        if name not in ("inputs", "outputs"):
+            raise Fault(f"{self._kind}.{name} cannot be replaced. Assign to the fields of a component instead.")
+        column[...] = value
 
     def __len__(self) -> int:
         return len(self._rows)

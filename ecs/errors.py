@@ -6,6 +6,8 @@ import linecache
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 
 class EcotopeError(Exception):
     """Bad input or a mistake in user code. The message names the cause and the fix."""
@@ -29,6 +31,16 @@ def at_line(filename: str, line: int, message: str) -> str:
 def at_caller(message: str) -> EcotopeError:
     """An error that points at the nearest line outside the engine."""
     frame: Any = inspect.currentframe()
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+    while frame.f_back and _is_passed_through(frame.f_globals):
         frame = frame.f_back
     return EcotopeError(at_line(frame.f_code.co_filename, frame.f_lineno, message))
+
+
+def check_whole(what: str, value: Any, low: int, high: int) -> int:
+    if not (isinstance(value, int | np.integer) and low <= value <= high):
+        raise EcotopeError(f"{what} must be a whole number from {low} to {high:,}, not {value!r}.")
+    return int(value)
+
+
+def _is_passed_through(names: dict[str, Any]) -> bool:
+    return names.get("__package__") == __package__ or names.get("__name__") in ("dataclasses", "functools")

@@ -13,8 +13,9 @@ import numpy as np
 from .columns import refuse_nan
 from .errors import EcotopeError, unknown
 from .esper_context import Context
-from .fields import BLOB
+from .fields import BLOB, declared_type
 from .kinds import Placement
+from .views.view import Fault
 
 if TYPE_CHECKING:
     from .world import World
@@ -43,7 +44,7 @@ class Bridge:
         with self.open():
             if esper.get_processor(type(processor)) is None:
                 esper.add_processor(processor)
-            processor.process(*_arguments(type(processor)))
+            processor.process(*_arguments(type(processor).process))
 
     @contextmanager
     def open(self) -> Iterator[None]:
@@ -82,12 +83,11 @@ class Bridge:
 
     def _adopt(self, entity: int) -> None:
         """Give a row to an entity that was created with components of ours. Any others stay plain Python objects."""
-        parts = [
-            part for part in esper.components_for_entity(entity) if getattr(part, "__ecotope__", "") == "component"
-        ]
+        held: tuple[Any, ...] = esper.components_for_entity(entity)
+        parts = [part for part in held if getattr(part, "__ecotope__", "") == "component"]
         identity = esper.try_component(entity, Identity)
         if parts or identity:
-            kind = identity.kind if identity else self._kind_for({type(part) for part in parts})
+            kind = identity.kind if identity else self._kind_for({declared_type(part) for part in parts})
             if kind not in self._tables:
                 raise EcotopeError(f"an entity was created with an {unknown('kind', kind, self._tables)}")
             self._tables[kind].entities[self._world.spawn(kind, *parts, arena=self._arena)] = (entity, None)
@@ -108,9 +108,9 @@ class Bridge:
 
 
 @functools.cache
-def _arguments(processor: Any) -> tuple[float, ...]:
+def _arguments(process: Any) -> tuple[float, ...]:
     """A processor that wants the time that has passed is told one tick."""
-    parameters = list(inspect.signature(processor.process).parameters.values())[1:]
+    parameters = list(inspect.signature(process).parameters.values())[1:]
     return tuple(
         1.0 for p in parameters if p.default is p.empty and p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)
     )
@@ -143,7 +143,7 @@ class _Table:
         self._ids, self._active = rows["id"].copy(), active
         before, self.entities = self.entities, {}
         for row, id in enumerate(self._ids.tolist()):
-            entity, identity = before.pop(id, None) or (esper.create_entity(), None)
+            entity, identity = before.pop(id) if id in before else (esper.create_entity(), None)
             wanted = active if identity else self._views
             if identity is None:
                 esper.add_component(entity, identity := Identity(kind, id))
@@ -166,7 +166,7 @@ class _Table:
             if not esper.entity_exists(entity):
                 dead.append(id)
                 continue
-            held = esper.components_for_entity(entity)
+            held: tuple[Any, ...] = esper.components_for_entity(entity)
             views = sum(getattr(part, "_identity", None) is identity for part in held)
             ours = sum(hasattr(part, "__layout__") for part in held)
             if identity and (self._active or not views == ours == len(self._views)):
@@ -188,6 +188,7 @@ class _Table:
             part = esper.try_component(entity, cls)
             if cls in self._active:
                 self.rows[f"{placement.name}.active"][identity.row] = part is not None
+                self._active[cls][identity.row] = part is not None
             elif part is None:
                 raise EcotopeError(
                     f"{cls.__name__} was removed from a {identity.kind}. List it as optional({cls.__name__})."
@@ -218,13 +219,13 @@ def _live_field(columns: list[Any], number: int, label: str, members: Any) -> pr
         try:
             return columns[number][view._identity.row]
         except IndexError:
-            raise EcotopeError(f"{label}: {_OUT_OF_DATE}") from None
+            raise Fault(f"{label}: {_OUT_OF_DATE}") from None
 
     def set(view: Any, value: Any) -> None:
         try:
             columns[number][view._identity.row] = value
         except (IndexError, TypeError, ValueError):
-            raise ValueError(f"{label} holds a {type(get(view)).__name__}, and cannot take {value!r}.") from None
+            raise Fault(f"{label} holds {type(get(view)).__name__} values, and cannot take {value!r}.") from None
 
     if members:
         return property(lambda view: members(get(view)), lambda view, member: set(view, members(member).value))

@@ -81,7 +81,12 @@ def gene(default: float, low: float, high: float, *, sigma: float | None = None,
 def _declare(role: str, channels: str | None = None) -> Callable[[Any], Any]:
     def declare(cls: Any) -> Any:
         refuse_unannotated(cls)
-        hints = typing.get_type_hints(cls)
+        frame: Any = inspect.currentframe()
+        declarer = frame.f_back.f_back
+        try:
+            hints = typing.get_type_hints(cls, localns={**declarer.f_globals, **declarer.f_locals})
+        except NameError as error:
+            raise at_caller(f"an annotation of {cls.__name__} is not defined yet: {error}.") from None
         for name in inspect.get_annotations(cls):
             if not hasattr(cls, name) and name in hints:
                 setattr(cls, name, _zero(hints[name]))
@@ -136,6 +141,11 @@ def name_of(cls: type) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
 
 
+def declared_type(part: Any) -> type:
+    """The component class of an instance, or of a live view of one."""
+    return next((cls for cls in type(part).__mro__ if "__layout__" in vars(cls)), type(part))
+
+
 def refuse_unannotated(cls: type) -> None:
     """A value without an annotation would silently be no field at all."""
     annotated = inspect.get_annotations(cls)
@@ -159,6 +169,8 @@ def _field(cls: type, field: dataclasses.Field[Any], hint: Any) -> Field:
     if "array" in field.metadata:
         made = Field(field.name, *field.metadata["array"])
     elif hint is Blob:
+        if getattr(cls, "__ecotope__", None) == "state":
+            raise at_caller(f"{where}: only a component can have a Blob. Use `np.ndarray = array(n)`.")
         made = Field(field.name, BLOB)
     elif inspect.isclass(hint) and issubclass(hint, enum.Enum):
         if not all(isinstance(member.value, int) for member in hint):

@@ -1,5 +1,7 @@
 """The rows of each kind of entity: which components it has, where their fields lie, and what they start as."""
 
+import dataclasses
+import keyword
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -90,6 +92,8 @@ class Rows:
     def __init__(self, name: str, parts: Sequence[Any], on_grid: bool) -> None:
         self.name = name
         self.components: dict[type, Placement] = {}
+        if not isinstance(parts, list | tuple):
+            raise at_caller(f'a kind is a list of components, like kinds={{"{name}": [Position, Energy]}}.')
         chosen = {component_type(part): part for part in parts}
         for cls in chosen:
             self._check(cls, chosen)
@@ -100,7 +104,7 @@ class Rows:
             end = self.components[cls].end
         for cls, part in chosen.items():
             if isinstance(part, OptionalComponent):
-                self.components[cls] = Placement(**vars(self.components[cls]) | {"switch": end, "active": part.active})
+                self.components[cls] = dataclasses.replace(self.components[cls], switch=end, active=part.active)
                 end += 1
         self.stride = -(-end // 8) * 8
         self.template = np.zeros(self.stride, np.uint8)
@@ -115,6 +119,8 @@ class Rows:
             raise at_caller(f"the kind {self.name!r} has two components named {cls.__name__}. Remove or rename one.")
         if name in ("inputs", "outputs") or (hasattr(Entity, name) and name not in ("age", "born", "parent")):
             raise at_caller(f"every entity has `{name}` already, so a component cannot be named {cls.__name__}.")
+        if keyword.iskeyword(name):
+            raise at_caller(f"`entity.{name}` is not valid Python, so a component cannot be named {cls.__name__}.")
         if cls is Position and isinstance(chosen[cls], OptionalComponent):
             raise at_caller("Position cannot be optional.")
 

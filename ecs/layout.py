@@ -5,6 +5,7 @@ import enum
 import inspect
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,7 @@ class Layout:
         self.parts: dict[str, Part] = {}
         self.size = size_of(Arena)
         self._defaults: list[tuple[int, np.ndarray]] = []
-        self._component_numbers: dict[type, int] = {}
+        self._piece_numbers: dict[Any, int] = {}  # what `become` matches between two kinds' rows
         space_view, self._spatial_kind = _SPACES[type(space)]
         self._space: dict[str, Part] = {}
         if space_view:
@@ -116,12 +117,13 @@ class Layout:
         if not frozen:
             self._defaults.append((template, rows.template))
             self.size += rows.stride
-        shared = {"_owner": part, "_table": Part(lambda: table, self.size, rooted=True), **self._space}
-        entity = self._entity(rows, shared, own=False, frozen=frozen)
+        table = Part(lambda: self.parts[part].view, self.size, rooted=True)
+        shared = {"_owner": part, "_table": table, **self._space}
+        entity = self._entity(rows, shared, frozen)
         members: dict[str, Any] = {
             **shared,
             "_entity": Maker(entity),
-            "_own_entity": Maker(self._entity(rows, shared, own=True, frozen=frozen)),
+            "_own_entity": Maker(_as_own(entity)),
             "_found": Maker(derive("Found", (Found,), {"_entity": Maker(entity)})),
             "_origin": Part(lambda: self.parts[f"kind_{rows.name}"].view, origin, rooted=True),
             "_stride": rows.stride,
@@ -138,22 +140,22 @@ class Layout:
         )
         members |= {verb: Absent(reason) for verb in missing}
         members |= {verb: Absent(_FROZEN) for verb in ("spawn", "scatter", "_add") if frozen}
-        table = derive(rows.name, bases or (Kind,), members)
-        self._add(part, table)
+        self._add(part, derive(rows.name, bases or (Kind,), members))
 
-    def _entity(self, rows: Rows, shared: Mapping[str, Any], own: bool, frozen: bool) -> type[Entity]:
-        shared = {**shared, "_own": own}
-        members = {part.name: Part(_component_view(part, shared, frozen), 0) for part in rows.components.values()}
+    def _entity(self, rows: Rows, shared: Mapping[str, Any], frozen: bool) -> type[Entity]:
+        members: dict[str, Any] = {
+            part.name: Part(_component_view(part, shared, frozen), 0) for part in rows.components.values()
+        }
         members |= {
-            side: Vector(np.float64, (count,), offset, side, not frozen)  # type: ignore[misc]
+            side: Vector(np.float64, (count,), offset, side, not frozen)
             for side, (offset, count) in rows.channel_spans.items()
         }
-        numbers = self._component_numbers
-        spans = [
-            (numbers.setdefault(cls, len(numbers)), p.start, p.end - p.start) for cls, p in rows.components.items()
-        ]
+        spans = {(cls, "fields"): (p.start, p.end - p.start) for cls, p in rows.components.items()}
+        spans |= {(cls, "switch"): (p.switch, 1) for cls, p in rows.components.items() if p.switch is not None}
+        numbers = self._piece_numbers
+        pieces = [(numbers.setdefault(piece, len(numbers)), *span) for piece, span in spans.items()]
         genes = tuple((offset, *dataclasses.astuple(field.gene)) for _, field, offset in rows.fields() if field.gene)
-        constants = {"_components": (*spans, (-1, 0, 0)), "_genes": genes, "_blobs": tuple(rows.blobs.values())}
+        constants = {"_pieces": (*pieces, (-1, 0, 0)), "_genes": genes, "_blobs": tuple(rows.blobs.values())}
         verbs = {verb: Absent(_FROZEN) for verb in ("kill", "claim", "copy", "breed", "become") if frozen}
         traits = {Placed: Position in rows.components, WithGenes: genes, WithBlobs: rows.blobs}
         bases = (*(trait for trait, wanted in traits.items() if wanted), Entity)
@@ -174,10 +176,18 @@ class Layout:
         self._defaults.append((self._add(f"state_{name}", view), values))
 
 
+def _as_own(view: Any) -> Any:
+    """An entity's view, or that of a part of it, as a system gets it for its own entity."""
+    parts = {name: part for name, part in vars(view).items() if type(part) is Part and not part.rooted}
+    marked = {name: Part(_as_own(part.view), part.offset) for name, part in parts.items()}
+    return derive(view.__name__, (view,), {**marked, "_own": True, "_general": view})
+
+
 def _methods(cls: type) -> dict[str, Any]:
-    """A user's own methods and properties, which work on views as they do on instances."""
-    found = inspect.getmembers_static(cls, lambda member: inspect.isfunction(member) or isinstance(member, property))
-    return {name: member for name, member in found if not name.startswith("__")}
+    """A user's own methods, properties and class constants, which work on views as they do on instances."""
+    found = inspect.getmembers_static(cls, lambda member: isinstance(member, FunctionType | property | int | float))
+    fields = {field.name for field in dataclasses.fields(cls)}
+    return {name: member for name, member in found if not (name.startswith("__") or name in fields)}
 
 
 def _component_view(placement: Placement, shared: Mapping[str, Any], frozen: bool) -> type[View]:

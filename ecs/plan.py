@@ -54,6 +54,6 @@ def plan_for(scenario: "Scenario", setup: Sequence[Any], tick: Sequence[Any], de
     numbered = [step if isinstance(step, System) else number for number, step in enumerate((*setup, *tick))]
     key = (debug, len(setup), *numbered)
     plan = scenario.plans.get(key)
-    if plan is None or not plan.program.is_current():
+    if plan is None or not plan.program.reach.is_current():
         plan = scenario.plans[key] = Plan(scenario, numbered[: len(setup)], numbered[len(setup) :], debug)
     return plan

@@ -1,6 +1,7 @@
 """Runs compiled phases: in batches short enough for Ctrl-C, on threads that take whole arenas first."""
 
 import functools
+import itertools
 import os
 import threading
 import time
@@ -15,6 +16,7 @@ from .storage import Storage, word
 from .views import memory
 
 WORTH_A_THREAD = 4000  # entity-steps; below this, handing work over costs more than it saves
+CALL_SECONDS = 0.02
 _DONE, _GOAL, _STOPPED, _FRESH, _CHANGED, _SERIAL = map(
     word, ("_done", "_goal", "_stopped", "_fresh", "_changed", "_serial")
 )
@@ -30,7 +32,7 @@ class Runner:
     def __init__(self, storage: Storage, threads: int, debug: bool) -> None:
         self._storage, self._program = storage, storage.plan.program
         self._threads = 1 if debug else threads
-        self._budget = 100 if debug else 50_000  # entity-steps a call; it adapts to what they cost
+        self._budget = 1  # entity-steps a call; it grows until a call takes `CALL_SECONDS`
         self._cancelled = False
         self._lanes: np.ndarray | None = None
         self.mid_tick = False
@@ -42,7 +44,7 @@ class Runner:
         self._cancelled = False
         if self._threads > 1 and storage.count > 1 and self._work(last) >= WORTH_A_THREAD:
             edges = np.linspace(0, storage.count, min(storage.count, 16 * self._threads) + 1).astype(int).tolist()
-            self._together(lambda span: self._run_arenas(*span, first, last), zip(edges, edges[1:], strict=False))
+            self._together(lambda span: self._run_arenas(span[0], span[1], first, last), itertools.pairwise(edges))
         else:
             self._run_arenas(0, storage.count, first, last)
 
@@ -89,7 +91,7 @@ class Runner:
             begin = storage.call(storage.address, begin, end, 0, first, last, self._budget)
             if begin < end:
                 seconds = time.perf_counter() - started
-                self._budget = max(int(self._budget * min(0.05 / (seconds + 1e-9), 4.0)), 1)
+                self._budget = max(int(self._budget * min(CALL_SECONDS / (seconds + 1e-9), 16.0)), 1)
 
     def _worth_splitting(self, first: int, last: int) -> list[int]:
         header, layout = self._storage.headers[0], self._storage.layout
@@ -110,7 +112,7 @@ class Runner:
         self.mid_tick = False
 
     def _split_phase(self, phase: int) -> None:
-        """Each lane is a copy of the header with its own rows, stream and scratch. All else that it writes is a tally."""
+        """A lane is a copy of the header with its own rows, stream and scratch. All else it writes is a tally."""
         storage, header = self._storage, self._storage.headers[0]
         if self._lanes is None:
             self._lanes = np.zeros((4 * self._threads, len(header)), np.int64)

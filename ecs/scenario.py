@@ -10,7 +10,7 @@ from typing import Any
 
 import esper
 
-from .binding import bind
+from .binding import REDEFINE, bind
 from .errors import EcotopeError, at_caller, unknown
 from .fields import name_of
 from .kinds import Rows, component_type
@@ -64,12 +64,15 @@ class Scenario:
     description: str = ""
 
     def __post_init__(self) -> None:
+        if not isinstance(self.space, Grid | Plane | None):
+            raise at_caller("`space` takes a Grid(width, height) or a Plane(width, height).")
         for name in ("setup", "systems"):
             object.__setattr__(self, name, tuple(_checked_steps(getattr(self, name))))
         object.__setattr__(self, "settings", self._gather_settings())
         object.__setattr__(self, "space", self.settings.get("space"))
         object.__setattr__(self, "brains", {kind: self.settings[f"{kind}_brain"] for kind in self.brains})
         self._check_names()
+        self._check_starting_places()
         bind(self, [*self.setup, *self.systems])
         check_series(self)
         for check in self.checks:
@@ -111,7 +114,7 @@ class Scenario:
         before: Any = None,
         after: Any = None,
         replace: Mapping[Any, Any] | None = None,
-        remove: Sequence[Any] = (),
+        remove: Any = (),
         set: Mapping[str, Any] | None = None,
         **parts: Any,
     ) -> "Scenario":
@@ -122,7 +125,7 @@ class Scenario:
         merged, `setup`, `checks` and `scales` are added to, and the rest are replaced.
         """
         now = {part.name: getattr(self, part.name) for part in dataclasses.fields(self)}
-        for old, new in {**dict.fromkeys(remove), **(replace or {})}.items():
+        for old, new in {**dict.fromkeys(_listed(remove)), **(replace or {})}.items():
             _swap(now, old, new)
         now["settings"] = {name: group for name, group in now["settings"].items() if name not in self._derived_groups}
         for name, value in parts.items():
@@ -131,11 +134,13 @@ class Scenario:
             if isinstance(now[name], Mapping):
                 now[name] = {**now[name], **(_named(value) if name == "settings" else value)}
             else:
-                now[name] = (*now[name], *value) if name in ("setup", "checks", "scales") else value
+                now[name] = (*now[name], *_listed(value)) if name in ("setup", "checks", "scales") else value
         for kind, added in (components or {}).items():
             if kind not in now["kinds"]:
                 raise at_caller(f"{unknown('kind', kind, now['kinds'])} Add a new kind with `kinds=`.")
-            now["kinds"] = {**now["kinds"], kind: [*now["kinds"][kind], *added]}
+            now["kinds"] = {**now["kinds"], kind: [*now["kinds"][kind], *_listed(added)]}
+        if before and after:
+            raise at_caller("give `before` or `after`, not both.")
         steps, anchor = list(now["systems"]), before or after
         places = [i for i, step in enumerate(steps) if anchor and _is(step, anchor)]
         if anchor and not places:
@@ -164,7 +169,7 @@ class Scenario:
         return ["space", *(f"{kind}_brain" for kind in self.brains)]
 
     def _gather_settings(self) -> Settings:
-        groups = {"space": self.space} if self.space else {}
+        groups: dict[str, Any] = {"space": self.space} if self.space else {}
         groups |= {name: group for name, group in _named(self.settings).items() if name not in groups}
         groups |= _named({f"{kind}_brain": family for kind, family in self.brains.items()})
         asked = [
@@ -174,12 +179,23 @@ class Scenario:
             if p.role == "settings"
         ]
         for cls in (*asked, *getattr(self.training, "groups", ()), Limits):
-            if not any(isinstance(group, cls) for group in groups.values()):
-                earlier = groups.get(name_of(cls))
-                if earlier is not None and type(earlier).__name__ != cls.__name__:
-                    raise at_caller(f"two groups of settings are named {name_of(cls)!r}. Rename one.")
-                groups[name_of(cls)] = cls()
+            if any(isinstance(group, cls) for group in groups.values()):
+                continue
+            for name, group in groups.items():
+                if type(group).__name__ != cls.__name__:
+                    if name == name_of(cls):
+                        raise at_caller(f"two groups of settings are named {name!r}. Rename one.")
+                elif name != name_of(cls) or group != type(group)():  # its values would be lost
+                    raise at_caller(f"the settings {name!r} are of another class named {cls.__name__}. {REDEFINE}")
+            groups[name_of(cls)] = cls()
         return Settings(groups)
+
+    def _check_starting_places(self) -> None:
+        for kind, rows in self.rows.items():
+            if self.space and Position in rows.components:
+                start = rows.components[Position].defaults
+                if not (0 <= start.x < self.space.width and 0 <= start.y < self.space.height):
+                    raise at_caller(f"the kind {kind!r} starts at {start}, outside the space. Start it inside.")
 
     def _check_names(self) -> None:
         for name in (*self.kinds, *self.layers, *self.settings):
@@ -187,8 +203,6 @@ class Scenario:
                 raise at_caller(f"{name!r} cannot name a kind, layer or group: use letters, digits and underscores.")
         if len(self.kinds) > MOST_KINDS:
             raise at_caller(f"a scenario can have at most {MOST_KINDS} kinds.")
-        if not isinstance(self.space, Grid | Plane | None):
-            raise at_caller("`space` takes a Grid(width, height) or a Plane(width, height).")
         if self.space is None and (self.layers or any(Position in rows.components for rows in self.rows.values())):
             raise at_caller("positions and layers need a space. Add `space=Grid(...)` or `space=Plane(...)`.")
         for name, value in self.layers.items():
@@ -207,8 +221,14 @@ class Scenario:
                     raise at_caller(unknown(what, name, known))
 
 
+def _listed(things: Any) -> Sequence[Any]:
+    return things if isinstance(things, list | tuple) else [things]
+
+
 def _named(groups: Any) -> dict[str, Any]:
-    pairs = groups.items() if isinstance(groups, Mapping) else ((name_of(component_type(g)), g) for g in groups)
+    pairs = (
+        groups.items() if isinstance(groups, Mapping) else ((name_of(component_type(g)), g) for g in _listed(groups))
+    )
     named = {name: group() if isinstance(group, type) else group for name, group in pairs}
     for group in named.values():
         if not is_settings(group):
@@ -246,9 +266,10 @@ def _swap(parts: dict[str, Any], old: Any, new: Any) -> None:
     for name in ("setup", "systems"):
         swapped[name] = tuple(kept for step in parts[name] for kept in (stand_in if _is(step, old) else [step]))
     swapped["checks"] = tuple(kept for check in parts["checks"] for kept in (stand_in if check is old else [check]))
-    if any(component_type(part) is old for kind in parts["kinds"].values() for part in kind):
+    classes = {component_type(part) for kind in parts["kinds"].values() for part in kind}
+    if going := {cls for cls in classes if old is cls or old == cls.__name__}:
         swapped["kinds"] = {
-            name: [kept for part in kind for kept in (stand_in if component_type(part) is old else [part])]
+            name: [kept for part in kind for kept in (stand_in if component_type(part) in going else [part])]
             for name, kind in parts["kinds"].items()
         }
     named = [name for name, part in parts.items() if isinstance(part, Mapping) and name != "settings"]

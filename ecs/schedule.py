@@ -10,7 +10,6 @@ import numpy as np
 
 from .binding import Call
 from .columns import run_column_system
-from .compiler.explain import explain_failure
 from .esper_bridge import Bridge
 from .esper_context import Context
 from .runner import Runner
@@ -41,6 +40,7 @@ class Schedule:
         plan = self._storage.plan
         program = plan.program
         self.wholly_compiled = not program.python_steps
+        self._debug = world.debug
         self.mid_tick = False
         self.bridges: dict[int, Bridge] = {}
         python = [step for step in (*plan.setup, *plan.tick) if not isinstance(step, Call) or step.system.on_columns]
@@ -57,7 +57,9 @@ class Schedule:
         headers = self._storage.headers
         if self._setup is None:
             np.add(headers[:, _DONE], ticks, out=headers[:, _GOAL])
+            self.mid_tick = self._debug  # Ctrl-C can stop plain Python anywhere
             self._tick.process()
+            self.mid_tick = False
             return
         self.mid_tick = True
         if headers[:, _FRESH].any():
@@ -101,7 +103,5 @@ def _run_python(world: "World", step: Any, in_setup: bool) -> None:
             else:
                 world._schedule.bridge(arena).run(step)
         except Exception as error:
-            root = storage.root(arena)
-            blamed = root._blamed_first, root._blamed_second
-            explained = explain_failure(error, storage.plan.program.reach, 0, blamed, root.tick)
+            explained = storage.explain(error, storage.root(arena))
             raise explained from (None if explained is error else error)

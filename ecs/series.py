@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from .errors import at_caller, unknown
-from .fields import name_of
+from .fields import BLOB, Field, name_of
 
 if TYPE_CHECKING:
     from .scenario import Scenario
@@ -24,13 +24,18 @@ def total(path: str) -> Series:
     return Series("total", path)
 
 
+def _is_number(field: Field) -> bool:
+    return not (field.shape or field.members or field.dtype == BLOB)
+
+
 def check_series(scenario: "Scenario") -> None:
-    fields = [
-        f"{kind}.{name}" for kind, rows in scenario.rows.items() for name in rows.columns if not rows.dtype[name].shape
-    ]
+    fields = []
+    for kind, rows in scenario.rows.items():
+        fields += [f"{kind}.{part.name}.{field.name}" for part, field, _ in rows.fields() if _is_number(field)]
+        fields += [f"{kind}.{part.name}.active" for part in rows.components.values() if part.switch is not None]
     asked = (p for step in (*scenario.setup, *scenario.systems) for p in getattr(step, "parameters", ()))
     states = [
-        f"{name_of(p.type)}.{f.name}" for p in asked if p.role == "state" for f in p.type.__layout__ if not f.shape
+        f"{name_of(p.type)}.{f.name}" for p in asked if p.role == "state" for f in p.type.__layout__ if _is_number(f)
     ]
     for name, series in scenario.series.items():
         if not isinstance(series, Series) or name in ("tick", *scenario.kinds):

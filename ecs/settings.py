@@ -4,7 +4,7 @@ import dataclasses
 import enum
 import inspect
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, dataclass_transform
 
@@ -30,8 +30,43 @@ def settings(cls: type[T]) -> type[T]:
     """Declare a group of settings. A `__post_init__` may raise ValueError to refuse a combination."""
     if not hasattr(cls, "step"):  # brain families carry class attributes of their own
         refuse_unannotated(cls)
-    group: Any = pydantic.dataclasses.dataclass(cls, frozen=True, config=_CONFIG)
+    group: Any = cls
+    validator: Any = classmethod(_explain_refusal)
+    group._explain_refusal = pydantic.model_validator(mode="wrap")(validator)
+    group = pydantic.dataclasses.dataclass(cls, frozen=True, config=_CONFIG)
     group.__ecotope__ = "settings"
+    return group
+
+
+class _Refusal(EcotopeError):
+    """A value that a group does not take. `problem` is what follows the name of the group."""
+
+    def __init__(self, group: str, problem: str) -> None:
+        super().__init__(group, problem)
+        self.problem = problem
+
+    def __str__(self) -> str:
+        return "".join(self.args)
+
+
+def _explain_refusal(cls: Any, values: Any, validate: Callable[[Any], Any]) -> Any:
+    try:
+        group = validate(values)
+    except pydantic.ValidationError as error:
+        problem = error.errors()[0]
+        reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should").rstrip(".")
+        names = [field.name for field in dataclasses.fields(cls)]
+        place = problem["loc"][0] if problem["loc"] else None
+        name = names[place] if isinstance(place, int) and place < len(names) else place
+        if problem["type"] == "unexpected_keyword_argument":
+            raise _Refusal(cls.__name__, f": {unknown('setting', str(name), names)}") from None
+        if problem["type"] == "missing":
+            raise _Refusal(cls.__name__, f".{name} has no value. Give it a default.") from None
+        where = f".{name} cannot be {problem['input']!r}" if name in names else ""
+        raise _Refusal(cls.__name__, f"{where}: {reason}.") from None
+    for name, value in vars(group).items():
+        if type(value) is int and value not in _INT64:
+            raise _Refusal(cls.__name__, f".{name} cannot be {value}: it does not fit in 64 bits.")
     return group
 
 
@@ -125,13 +160,6 @@ def _replace(name: str, group: Any, changes: dict[str, Any]) -> Any:
         elif isinstance(value, bool) and kind in (int, float):
             raise EcotopeError(f"{name}.{field} cannot be {value!r}: it takes a number.")
     try:
-        changed = dataclasses.replace(group, **changes)
-    except pydantic.ValidationError as error:
-        problem = error.errors()[0]
-        reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should").rstrip(".")
-        where = f"{name}.{problem['loc'][0]} cannot be {problem['input']!r}" if problem["loc"] else f"settings {name}"
-        raise EcotopeError(f"{where}: {reason}.") from None
-    for field in changes:
-        if type(getattr(changed, field)) is int and getattr(changed, field) not in _INT64:
-            raise EcotopeError(f"{name}.{field} cannot be {changes[field]!r}: it does not fit in 64 bits.")
-    return changed
+        return dataclasses.replace(group, **changes)
+    except _Refusal as refusal:
+        raise EcotopeError(name + refusal.problem) from None

@@ -1,5 +1,8 @@
 """The spaces that an arena can have, and the two components that they understand."""
 
+from typing import Any
+
+from .errors import EcotopeError
 from .fields import component
 from .settings import setting, settings
 
@@ -13,9 +16,16 @@ class Position:
     x: float = 0
     y: float = 0
 
-    def move_to(self, place: object) -> None: ...
-    def move_by(self, dx: float, dy: float) -> None: ...
-    def wander(self) -> None: ...
+    # Systems get `views.entity.PositionView`. These serve plain instances, esper processors and type checkers.
+
+    def move_to(self, place: Any) -> None:
+        self.x, self.y = (place.x, place.y) if isinstance(place, Position) else place
+
+    def move_by(self, dx: float, dy: float) -> None:
+        self.move_to((self.x + dx, self.y + dy))
+
+    def wander(self) -> None:
+        raise EcotopeError("only a @system can wander, since that draws from its random stream. Use move_by.")
 
 
 @component

@@ -30,10 +30,8 @@ def word(name: str) -> int:
 class _Block:
     """Owns a table's rows once numpy looks at them, so that an array outlives the table's growth and the world."""
 
-    def __init__(self, address: int, size: int) -> None:
-        self._release = weakref.finalize(self, memory.release, address)
-        self._release.atexit = False
-        self.__array_interface__ = {"data": (address, False), "shape": (size,), "typestr": "|u1", "version": 3}
+    def __init__(self, address: int) -> None:
+        weakref.finalize(self, memory.release, address).atexit = False
 
 
 class Storage:
@@ -57,9 +55,9 @@ class Storage:
             self.provide(name, values)
         weakref.finalize(self, _release, plan.program.run, self.headers, self._blocks).atexit = False
 
-    def reset(self, arenas: Any, layouts: Any, episodes: Any) -> None:
+    def reset(self, arenas: Any, layouts: Any, episodes: Any, mid_tick: bool) -> None:
         """Empty some arenas (a slice or their numbers), keeping their memory. They are set up by the next run."""
-        if any(rows.blobs for rows in self.layout.kinds.values()):
+        if mid_tick or any(rows.blobs for rows in self.layout.kinds.values()):
             spans = [(0, self.count)] if isinstance(arenas, slice) else [(arena, arena + 1) for arena in arenas]
             for begin, end in spans:
                 self.call(self.address, begin, end, int(Op.CLEAR), 0, 0, 0)
@@ -69,7 +67,7 @@ class Storage:
             self.layers[f"layer_{name}"][arenas] = value
 
     def provide(self, name: str, values: np.ndarray, per_arena: bool = False) -> None:
-        self._arrays[name] = values = np.ascontiguousarray(values, dtype=float)
+        self._arrays[name] = values = np.require(values, float, ["C_CONTIGUOUS", "ALIGNED"])
         self._point(f"data_{name}", "address", values, per_arena)
         self.column(f"data_{name}", "length")[:] = values[0].size if per_arena else values.size
 
@@ -81,16 +79,23 @@ class Storage:
         try:
             return self.plan.program.run(*arguments)
         except Exception as error:
-            headers = memory.array_at(arguments[0], (arguments[2], self.headers.shape[1]), np.int64)[arguments[1] :]
-            blamed = headers[:, word("_blamed_first") : word("_blamed_second") + 1]
-            failed = np.flatnonzero(
-                headers[:, word("_site")] if headers[:, word("_site")].any() else blamed.any(axis=1)
-            )
-            at = failed[0] if len(failed) else 0
-            site, tick = int(headers[at, word("_site")]), int(headers[at:, word("_tick")][0])
-            raise explain_failure(error, self.plan.program.reach, site, blamed[at].view(float), tick) from (
-                None if site else error
-            )
+            address, begin, end = arguments[:3]
+            headers = memory.array_at(address, (end, self.headers.shape[1]), np.int64)[begin:]
+            under_way = (headers[:, word("_tick")] > headers[:, word("_done")]) | (headers[:, word("_fresh")] != 0)
+            signs = headers[:, word("_site")] != 0, headers[:, word("_blamed_first")] != 0, under_way
+            at = address + (begin + next((int(sign.argmax()) for sign in signs if sign.any()), 0)) * self.layout.size
+            root = self.layout.root(at, at)
+            cause = None if root._site or isinstance(error, EcotopeError) else error
+            raise self.explain(error, root) from cause
+
+    def explain(self, error: Exception, root: Any) -> EcotopeError:
+        """What went wrong in an arena, as a message that points at the user's line."""
+        when = f"tick {root._tick}" if root._tick else "set-up"
+        when += f" of episode {root._episode}" if self.count > 1 else ""
+        blamed = root._blamed_first, root._blamed_second
+        explained = explain_failure(error, self.plan.program.reach, root._site, blamed, when)
+        root._site = root._blamed_first = 0
+        return explained
 
     def do(self, op: Op, arena: int | None = None) -> None:
         begin, end = (0, self.count) if arena is None else (arena, arena + 1)
@@ -116,7 +121,7 @@ class Storage:
         if not table._rows:
             return np.zeros(0, dtype)
         if not table._adopted:
-            self._blocks[kind, arena] = np.asarray(_Block(table._rows, table._capacity * dtype.itemsize)).view(dtype)
+            self._blocks[kind, arena] = memory.array_at(table._rows, (table._capacity,), dtype, _Block(table._rows))
             table._adopted = 1
         return self._blocks[kind, arena][: table._count]
 
@@ -169,8 +174,9 @@ def _make_layers(scenario: "Scenario", plan: Plan, count: int) -> dict[str, np.n
 
 def _starting_header(plan: Plan, scenario: "Scenario") -> np.ndarray:
     """A header as it is before set-up. The plan keeps the last one made."""
-    if plan.header[0] is scenario.settings:
-        return plan.header[1]
+    settings, header = plan.header
+    if settings is scenario.settings:
+        return header
     header = plan.layout.blank()
     root = plan.layout.root(header.ctypes.data, header.ctypes.data)
     root._fresh, root._last_row = 1, 2**62

@@ -64,7 +64,7 @@ class System:
         return dataclasses.replace(self, kinds=kinds)
 
     def using(self, **bindings: Any) -> "System":
-        """The same system, with parameters bound to kinds, layers or groups of settings of other names, or to arrays."""
+        """The same system, with parameters bound to arrays, or to kinds, layers or settings of other names."""
         names = [p.name for p in self.parameters if p.role in ("kind", "layer", "settings", "data")]
         for name in bindings.keys() - names:
             raise at_caller(f"{self.name}.using(): {unknown('parameter', name, names)}")
@@ -145,6 +145,8 @@ def _declare(function: Any, on: str | Sequence[str], on_columns: bool) -> Any:
     def declare(function: Any) -> System:
         if not inspect.isfunction(function):
             raise at_caller('a system is a plain function. To choose its kinds, write @system(on="wolf").')
+        if function.__code__.co_flags & (inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
+            raise _error_at(function, "a system runs to its end each tick, so it cannot yield or be async.")
         return System(function, _parameters(function, names), on_columns, kinds)
 
     return declare if function is None else declare(function)
@@ -176,6 +178,8 @@ def _parameters(function: Callable[..., Any], names: Mapping[str, Any]) -> tuple
 
 
 def _error_at(function: Callable[..., Any], message: str) -> EcotopeError:
+    if function.__globals__.get("__package__") == __package__:
+        return at_caller(message)
     code = function.__code__
     try:
         lines, first = inspect.getsourcelines(code)

@@ -34,6 +34,8 @@ def events_table(changes: dict[str, tuple[np.ndarray, np.ndarray]], causes: Sequ
         for kind, (born, dead) in changes.items()
         for event, rows, tick in (("birth", born, "born"), ("death", dead, "stamp"))
     ]
+    if not pieces:
+        return {name: np.zeros(0) for name in ("tick", "event", "kind", "id", "parent", "cause")}
     table = {
         "tick": np.concatenate([ticks for *_, ticks, _ in pieces]).astype(np.int64),
         "event": np.concatenate([np.full(len(rows), event) for event, _, rows, *_ in pieces]),

@@ -1,7 +1,7 @@
 """A world: one or many independent arenas of a scenario, stepped together."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from contextlib import AbstractContextManager
 from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -9,17 +9,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from . import tables
-from .columns import Columns
+from .columns import Columns, refuse_nan
 from .compiler.source import Op
-from .errors import EcotopeError, unknown
-from .fields import BLOB, name_of
+from .errors import EcotopeError, check_whole, unknown
+from .fields import BLOB, declared_type, name_of
+from .history import History
 from .plan import plan_for
 from .runner import Runner
 from .schedule import Schedule
 from .storage import Storage, word
 from .system import Observer, Plugin
-from .views import memory
-from .views.view import Fault
 
 if TYPE_CHECKING:
     from .scenario import Scenario
@@ -29,6 +28,7 @@ T = TypeVar("T")
 MOST_TICKS = 2**31 - 2
 MOST_ARENAS = 10_000_000
 _DONE, _STOPPED, _STEPS = word("_done"), word("_stopped"), word("_steps")
+_OWN_OPTIONS = ("arenas", "episode", "threads", "debug", "series", "events", "observers")
 _CORES = os.cpu_count() or 1
 
 
@@ -53,9 +53,9 @@ class World:
 
         `series` and `events` say whether those are kept. `options`, such as `brains`, go to the schedule's plugins.
         """
-        _check_whole("the seed", seed, 0, 2**63 - 1)
-        _check_whole("the number of arenas", arenas, 1, MOST_ARENAS)
-        _check_whole("the number of threads", _CORES if threads is None else threads, 1, 1024)
+        check_whole("the seed", seed, 0, 2**63 - 1)
+        check_whole("the number of arenas", arenas, 1, MOST_ARENAS)
+        check_whole("the number of threads", _CORES if threads is None else threads, 1, 1024)
         self.scenario, self.settings, self.seed, self.arenas = scenario, scenario.settings, seed, arenas
         self.options, self.threads, self.debug = options, threads or _CORES, debug
         self.attached: dict[str, Any] = {}
@@ -63,17 +63,18 @@ class World:
         plugins = [step for step in (*scenario.setup, *scenario.systems) if isinstance(step, Plugin)]
         accepted = [name for plugin in plugins for name in plugin.options]
         for name, value in options.items():
-            if name not in accepted and value:
-                raise EcotopeError(
-                    unknown("option of this scenario's worlds", name, [*accepted, "arenas", "debug", "events"])
-                )
+            if name not in accepted and value is not None and not (isinstance(value, Sized) and len(value) == 0):
+                raise EcotopeError(unknown("option of this scenario's worlds", name, [*accepted, *_OWN_OPTIONS]))
         setup, tick = self._expand(scenario.setup), self._expand(scenario.systems)
         self.observers = [step for step in (*tick, *observers) if isinstance(step, Observer)]
+        for observer in self.observers:
+            check_whole(f"{type(observer).__name__}.every", observer.every, 1, MOST_TICKS)
         tick = [step for step in tick if not isinstance(step, Observer)]
         self._storage = Storage(plan_for(scenario, setup, tick, debug), scenario, seed, arenas, series, events)
         self._runner = Runner(self._storage, self.threads, debug)
         self._schedule = Schedule(self, [*setup, *tick], self._runner)
-        self._keeps_series, self._keeps_events = series, events
+        self._history = History(self._storage, list(scenario.series), series, events)
+        self._failed = False
         self.reset(episode)
         for plugin in plugins:
             plugin.attach(self)
@@ -82,8 +83,8 @@ class World:
 
     def step(self, ticks: int = 1) -> "World":
         """Run this many ticks, or until every arena has stopped."""
-        _check_whole("the number of ticks", ticks, 0, MOST_TICKS)
-        if self._failed or self._schedule.mid_tick or self._runner.mid_tick:
+        check_whole("the number of ticks", ticks, 0, MOST_TICKS)
+        if self._mid_tick:
             raise EcotopeError("this world was stopped part-way through a tick. Make a new one, or reset it.")
         self._storage.take_in_writes()
         if self.observers:
@@ -103,12 +104,15 @@ class World:
         `episodes` keys each arena's random streams: a number for each, or the first of a run of numbers.
         `layouts`, if given, keys set-up instead, so that one arena can be played with other luck.
         """
+        arenas = slice(None) if only is None else np.array([self._arena(arena) for arena in only], dtype=int)
         count = self.arenas if only is None else len(only)
-        episodes = episodes + np.arange(count) if np.ndim(episodes) == 0 else episodes
-        self._storage.reset(slice(None) if only is None else only, episodes if layouts is None else layouts, episodes)
-        self._failed = self._schedule.mid_tick = self._runner.mid_tick = False
+        episodes = _keys("episodes", episodes + np.arange(count) if np.ndim(episodes) == 0 else episodes, count)
+        layouts = episodes if layouts is None else _keys("layouts", layouts, count)
+        self._storage.reset(arenas, layouts, episodes, self._mid_tick)
+        self._history.forget(arenas)
         self._observed = -1
-        self._taken: dict[Any, int] = {}  # how far `series` and `changes` have been cleared
+        if count == self.arenas:
+            self._failed = self._schedule.mid_tick = self._runner.mid_tick = False
         for arena in list(self._schedule.bridges) if only is None else only:
             self._schedule.bridges.pop(arena, None)
 
@@ -201,16 +205,7 @@ class World:
 
     def series(self, arena: int = 0, *, clear: bool = False) -> tables.Table:
         """A table of each kind's count and the scenario's series, a row for each tick. `clear` forgets these rows."""
-        if not self._keeps_series:
-            raise EcotopeError("this world keeps no series. Make it with series=True.")
-        root, names = self._storage.root(self._arena(arena)), [*self.scenario.kinds, *self.scenario.series]
-        values = memory.float_array(root._series.address, root._recorded).reshape(-1, len(names) or 1)
-        table = {"tick": np.arange(root._done + 1 - len(values), root._done + 1)}
-        table |= {
-            name: values[:, i].astype(int if name in self.scenario.kinds else float) for i, name in enumerate(names)
-        }
-        root._recorded *= not clear
-        return table
+        return self._history.series(self._arena(arena), clear)
 
     def events(self, arena: int = 0, *, clear: bool = False) -> tables.Table:
         """A table of births and deaths, with each one's parent and the system that caused it."""
@@ -223,28 +218,15 @@ class World:
         return self._storage.plan.causes
 
     def changes(self, kind: str, arena: int = 0, *, clear: bool = False) -> tuple[np.ndarray, np.ndarray]:
-        """The latest rows of those born, and of those who died, since the last `clear`. "stamp" is the tick of death."""
-        if not self._keeps_events:
-            raise EcotopeError("this world keeps no births and deaths. Make it with events=True.")
-        log, living = self._storage.dead(self._kind(kind), self._arena(arena)), self._storage.peek(kind, arena)
-        dead = log[self._taken.get((kind, arena, "dead"), 0) :]
-        newest = self._taken.get((kind, arena, "born"), 0)
-        born = tables.joined(dead[dead["id"] > newest], living[living["id"] > newest])
-        result = born[np.argsort(born["id"])], tables.joined(dead[np.lexsort((dead["id"], dead["stamp"]))])
-        if clear:
-            founders = log[log["seat"] >= 0]  # measures still need them
-            log[: len(founders)] = founders
-            root = self._storage.root(arena)
-            getattr(root, f"kind_{kind}")._logged = self._taken[kind, arena, "dead"] = len(founders)
-            self._taken[kind, arena, "born"] = root._serial
-        return result
+        """The latest rows of those born, and of those who died, since the last `clear`. "stamp" is when they died."""
+        return self._history.changes(self._kind(kind), self._arena(arena), clear)
 
     def founders(self, kind: str) -> np.ndarray:
-        """The last rows of those made in set-up, living or dead: `[arena, seat]`. An empty seat has id 0."""
-        seats = int(self._storage.column(f"kind_{self._kind(kind)}", "_seats").max())
-        rows = np.zeros(self.arenas * seats, self.scenario.rows[kind].dtype)
-        self._storage.exchange(Op.REPORT, kind, rows, np.full(self.arenas, seats))
-        return rows.reshape(self.arenas, seats)
+        """The last rows of those made in set-up: `[arena, seat]`. An empty seat has id 0.
+
+        The dead are kept if the kind has measures, or the world keeps events.
+        """
+        return self._history.founders(self._kind(kind))
 
     def measures(self, kind: str) -> dict[str, np.ndarray]:
         """The scenario's measures for a kind's founders: `[arena, seat]`, NaN where a seat is empty."""
@@ -283,31 +265,32 @@ class World:
             raise EcotopeError(f"these are no longer the rows of {kind!r}. Scatter them before the world moves on.")
         for name in self.scenario.rows[kind].columns:
             now[name] = rows[name]
+        refuse_nan(now, self.scenario.rows[kind].components.values(), "scatter")
         self._storage.exchange(Op.SCATTER, kind, now, counts)
 
     def spawn(self, kind: str, *components: Any, arena: int = 0) -> int:
         """Add an entity, with these components in place of the kind's defaults, and give its id."""
-        root, layout = self._storage.root(self._arena(arena)), self.scenario.rows[self._kind(kind)]
-        for part in components:
-            if type(part) not in layout.components:
-                raise EcotopeError(f"the kind {kind!r} has no component {type(part).__name__}.")
-        root._cause = 0
-        entity = getattr(root, f"kind_{kind}").spawn()
+        root, placements = self._storage.root(self._arena(arena)), self.scenario.rows[self._kind(kind)].components
+        parts = {declared_type(part): part for part in components}
+        for cls in parts.keys() - placements.keys():
+            raise EcotopeError(f"the kind {kind!r} has no component {cls.__name__}. Pass instances of its components.")
+        root._cause, entity = 0, None
         try:
-            for part in components:
-                view = getattr(entity, name_of(type(part)))
-                for field, _ in layout.components[type(part)].fields:
+            entity = getattr(root, f"kind_{kind}").spawn()
+            for cls, part in parts.items():
+                view = getattr(entity, placements[cls].name)
+                for field, _ in placements[cls].fields:
                     if field.dtype != BLOB:
                         setattr(view, field.name, getattr(part, field.name))
-                if layout.components[type(part)].switch is not None:
+                if placements[cls].switch is not None:
                     view.active = True
-        except Fault as fault:
-            entity.kill()
-            raise EcotopeError(str(fault).format(root._blamed_first, root._blamed_second)) from None
+            return entity.id
+        except Exception as error:
+            if entity:
+                entity.kill()
+            raise self._storage.explain(error, root) from None
         finally:
-            id = entity.id
             self._storage.do(Op.COMMIT, arena)
-        return id
 
     def kill(self, id: int, arena: int = 0) -> None:
         self._storage.root(self._arena(arena))._cause = 0
@@ -321,6 +304,10 @@ class World:
     def esper(self, arena: int = 0) -> AbstractContextManager[None]:
         """Within `with world.esper():`, esper's own functions see this arena, as a processor in the schedule does."""
         return self._schedule.bridge(self._arena(arena)).open()
+
+    @property
+    def _mid_tick(self) -> bool:
+        return self._failed or self._schedule.mid_tick or self._runner.mid_tick
 
     def _expand(self, steps: Sequence[Any]) -> list[Any]:
         return [
@@ -356,13 +343,14 @@ class World:
         return kind
 
     def _arena(self, arena: int) -> int:
-        _check_whole("the arena", arena, 0, self.arenas - 1)
-        return int(arena)
+        return check_whole("the arena", arena, 0, self.arenas - 1)
 
 
-def _check_whole(what: str, value: Any, low: int, high: int) -> None:
-    if not (isinstance(value, int | np.integer) and low <= value <= high):
-        raise EcotopeError(f"{what} must be a whole number from {low} to {high:,}, not {value!r}.")
+def _keys(what: str, values: Any, count: int) -> np.ndarray:
+    keys = np.asarray(values)
+    if keys.shape not in ((), (count,)) or (keys.size and keys.dtype.kind not in "iu"):
+        raise EcotopeError(f"{what} takes one whole number, or one for each of the {count} arenas.")
+    return keys
 
 
 def _provided(name: str) -> Any:

@@ -1,6 +1,6 @@
 """From plain functions to one cached, compiled call.
 
-`source` writes the tick loop, `reach` hashes all the code it can reach, `program` caches and loads it, and
-`pipeline`, `view_types` and `lowering` teach numba to compile views. Only those last three and `primitives` use
-numba's internals.
+`source` writes the tick loop, `reach` hashes all the code it can reach, and `program` puts them together. The rest
+use numba's internals: `pipeline`, `view_types`, `lowering` and `primitives` teach it to compile views, and `cache`
+keeps the result.
 """

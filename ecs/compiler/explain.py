@@ -5,24 +5,24 @@ import traceback
 from typing import Any
 
 from ..errors import EcotopeError, at_line
-from ..views.view import Fault
+from ..views.view import NONE_HAS_NO_FIELDS, Fault
 from .reach import ENGINE, Reach, in_library
 
-_WAYS_OUT = "Rewrite it with numbers, tuples, arrays and `math`, or run it as Python with @column_system."
+WAYS_OUT = "Rewrite it with numbers, tuples, arrays and `math`, or run it as Python with @column_system."
 _NUMBA_SAYS = (
     (r"NameError: name '(\w+)' is not defined", "`{0}` is not defined. Define or import it above the scenario."),
-    (r"Untyped global name '(\w+)'", "`{0}` cannot be used in compiled code. " + _WAYS_OUT),
-    (r"Use of unsupported NumPy function '([\w.]+)'", "`{0}` cannot be compiled. " + _WAYS_OUT),
+    (r"Untyped global name '(\w+)'", "`{0}` cannot be used in compiled code. " + WAYS_OUT),
+    (r"Use of unsupported NumPy function '([\w.]+)'", "`{0}` cannot be compiled. " + WAYS_OUT),
     (
         r"Unknown attribute '(\w+)' of type Module\(<module '([\w.]+)'",
-        "`{1}.{0}` does not exist or cannot be compiled. " + _WAYS_OUT,
+        "`{1}.{0}` does not exist or cannot be compiled. " + WAYS_OUT,
     ),
     (r"Unknown attribute '(\w+)' of type none", "this is always None here, so it has no `{0}`."),
-    (r"Unknown attribute '(\w+)' of type (.+)", "a {1} has no `{0}` in compiled code. " + _WAYS_OUT),
+    (r"Unknown attribute '(\w+)' of type (.+)", "a {1} has no `{0}` in compiled code. " + WAYS_OUT),
     (r"Cannot unify (.+?) and (.+?) for '(\w+)", "`{2}` is a {0} on one path and a {1} on another. Use two names."),
     (r">>> setitem\(readonly", "this array is read-only. Keep what changes in a component or a @state class."),
     (r">>> (?:static_)?[gs]etitem\(array\([^)]*\), float", "an index must be an int, and this is a float. Use int()."),
-    (r">>> (?:<unknown function>)?(.+)", "`{0}` cannot be compiled with these types. " + _WAYS_OUT),
+    (r">>> (?:<unknown function>)?(.+)", "`{0}` cannot be compiled with these types. " + WAYS_OUT),
     (
         r"unsupported opcode \(STORE_GLOBAL|opcode \(STORE_GLOBAL",
         "compiled code cannot change a global. Keep it in a @state class.",
@@ -30,6 +30,7 @@ _NUMBA_SAYS = (
 )
 _PYTHON_SAYS = {
     ZeroDivisionError: "division by zero. Test the divisor first, or use max(divisor, 1).",
+    RecursionError: "a function calls itself without end. Use a loop instead; compiled code cannot recurse at all.",
     IndexError: "an index is out of range. Keep it below the len() of what it indexes.",
 }
 
@@ -51,7 +52,7 @@ class Problems:
         text, placed = self._find(error) or (_reason(error), False)
         code = function.__code__
         if in_library(code.co_filename):
-            text = f"`{function.__module__}.{function.__name__}` cannot be compiled. {_WAYS_OUT}"
+            text = f"`{function.__module__}.{function.__name__}` cannot be compiled. {WAYS_OUT}"
         if is_users and not placed:
             stated = re.search(r"line (\d+)", str(error)) if not getattr(error, "loc", None) else None
             line = lowered_line or getattr(getattr(error, "loc", None), "line", None) or (stated and int(stated[1]))
@@ -74,16 +75,18 @@ def _reason(error: Exception) -> str:
             return reason.format(*found.groups())
     lines = [line for line in text.splitlines() if line.strip() and not line.startswith("Failed in")]
     return (
-        f"this cannot be compiled: {lines[0].strip().rstrip('.')[:200] if lines else type(error).__name__}. {_WAYS_OUT}"
+        f"this cannot be compiled: {lines[0].strip().rstrip('.')[:200] if lines else type(error).__name__}. {WAYS_OUT}"
     )
 
 
-def explain_failure(error: Exception, reach: Reach, site: int, blamed: tuple[float, float], tick: int) -> EcotopeError:
+def explain_failure(error: Exception, reach: Reach, site: int, blamed: tuple[float, float], when: str) -> EcotopeError:
     """What a system raised while it ran. `site` is 0 if it ran as plain Python."""
-    if isinstance(error, EcotopeError):
-        return error
     if isinstance(error, Fault):
-        reason = str(error).format(*(f"{value:.15g}" for value in blamed))
+        reason = str(error).replace("{0}", f"{blamed[0]:.15g}").replace("{1}", f"{blamed[1]:.15g}")
+    elif isinstance(error, EcotopeError):
+        return error
+    elif isinstance(error, AttributeError) and "'NoneType'" in str(error):
+        reason = NONE_HAS_NO_FIELDS
     else:
         reason = _PYTHON_SAYS.get(type(error)) or f"{type(error).__name__}: {error}"
     frames = [
@@ -96,5 +99,5 @@ def explain_failure(error: Exception, reach: Reach, site: int, blamed: tuple[flo
         and not in_library(frame.f_code.co_filename)
     ]
     place = reach.line_of(site) if site else frames[-1] if frames else None
-    reason = f"In {f'tick {tick}' if tick else 'set-up'}: {reason}"
+    reason = f"In {when}: {reason}"
     return EcotopeError(at_line(*place, reason) if place else reason)

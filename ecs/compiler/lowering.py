@@ -10,7 +10,18 @@ from numba import types
 from numba.core import cgutils, imputils, ir, lowering
 from numba.np.numpy_support import from_dtype
 
-from ..views.view import NOT_A_NUMBER, TOO_LARGE, Effect, Fault, Part, Slot, Vector, assign_elements
+from ..views.view import (
+    FLOAT_IN_INT_ARRAY,
+    NONE_HAS_NO_FIELDS,
+    NOT_A_NUMBER,
+    TOO_LARGE,
+    Effect,
+    Fault,
+    Part,
+    Slot,
+    Vector,
+    assign_elements,
+)
 from .primitives import BYTES, PRIMITIVES, WORD, borrowed_array
 from .reach import site_of
 from .view_types import (
@@ -25,11 +36,6 @@ from .view_types import (
     slot_type,
     vector_type,
 )
-
-NONE_HAS_NO_FIELDS = (
-    "this is None: the query found nothing, or the id is stale. Test it first with `if ... is not None`."
-)
-FLOAT_IN_INT_ARRAY = "this array holds ints, and this stores a float. Use int(), round() or //, or make it floats."
 
 
 def effect_on(view: Any, mode: str, what: str) -> Effect | None:
@@ -218,6 +224,11 @@ def _lower_operator(function: Any, method: str) -> None:
 
 for _function, _method in OPERATORS.items():
     _lower_operator(_function, _method)
+
+
+@imputils.lower_cast(ViewType, ViewType)
+def _own_to_general(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
+    return value
 
 
 @imputils.lower_constant(RoutineType)

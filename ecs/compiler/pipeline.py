@@ -28,6 +28,7 @@ from .reach import as_function, in_engine, in_library
 from .view_types import Callee, ViewType, as_view, sessions, view_type
 
 _SHARED_ENVIRONMENT = "ecotope_environment"
+_RENAMED = {"random": "_random"}
 _DATA = types.Array(types.float64, 1, "C", readonly=True)
 
 
@@ -86,23 +87,22 @@ class Session:
     def effects_of(self, call: Call) -> frozenset[Effect]:
         """Compile a system, and say what it touches."""
         entity = getattr(self.root, f"kind_{call.kind}").view._own_entity.view if call.kind else None
-        views = {"entity": entity, "random": self.root._random.view}
         arguments = []
         for parameter, part in zip(call.system.parameters, call.parts, strict=True):
             owner = entity if parameter.role == "component" else self.root
-            arguments.append(
-                _DATA
-                if parameter.role == "data"
-                else view_type(views.get(part) if parameter.role in views else getattr(owner, part).view)
-            )  # type: ignore[arg-type]
+            view: Any = (
+                entity if parameter.role == "entity" else getattr(owner, _RENAMED.get(parameter.role, part)).view
+            )
+            arguments.append(_DATA if parameter.role == "data" else view_type(view))
         return frozenset(self.specialise(call.system.function, arguments).effects)
 
     def entry_point(self, function: Any) -> Any:
-        """Load the program from numba's cache, or else compile and store it."""
+        """Compile the whole program, and give numba's result."""
         self._stack.append(Compiled(function, is_entry=True))
-        signature = types.int64(*[types.int64] * function.__code__.co_argcount)
-        options = {"cache": True, "nogil": True, "no_cfunc_wrapper": True, "pipeline_class": _Pipeline}
-        return numba.njit(signature, **options)(function)
+        function.__module__ = __name__
+        arguments = (types.int64,) * function.__code__.co_argcount
+        options = {"nogil": True, "no_cfunc_wrapper": True, "pipeline_class": _Pipeline}
+        return numba.njit(types.int64(*arguments), **options)(function).overloads[arguments]
 
     def specialise(self, function: Any, arguments: Sequence[Any]) -> Compiled:
         if variants := getattr(function, "__by_type__", None):
@@ -178,6 +178,15 @@ class _Library(JITCodeLibrary):
     def finalize(self) -> None:
         super().add_ir_module(self.shared)
         super().finalize()
+
+
+def _keep_store(store: Any, arguments: Any, typemap: Any, code: Any, aliases: Any, outliving: set[str]) -> None:
+    """Numba drops a store into an array that it never sees read again. Ours lie in the arena, so all stores count."""
+    if sessions:
+        outliving.add(store.target.name)
+
+
+ir_utils.alias_analysis_extensions.update({ir.SetItem: _keep_store, ir.StaticSetItem: _keep_store})
 
 
 class _Interpreter(interpreter.Interpreter):

@@ -24,7 +24,8 @@ def borrowed_array(context: Any, builder: Any, array_type: Any, data: Any, shape
     """An array that counts no references: its memory outlives the call."""
     array = context.make_array(array_type)(context, builder)
     stride = WORD(context.get_abi_sizeof(context.get_data_type(array_type.dtype)))
-    itemsize, strides = stride, []
+    itemsize = stride
+    strides: list[Any] = []
     for length in reversed(shape):
         strides.insert(0, stride)
         stride = builder.mul(stride, length)

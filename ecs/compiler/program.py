@@ -3,50 +3,34 @@
 import inspect
 import linecache
 import math
-import os
-import sys
-import threading
-import types
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
-import platformdirs
-
-from ..errors import EcotopeError
-from ..files import write_atomically
 from ..views.memory import halves, release, words
 from ..views.view import Member, Part, View, out_of_line
 from .reach import Reach
 from .source import Blueprint, function_name, write_source
 
-_LOCK = threading.RLock()
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("ECOTOPE_CACHE") or platformdirs.user_cache_dir("ecotope"))
+_compiled: dict[str, tuple[str, Any]] = {}
+"""The source and numba's result of each program in this process. Machine code is never unloaded."""
 
 
 class Program:
-    """`run` is the entry point that `source` describes."""
+    """`run` is the entry point of `source`, which `compiler.source` describes."""
 
     def __init__(self, blueprint: Blueprint, debug: bool) -> None:
         # The plain source and the view classes determine all else, so they stand for the blueprint in the hash.
-        plain = write_source(blueprint, "run", None)
-        self.reach = Reach([plain, *_describe(blueprint.layout.root, set()), *(c.system for c in blueprint.compiled)])
-        name = "run" if debug else f"ecotope_{self.reach.hash}"
-        with _LOCK:
-            module = sys.modules.get(name) if not debug else None
-            if module is None:
-                module = _new_module(name, blueprint)
-                _load_plain(module, plain) if debug else _load_compiled(module, blueprint)
-        self.run = getattr(module, name)
-        self.phases: int = module.PHASES
-        self.first_tick_phase: int = module.FIRST_TICK_PHASE
-        self.python_steps: list[int] = module.PYTHON_STEPS
-        self.splits: dict[int, str] = module.SPLITS
-
-    def is_current(self) -> bool:
-        return self.reach.is_current()
+        self.source = write_source(blueprint, "run", None)
+        systems = [call.system for call in blueprint.compiled]
+        self.reach = Reach([self.source, *_describe(blueprint.layout.root, set()), *systems])
+        if not debug:
+            self.source, result = _compile(f"ecotope_{self.reach.hash}", blueprint)
+        names = _execute(self.source, blueprint)
+        self.run: Callable[..., int] = names["run"] if debug else result.entry_point
+        self.phases: int = names["PHASES"]
+        self.first_tick_phase: int = names["FIRST_TICK_PHASE"]
+        self.python_steps: list[int] = names["PYTHON_STEPS"]
+        self.splits: dict[int, str] = names["SPLITS"]
 
 
 def _describe(view: type[View], seen: set[type]) -> list[Any]:
@@ -64,44 +48,32 @@ def _describe(view: type[View], seen: set[type]) -> list[Any]:
                 details,
                 *(_describe(member.view, seen) if isinstance(member, Part) else ()),
             ]
-        elif not name.startswith("__") and not inspect.ismemberdescriptor(member):
+        elif name != "_general" and not name.startswith("__") and not inspect.ismemberdescriptor(member):
             facts += [name, (member.fget, member.fset) if isinstance(member, property) else member]
     return facts
 
 
-def _new_module(name: str, blueprint: Blueprint) -> types.ModuleType:
-    module = types.ModuleType(name)
-    vars(module).update({function_name(call): call.system.function for call in blueprint.compiled})
-    vars(module).update(Root=blueprint.layout.root, NAN=math.nan, halves=halves, words=words, release=release)
-    vars(module).update(out_of_line=out_of_line)
-    return module
-
-
-def _load_plain(module: types.ModuleType, source: str) -> None:
+def _execute(source: str, blueprint: Blueprint) -> dict[str, Any]:
+    """The names that a schedule's source defines."""
+    names: dict[str, Any] = {function_name(call): call.system.function for call in blueprint.compiled}
+    names.update(Root=blueprint.layout.root, NAN=math.nan, halves=halves, words=words, release=release)
+    names.update(out_of_line=out_of_line, __name__="schedule")
     filename = f"<schedule {hash(source):x}>"
     linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
-    exec(compile(source, filename, "exec"), vars(module))
+    exec(compile(source, filename, "exec"), names)
+    return names
 
 
-def _load_compiled(module: types.ModuleType, blueprint: Blueprint) -> None:
+def _compile(name: str, blueprint: Blueprint) -> tuple[str, Any]:
+    from . import cache
     from .pipeline import Session
 
-    name = module.__name__
-    path = cache_folder() / f"{name}.py"
     with Session(blueprint.layout.root) as session:
-        if not path.exists():
+        found = _compiled.get(name) or cache.load(name)
+        if found is None:
+            cache.make_folder()
             source = write_source(blueprint, name, session.effects_of)
-            try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-            except OSError as error:
-                raise EcotopeError(
-                    f"cannot make the cache folder {path.parent}: {error.strerror}. Set ECOTOPE_CACHE to another."
-                ) from None
-            write_atomically(path, source.encode())
-        exec(compile(path.read_bytes(), path, "exec"), vars(module))
-        sys.modules[name] = module  # numba's cache finds the entry point's module by name
-        try:
-            setattr(module, name, session.entry_point(getattr(module, name)))
-        except BaseException:
-            del sys.modules[name]
-            raise
+            found = source, session.entry_point(_execute(source, blueprint)[name])
+            cache.store(name, *found)
+        _compiled[name] = found
+    return found

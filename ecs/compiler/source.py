@@ -96,7 +96,7 @@ class _Writer:
         self.phases = [_Phase(["root._begin_setup()"])]
         self.python_steps: list[int] = []
         self._add_steps(blueprint.setup)
-        self._emit("root._fresh = 0", "if root._recording:", "    record(root)")
+        self._emit("root._fresh = 0", "root._stopped = root._stopping", "if root._recording:", "    record(root)")
         self.first_tick_phase = len(self.phases)
         self.phases.append(_Phase(["root._begin_tick()"]))
         self._emit(*(f"root._steps += root.kind_{kind}._acts * root.kind_{kind}._living" for kind in blueprint.agents))
@@ -132,15 +132,12 @@ class _Writer:
     def _add_group(self, group: Sequence[Call]) -> None:
         effects = frozenset().union(*(self.effects[call] for call in group))
         first, table = group[0], f"root.kind_{group[0].kind}"
-        counts_cells = "space" in self.layout.parts and hasattr(self.layout.parts["space"].view, "_start_counting")
-        counts_cells = (
-            counts_cells and not _independent(effects) and bool(Reach([first.system]).names & _EMPTY_CELL_VERBS)
-        )
+        counts_cells = not _independent(effects) and self._asks_for_empty_cells(first)
         self._emit(f"# {', '.join(call.system.name for call in group)}")
         self._emit(*(f"root.{part}._mirror(root.{part[7:]})" for p, part in first.wanted("kind", "layer") if p.before))
-        indexed = sorted(effect.owner for effect in effects if effect.what == "index")
+        indexed = sorted(effect.owner for effect in effects if (effect.mode, effect.what) == ("use", "index"))
         self._emit(*(f"root.{part}._prepare()" for part in indexed))
-        self._emit(f"root._tracked = {sum(self.layout.parts[part].view._bit for part in indexed)}")
+        self._emit(f"root._tracked = {' | '.join(f'root.{part}._bit' for part in indexed) or 0}")
         if counts_cells:
             self._emit(
                 "root.space._start_counting()", *(f"root.kind_{kind}._count_occupants()" for kind in self._placed())
@@ -159,6 +156,16 @@ class _Writer:
             self._emit("root.space._counting = 0")
         if _uses(effects, "commit"):
             self._emit("if root._changed:", "    commit(root, False)")
+
+    def _asks_for_empty_cells(self, call: Call) -> bool:
+        """Judged by names rather than effects, so that plain Python counts the same cells."""
+        if "space" not in self.layout.parts or not hasattr(self.layout.parts["space"].view, "_start_counting"):
+            return False
+        owners = [parameter.type for parameter, _ in call.wanted("component", "state", "settings")]
+        owners += [cls for rows in self.layout.kinds.values() for cls in rows.components]
+        names = Reach([call.system]).names
+        methods = [vars(cls)[name] for cls in owners for name in sorted(names & vars(cls).keys())]
+        return bool((names | Reach(methods).names) & _EMPTY_CELL_VERBS)
 
     def _placed(self) -> list[str]:
         return [kind for kind, rows in self.layout.kinds.items() if Position in rows.components]
@@ -206,11 +213,7 @@ class _Writer:
     def _chores(self) -> list[str]:
         tables = [f"root.kind_{kind}" for kind in self.layout.kinds]
         with_blobs = [f"root.kind_{kind}" for kind, rows in self.layout.kinds.items() if rows.blobs]
-        refit = [
-            line
-            for kind in self._placed()
-            for line in (f"if root.kind_{kind}._adopted or root.kind_{kind}._report:", f"    root.kind_{kind}._refit()")
-        ]
+        placed = [f"root.kind_{kind}" for kind in self._placed()]
         free = [line for table in tables for line in (f"if not {table}._adopted:", f"    release({table}._rows)")]
         free += [
             "root._release_workspace()",
@@ -219,12 +222,18 @@ class _Writer:
         ]
         branches = {
             f"in ({Op.GATHER}, {Op.SCATTER})": [f"{table}._exchange(op == {Op.GATHER})" for table in tables],
-            f"in ({Op.REFIT}, {Op.SCATTER})": refit,
+            f"== {Op.SCATTER}": [
+                line for table in placed for line in (f"if {table}._report:", f"    {table}._refit()")
+            ],
             f"== {Op.REPORT}": [f"{table}._report_founders()" for table in tables],
             f">= {Op.CLEAR}": [f"{table}._release_blobs()" for table in with_blobs],
             f"== {Op.RELEASE}": free,
         }
-        lines = [f"commit(root, op == {Op.SETTLE})"]
+        lines = []
+        for table in placed:  # numpy's writes are taken in before a table leaves the block that it sees
+            wanted = f"op == {Op.REFIT} or (op < {Op.REFIT} and {table}._nursery != {table}._rows)"
+            lines += [f"if {table}._adopted and ({wanted}):", f"    {table}._refit()"]
+        lines.append(f"commit(root, op == {Op.SETTLE})")
         for test, body in branches.items():
             lines += [f"if op {test}:", *_indent(body)] if body else []
         return lines
@@ -243,13 +252,15 @@ class _Writer:
         functions["record(root)"] = self._record() or ["pass"]
         functions["chores(root, op)"] = self._chores()
         functions[f"{name}(headers, begin, end, op, first, last, budget)"] = [
-            '"""Run phases `first` to `last` of ticks up to each arena\'s goal. Gives the arena at which the budget ran out."""',
+            '"""Run phases `first` to `last` of each tick that is due. Gives the arena where the budget ran out."""',
             "for arena in range(begin, end):",
             f"    root = Root(headers + arena * {self.layout.size}, headers + arena * {self.layout.size})",
             f"    if op != {Op.RUN}:",
             "        chores(root, op)",
             "        continue",
             "    if root._fresh:",
+            "        if budget < 0:",
+            "            return arena",
             *_indent(self._guarded(range(self.first_tick_phase)), 2),
             "        budget -= 16 + root._serial",
             "    while root._done < root._goal and not root._stopped:",
@@ -267,7 +278,7 @@ class _Writer:
             "PYTHON_STEPS": self.python_steps,
             "SPLITS": {n: phase.splits for n, phase in enumerate(self.phases) if phase.splits},
         }
-        text = '"""Written by ecotope. Safe to delete."""\n\n' + "".join(f"{k} = {v!r}\n" for k, v in facts.items())
+        text = "".join(f"{k} = {v!r}\n" for k, v in facts.items())
         for signature, lines in functions.items():
             rare = "@out_of_line\n" if signature.startswith(("record", "chores", "commit")) else ""
             text += f"\n\n{rare}def {signature}:\n" + "\n".join(_indent(lines)) + "\n"

@@ -8,11 +8,13 @@ from typing import Any
 from numba import typeof, types
 from numba.core import errors
 from numba.core.datamodel import models
+from numba.core.typeconv import Conversion
 from numba.core.typing import templates
 from numba.extending import register_model
 from numba.np.numpy_support import from_dtype
 
 from ..views.view import Absent, Maker, Part, Sequence, Slot, Vector, View, no_member
+from .explain import WAYS_OUT
 from .primitives import PRIMITIVES
 
 OPERATORS = {
@@ -36,6 +38,10 @@ class ViewType(types.Type):
     @property
     def key(self) -> Any:
         return self.view
+
+    def can_convert_to(self, context: Any, other: Any) -> Any:
+        """One name may hold now a system's own entity and now another of its kind."""
+        return Conversion.safe if isinstance(other, ViewType) and other.view is self.view._general else None
 
 
 class SequenceType(ViewType, types.IterableType):
@@ -86,6 +92,8 @@ class RoutineType(types.Callable):
         if self.target in PRIMITIVES:
             return PRIMITIVES[self.target][0]
         parameters = list(inspect.signature(self.target).parameters.values())
+        if any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD, p.KEYWORD_ONLY) for p in parameters):
+            raise sessions[-1].problem(f"`{self.target.__name__}` cannot be compiled: its def has a `*`. {WAYS_OUT}")
         signature = inspect.Signature(parameters[self.receiver is not None :])
         try:
             given = signature.bind(*args, **dict(kws)).arguments

@@ -92,10 +92,10 @@ class Entity(InArena):
         successor = kind._add(kind._template)
         successor._parent = self._id
         successor._appear(False)
-        for component, source, size in self._components:
-            for other, target, other_size in successor._components:
-                if component == other:
-                    copy_bytes(successor._at + target, self._at + source, min(size, other_size))
+        for piece, source, size in self._pieces:
+            for other, target, _ in successor._pieces:
+                if piece == other:
+                    copy_bytes(successor._at + target, self._at + source, size)
         successor._separate_blobs()
         successor._appear(True)
         self.kill()

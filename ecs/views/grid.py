@@ -146,7 +146,11 @@ class GridKind(SpatialKind):
         space = self._space
         found, count = self._open(self._count), 0
         if not radius >= 0:
+            if radius != radius:
+                raise Fault("the radius of a query is NaN.")
             return 0
+        if space.see_across:
+            x, y = space._fit(x, y)
         reach = int(min(radius, float(space.width + space.height)))
         side = 2 * reach + 1
         if side > min(space.width, space.height) or side * side > 2 * self._living:
@@ -190,6 +194,9 @@ class GridKind(SpatialKind):
         links = self._links.address
         link = self._heads.address + 4 * old_bucket
         while halves(link)[0] != row:
+            if halves(link)[0] < 0:  # numpy moved it, unknown to the index
+                self._outdate()
+                return
             link = links + 4 * halves(link)[0]
         halves(link)[0] = halves(links)[row]
         self._link(row)

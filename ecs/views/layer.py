@@ -44,6 +44,7 @@ class Layer(InArena):
 
     def decay(self, rate: float) -> None:
         """Every cell loses this share of its value."""
+        self._check_rate(rate)
         start = self._address
         for cell in range(self.width * self.height):
             self._cell(start + 8 * cell).value *= 1.0 - rate
@@ -51,6 +52,7 @@ class Layer(InArena):
     @effect("write", "cells")
     def diffuse(self, rate: float) -> None:
         """Every cell gives `rate / 4` of its value to each of its four neighbours. The total stays the same."""
+        self._check_rate(rate)
         width, height, wrap = self.width, self.height, self._space.wrap
         arena = self._arena
         before = arena._scratch.reserve(8 * (arena._top + width * height)) + 8 * arena._top
@@ -64,6 +66,11 @@ class Layer(InArena):
                 below = here[y + 1 if y + 1 < height else 0 if wrap else y]
                 around = left[y] + right[y] + above + below
                 self._cell(self._address + 8 * (x * height + y)).value = here[y] + rate * (0.25 * around - here[y])
+
+    def _check_rate(self, rate: float) -> None:
+        if not 0.0 <= rate <= 1.0:
+            self._arena._blame(rate, 0.0)
+            raise Fault("a rate of decay or diffusion is a share from 0 to 1, not {0}.")
 
     def _cell_at(self, place: Any) -> Any:
         x, y, _ = locate(place)

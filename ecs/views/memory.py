@@ -1,6 +1,7 @@
 """The few operations below Python's reach. `compiler.primitives` gives each its machine instruction."""
 
 import ctypes
+import math
 from typing import Any
 
 import numpy as np
@@ -49,10 +50,17 @@ def halves(address: int) -> Any:
     return ctypes.cast(address, ctypes.POINTER(ctypes.c_int32))
 
 
-def array_at(address: int, shape: tuple[int, ...], dtype: Any) -> np.ndarray:
-    """An array over memory that it does not own. For Python only."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    return np.ndarray(shape, dtype, (ctypes.c_char * size).from_address(address) if size else None)
+class _Span:
+    def __init__(self, address: int, size: int, owner: Any) -> None:
+        self._owner = owner
+        self.__array_interface__ = {"data": (address, False), "shape": (size,), "typestr": "|u1", "version": 3}
+
+
+def array_at(address: int, shape: tuple[int, ...], dtype: Any, owner: Any = None) -> np.ndarray:
+    """An array over memory that it does not own. It keeps `owner` alive. For Python only."""
+    dtype = np.dtype(dtype)
+    size = math.prod(shape) * dtype.itemsize
+    return np.asarray(_Span(address, size, owner)).view(dtype).reshape(shape) if size else np.zeros(shape, dtype)
 
 
 def float_array(address: int, length: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .memory import folded_product, high_product, signed, wrapping_add
-from .view import Fault, Slot, View, out_of_line
+from .view import Fault, Slot, View, by_type, out_of_line
 
 _STEP = signed(0xA0761D6478BD642F)
 _SALT = signed(0xE7037ED1A0B428DB)
@@ -32,6 +32,9 @@ _HEIGHTS = np.array([math.exp(-0.5 * edge * edge) for edge in _EDGES])
 def mix(key: int, value: int) -> int:
     """A new key from a key and a small number."""
     return folded_product(key ^ _STEP, value ^ _SALT)
+
+
+_nth = by_type(lambda things, number: things._nth(number), lambda things, number: things[number])
 
 
 class Random(View):
@@ -66,8 +69,8 @@ class Random(View):
         return low + self.integer(high - low + 1)
 
     def choice(self, things: Any) -> Any:
-        """One of an array's or a tuple's values, or of a query's entities."""
-        return things[self.integer(len(things))]
+        """One of an array's or a tuple's values, or of a query's or a kind's entities."""
+        return _nth(things, self.integer(len(things)))
 
     def normal(self, mean: float = 0.0, sigma: float = 1.0) -> float:
         """A normally distributed float."""

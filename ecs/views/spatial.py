@@ -64,13 +64,6 @@ class SpatialKind(Kind):
 
     _index_state = Slot()
 
-    def spawn(self, place: Any = None) -> Any:
-        """Queue a birth with the kind's default values, and return the entity so that they can be changed."""
-        child = self._add(self._template)
-        if place is not None:
-            child.position.move_to(place)
-        return child
-
     def scatter(self, count: int) -> Any:
         """Spawn `count` entities at random places, which may coincide, and return them."""
         if count < 0:
@@ -137,7 +130,9 @@ class SpatialKind(Kind):
         return best, least
 
     def sectors(self, place: Any, radius: float, heading: float, half_angle: float, into: np.ndarray) -> None:
-        """Cut a cone into `len(into)` equal sectors, left to right. Each gets 1 - distance / radius of its nearest, or 0."""
+        """Cut a cone into `len(into)` sectors, left to right. Each gets 1 - distance / radius of its nearest, or 0."""
+        if len(into) == 0 or not half_angle > 0.0:
+            raise Fault("sectors need an array of at least one element, and a half angle above 0.")
         into[:] = 0.0
         for other in self.near(place, radius):
             dx, dy = self._space.offset(place, other)
@@ -147,7 +142,7 @@ class SpatialKind(Kind):
                 into[sector] = max(into[sector], 1.0 - length(dx, dy) / radius)
 
     def ray(self, place: Any, angle: float, reach: float, body: float = 0.5) -> float:
-        """How far a ray travels before it meets an entity, taken as a disc of radius `body`; `reach` if it meets none."""
+        """How far a ray travels before it meets an entity, a disc of radius `body`; `reach` if it meets none."""
         ahead_x, ahead_y = direction(angle)
         nearest = float(reach)
         for other in self.near(place, reach + body):

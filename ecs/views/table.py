@@ -61,9 +61,21 @@ class Kind(InArena, Sequence):
             raise Fault("no living entity of this kind has id {0}. Use `.get(id)`, which gives None for a stale id.")
         return found
 
-    def spawn(self) -> Any:
+    def spawn(self, place: Any = None) -> Any:
         """Queue a birth with the kind's default values, and return the entity so that they can be changed."""
-        return self._add(self._template)
+        child = self._add(self._template)
+        if place is not None:
+            child.position.move_to(place)
+        return child
+
+    def _nth(self, number: int) -> Any:
+        """Counted among the living, so that the hidden dead cannot change the result."""
+        row = number
+        if self._living != self._count:
+            row = self._seek(0)
+            for _ in range(number):
+                row = self._seek(row + 1)
+        return self._item(row)
 
     @effect("read", "alive")
     def _seek(self, row: int) -> int:
@@ -93,7 +105,7 @@ class Kind(InArena, Sequence):
     @effect("use", "commit")
     def _add(self, source: int) -> Any:
         arena = self._arena
-        if self._total == self._capacity:
+        if (self._total == self._capacity) | (self._total - self._dead >= arena._limit):
             self._grow()
         child = self._entity(self._nursery + self._total * self._stride)
         copy_bytes(child._at, source, self._stride)
@@ -107,6 +119,7 @@ class Kind(InArena, Sequence):
         child._alive = 1
         child._bred = False
         child._birth_cause = arena._cause
+        child._death_cause = 0
         self._seats += arena._fresh
         child._appear(True)
         return child
@@ -121,7 +134,7 @@ class Kind(InArena, Sequence):
     def _grow(self) -> None:
         """Systems still hold rows of the old block, so it stays until `_merge`. The new block's start leads to it."""
         self._refuse_past_limit(1)
-        capacity = min(max(2 * self._capacity, 32), self._arena._limit + self._dead)
+        capacity = max(2 * self._capacity, 32)
         block = require(allocate(capacity * self._stride))
         if self._capacity == 0:
             self._rows = block
@@ -155,9 +168,9 @@ class Kind(InArena, Sequence):
 
     def _settle(self, thorough: bool) -> None:
         """Show the queued births. Remove the dead if they are many, or if `thorough`."""
+        if self._nursery != self._rows:
+            self._merge()
         if self._total != self._count:
-            if self._nursery != self._rows:
-                self._merge()
             self._count = self._total
             self._living = self._total - self._dead
             self._outdate()
@@ -204,7 +217,7 @@ class Kind(InArena, Sequence):
         for row in range(self._count + self._logged if self._report_seats else 0):
             in_log = row >= self._count
             entity = self._entity(self._log.address + (row - self._count) * self._stride) if in_log else self._item(row)
-            if 0 <= entity._seat < self._report_seats:
+            if 0 <= entity._seat < self._report_seats and (entity._alive or self._keeps):
                 copy_bytes(self._report + entity._seat * self._stride, entity._at, self._stride)
 
     def _exchange(self, outward: bool) -> None:
@@ -251,6 +264,9 @@ class Found(InArena, Sequence):
             self._arena._blame(index, len(self))
             raise Fault("index {0} is out of range: the query found {1}. Check its len() first.")
         return self._item(index + len(self) if index < 0 else index)
+
+    def _nth(self, number: int) -> Any:
+        return self._item(number)
 
     def _item(self, index: int) -> Any:
         return self._entity(words(self._arena._scratch.address)[self._at + 1 + index])

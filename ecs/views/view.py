@@ -4,13 +4,14 @@ Class attributes that are `Member`s are data, functions are methods, and plain v
 """
 
 import enum
+import inspect
 import numbers
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
-from ..errors import unknown
+from ..errors import EcotopeError, unknown
 from . import memory
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -18,10 +19,12 @@ F = TypeVar("F", bound=Callable[..., Any])
 NOT_A_NUMBER = "{label} became NaN. Look for 0 * inf, or the root or logarithm of a negative number, before this."
 TOO_LARGE = "the value does not fit in {label}, which is {dtype}. Give the field a wider type."
 WRONG_TYPE = "{label} holds {wanted}, and this stores {given}. {fix}"
+FLOAT_IN_INT_ARRAY = "this array holds ints, and this stores a float. Use int(), round() or //, or make it floats."
+NONE_HAS_NO_FIELDS = "this is None: a query found nothing, or an id is stale. Test it first with `if ... is not None`."
 READ_ONLY = "{label} is read-only. {fix}"
 
 
-class Fault(Exception):
+class Fault(EcotopeError):
     """A verb was misused. Compiled code can only raise constant text, so `{0}` and `{1}` stand for `Arena._blame`."""
 
 
@@ -82,6 +85,7 @@ class Slot(Member):
         self.size = self.dtype.itemsize
         self.members, self.checked, self.locked = members, checked, locked
         self._at = np.ctypeslib.as_ctypes_type(self.dtype).from_address
+        self._bounds = (np.iinfo(self.dtype).min, np.iinfo(self.dtype).max) if self.dtype.kind in "iu" else None
 
     def load(self, view: Any) -> Any:
         value = self._at(view._at + self.offset).value
@@ -105,11 +109,7 @@ class Slot(Member):
             raise Fault(problem)
         if value != value:
             raise Fault(NOT_A_NUMBER.format(label=self.label))
-        if (
-            given == "i"
-            and self.dtype.kind in "iu"
-            and not np.iinfo(self.dtype).min <= value <= np.iinfo(self.dtype).max
-        ):
+        if self._bounds and not self.members and not self._bounds[0] <= value <= self._bounds[1]:
             raise Fault(TOO_LARGE.format(label=self.label, dtype=self.dtype))
 
     def mismatch(self, given: Any) -> str | None:
@@ -134,11 +134,13 @@ class Vector(Member):
         self.dtype, self.shape, self.writable = np.dtype(dtype), shape, writable
 
     def load(self, view: Any) -> np.ndarray:
-        values = memory.array_at(view._at + self.offset, self.shape, self.dtype)
+        values = memory.array_at(view._at + self.offset, self.shape, self.dtype, owner=view)
         return values if self.writable else memory.read_only(values)
 
     def __set__(self, view: Any, value: Any) -> None:
         """`rays *= 2` ends by storing the array it changed, which is harmless."""
+        if self.dtype.kind in "iu" and np.asarray(value).dtype.kind == "f":
+            raise Fault(FLOAT_IN_INT_ARRAY)
         assign_elements(self.load(view), value)
 
 
@@ -195,6 +197,8 @@ class View:
     """The kind, layer or state that this view's effects are counted against."""
     _own: ClassVar[bool] = False
     """Whether this is part of the entity that a system was called for."""
+    _general: ClassVar["type[View] | None"] = None
+    """If so, the same view of any entity of the kind."""
 
     def __init__(self, base: int, at: int) -> None:
         object.__setattr__(self, "_base", base)
@@ -254,18 +258,24 @@ def out_of_line(function: F) -> F:
     return function
 
 
-def _locate_pair(place: Any) -> tuple[Any, Any, int]:
-    x, y = place
-    return x, y, 0
+def by_type(for_view: Callable[..., Any], for_other: Callable[..., Any]) -> Callable[..., Any]:
+    """One function or the other, by whether the first argument is a view. The compiler chooses once."""
+
+    def choose(first: Any, *rest: Any) -> Any:
+        return (for_view if isinstance(first, View) else for_other)(first, *rest)
+
+    vars(choose).update(__by_type__=(for_view, for_other), __signature__=inspect.signature(for_view))
+    return choose
 
 
 def _locate_view(place: Any) -> tuple[Any, Any, int]:
     return place._locate()
 
 
-def locate(place: Any) -> tuple[Any, Any, int]:
-    """The x and y of a place (a Position, an entity or a pair), and the address of its entity or else 0."""
-    return _locate_view(place) if isinstance(place, View) else _locate_pair(place)
+def _locate_pair(place: Any) -> tuple[Any, Any, int]:
+    x, y = place
+    return x, y, 0
 
 
-locate.__by_type__ = (_locate_view, _locate_pair)  # type: ignore[attr-defined]
+locate = by_type(_locate_view, _locate_pair)
+"""The x and y of a place (a Position, an entity or a pair), and the address of its entity or else 0."""

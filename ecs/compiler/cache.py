@@ -1,0 +1,52 @@
+"""Compiled programs on disk: one checksummed file each, named by the hash of all that it was made from."""
+
+import hashlib
+import os
+import pickle
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from numba.core import compiler, serialize
+from numba.core.registry import cpu_target
+
+from ..errors import EcotopeError
+from ..files import write_atomically
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("ECOTOPE_CACHE") or platformdirs.user_cache_dir("ecotope"))
+
+
+def load(name: str) -> tuple[str, Any] | None:
+    """A program's source and numba's result, or None if its file is missing or damaged."""
+    try:
+        contents = _path(name).read_bytes()
+    except OSError:
+        return None
+    if hashlib.sha256(contents[32:]).digest() != contents[:32]:
+        return None
+    cpu_target.target_context.refresh()
+    source, result = pickle.loads(contents[32:])  # numba's own format for machine code
+    return source, compiler.CompileResult._rebuild(cpu_target.target_context, *result)
+
+
+def make_folder() -> None:
+    try:
+        cache_folder().mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise EcotopeError(
+            f"cannot make the cache folder {cache_folder()}: {error.strerror}. Set ECOTOPE_CACHE to another."
+        ) from None
+
+
+def store(name: str, source: str, result: Any) -> None:
+    if not result.library.has_dynamic_globals:  # such code holds addresses in this process, as of a very large array
+        contents = serialize.dumps((source, result._reduce()))
+        write_atomically(_path(name), hashlib.sha256(contents).digest() + contents)
+
+
+def _path(name: str) -> Path:
+    """Machines with different processors may share a folder."""
+    processor = hashlib.sha256(repr(cpu_target.target_context.codegen().magic_tuple()).encode()).hexdigest()[:8]
+    return cache_folder() / f"{name}-{processor}.bin"

@@ -1,0 +1,12 @@
+import os
+
+import pytest
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compile_cache(tmp_path_factory):
+    """One cache for the whole run, and for the processes it starts, unless ECOTOPE_CACHE names one to keep."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not os.environ.get("ECOTOPE_CACHE"):
+            patch.setenv("ECOTOPE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield

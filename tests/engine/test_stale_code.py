@@ -1,0 +1,67 @@
+"""An edit always takes effect, in a file or a notebook, whatever lies in the cache."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from IPython.core.interactiveshell import InteractiveShell
+
+from ecotope.ecs import EcotopeError
+from ecotope.ecs.compiler.reach import Reach
+
+MODEL = """
+from ecotope.ecs import *
+STEP = 1
+def step():
+    return STEP
+@settings
+class Pace:
+    times: int = 1
+@state
+class Count:
+    value: int = 0
+@system
+def count(count: Count, pace: Pace) -> None:
+    count.value += step() * pace.times
+scenario = Scenario(systems=[count])
+"""
+RUN = "scenario.world().step().state(Count).value"
+
+
+def test_cached_variants_keep_their_own_code_and_a_damaged_file_is_replaced(tmp_path):
+    def run(*steps):
+        script = "".join(f"exec({MODEL.replace('= 1', f'= {n}', 1)!r}); print({RUN})\n" for n in steps)
+        environment = os.environ | {"ECOTOPE_CACHE": str(tmp_path)}
+        done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
+        return done.stdout.split(), done.stderr.count("Compiling")
+
+    assert (run(2), run(20), run(2, 20)) == ((["2"], 1), (["20"], 1), (["2", "20"], 0))
+    damaged = next(tmp_path.iterdir())
+    damaged.write_bytes(damaged.read_bytes()[:-500] + bytes(500))
+    assert run(20, 2) == (["20", "2"], 1)
+
+
+@pytest.mark.parametrize("edit", [("STEP = 1", "STEP = 1.0"), ("return STEP", "return -STEP"), ("+=", "-=")])
+def test_each_edit_changes_the_hash(edit):
+    def hashed(text):
+        exec(text, names := {"__name__": "__main__"})
+        return Reach([names["count"]]).hash
+
+    assert hashed(MODEL) == hashed("\n# moved down" + MODEL) != hashed(MODEL.replace(*edit))
+
+
+def test_notebook_cells_that_are_run_again(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # the shell replaces it
+    shell = InteractiveShell(ipython_dir=str(tmp_path))
+
+    def cell(text):
+        result = shell.run_cell(text)
+        result.raise_error()
+        return result.result
+
+    assert cell(MODEL + RUN) == 1
+    assert cell("STEP = 5\n" + RUN) == 5
+    assert cell(MODEL.replace("times: int = 1", "times: int = 3").replace("int = 0", "int = 10") + RUN) == 13
+    with pytest.raises(EcotopeError, match="defining a class again"):
+        cell("@settings\nclass Pace:\n    times: int = 1\nscenario.extend(settings=[Pace(7)])")
