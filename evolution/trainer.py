@@ -85,6 +85,11 @@ class Trainer:
         return self._stage == len(self.stages)
 
     @property
+    def stage(self) -> Stage | None:
+        """The one that the next generation belongs to."""
+        return None if self.done else self.stages[self._stage]
+
+    @property
     def planned(self) -> int:
         """How many generations there will be, if no search ends early."""
         return self.generation - self._age + sum(stage.generations for stage in self.stages[self._stage :])
