@@ -7,14 +7,15 @@ from .energy import Metabolism, metabolise, starve
 from .hunger import Appetite, grow_hungry
 from .movement import Steering, move_on_grid, steer, tally_choices
 from .noise import Noise, blur_inputs, blur_outputs
+from .recording import Record
 from .reproduction import Breeding, Fertility, reproduce, reproduce_if_hungry
 from .rewards import Caution, Health, reward_caution, reward_health
 from .sensing import Feeling, Sight, feel_energy, look_ahead, note_what_is_ahead, see_nearest
 
 __all__ = [
     "Appetite", "Breeding", "Caution", "Contact", "Ending", "Feeling", "Fertility", "Health", "Learning", "Metabolism",
-    "Noise", "Sight", "Steering", "blur_inputs", "blur_outputs", "bump", "devour", "eat", "feed", "feel_energy",
-    "grow_hungry", "learn", "look_ahead", "metabolise", "move_on_grid", "note_what_is_ahead", "reproduce",
-    "reproduce_if_hungry", "reward_caution", "reward_health", "see_nearest", "starve", "steer", "stop_when_gone",
-    "tally_choices", "think",
+    "Noise", "Record", "Sight", "Steering", "blur_inputs", "blur_outputs", "bump", "devour", "eat", "feed",
+    "feel_energy", "grow_hungry", "learn", "look_ahead", "metabolise", "move_on_grid", "note_what_is_ahead",
+    "reproduce", "reproduce_if_hungry", "reward_caution", "reward_health", "see_nearest", "starve", "steer",
+    "stop_when_gone", "tally_choices", "think",
 ]  # fmt: skip

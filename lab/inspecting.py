@@ -1,0 +1,80 @@
+"""The network that a genome builds."""
+
+import io
+import os
+from pathlib import Path
+from typing import Any
+
+from ..brains import Genome
+from ..ecs import EcotopeError, Scenario, unknown, write_atomically
+from ..systems import render
+from ..systems.brain import as_genomes
+from .catalogue import built_in
+from .experiment import Source, load_scenario
+from .folder import MANIFEST, PathLike, absolute, as_data
+from .genomes import champions_of
+
+_PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp")
+
+
+def inspect(
+    genome: Genome | PathLike, *, scenario: Source | None = None, picture: PathLike | None = None
+) -> dict[str, Any]:
+    """Describe a genome, its file, a run's champion, or a shipped one by `NAME` or `ROLE=NAME`; and draw it if asked.
+
+    A family of your own is known from `scenario`, or from the run folder in which the file lies.
+    """
+    file = None if picture is None else render.check_output(picture, _PICTURES)
+    found = genome if isinstance(genome, Genome) else _find(os.fspath(genome), scenario)
+    graph = found.graph()
+    result = {
+        "brain": found.family.name,
+        "inputs": found.channels.inputs,
+        "outputs": found.channels.outputs,
+        "viable": found.network is not None,
+        "graph": graph and {"nodes": list(map(vars, graph.nodes)), "links": list(map(vars, graph.links))},
+        **found.describe(),
+    }
+    if file:
+        contents = io.BytesIO()
+        render.draw_graph(graph).savefig(contents, format=file.suffix[1:].lower())
+        write_atomically(file, contents.getvalue())
+        result["picture"] = file
+    return as_data(result)
+
+
+def _find(name: str, source: Source | None) -> Genome:
+    scenario, path = None if source is None else load_scenario(source), absolute(name)
+    if path.is_dir():
+        path, *others = champions_of(path).values()
+        if others:
+            raise EcotopeError(f"{name} has several champions. Name one of the files in {path.parent}.")
+    if not (path.exists() or path.suffix or os.path.dirname(name)):
+        return _champion(name, [scenario] if scenario else list(map(load_scenario, built_in())))
+    try:
+        return _load(path, scenario)
+    except EcotopeError:
+        run = next((folder for folder in path.parents[:3] if (folder / MANIFEST).exists()), None)
+        if scenario or run is None or not path.exists():
+            raise
+    return _load(path, load_scenario(run))
+
+
+def _load(file: Path, scenario: Scenario | None) -> Genome:
+    return Genome.load(file, scenario.brains.values() if scenario else ())
+
+
+def _champion(wanted: str, scenarios: list[Scenario]) -> Genome:
+    shipped = [
+        (scenario, role, name) for scenario in scenarios for role, names in scenario.champions.items() for name in names
+    ]
+    hits = [(scenario, role, name) for scenario, role, name in shipped if wanted in (name, f"{role}={name}")]
+    if not hits:
+        names = dict.fromkeys(name for *_, name in shipped)
+        raise EcotopeError(f"there is no such genome file, and it is an {unknown('champion', wanted, names)}")
+    if len(hits) > 1:
+        choices = ", ".join(dict.fromkeys(f"{role}={name}" for _, role, name in hits))
+        raise EcotopeError(f"several champions are named {wanted!r}. Say which ({choices}), or add --scenario.")
+    genome = as_genomes(*hits[0])[0]
+    assert genome
+    return genome

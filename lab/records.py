@@ -1,0 +1,136 @@
+"""Reading run and sweep folders as data. No code of theirs is run, and unfinished ones can be read too."""
+
+import json
+import shlex
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..ecs import EcotopeError, unknown
+from .folder import FAILURE, HISTORY, RECORDING, RUNS, PathLike, absolute, read_json, read_manifest, read_result
+from .grid import PlannedRun, planned_runs
+
+if TYPE_CHECKING:
+    from ..brains import Graph
+
+
+def read(folder: PathLike) -> "RunRecord | SweepRecord":
+    """Open the folder of a training, a run or a sweep."""
+    path = absolute(folder)
+    return SweepRecord(path) if read_manifest(path)["command"] == "sweep" else RunRecord(path)
+
+
+class _Record:
+    def __init__(self, folder: PathLike) -> None:
+        self.folder = absolute(folder)
+        self.manifest = manifest = read_manifest(self.folder)
+        self.command: str = manifest["command"]
+        """"train", "run" or "sweep"."""
+        self.name: str = manifest["scenario"].get("name", "")
+        self.description: str = manifest["scenario"].get("description", "")
+        self.seed: int = manifest["seed"]
+        self.settings: dict[str, Any] = manifest["settings"]
+        self.versions: dict[str, str] = manifest["versions"]
+        self.repeat: str | None = shlex.join(manifest["repeat"]) if manifest.get("repeat") else None
+        """The command that repeats it. None if it was made from a Scenario object."""
+
+
+class RunRecord(_Record):
+    """The folder of `train` or of `run --out`."""
+
+    @cached_property
+    def result(self) -> dict[str, Any] | None:
+        """What the command gave; None until it has finished."""
+        return read_result(self.folder)
+
+    @cached_property
+    def history(self) -> list[dict[str, Any]]:
+        """A row for each generation so far."""
+        file = self.folder / HISTORY
+        lines = file.read_bytes().split(b"\n")[:-1] if file.exists() else []  # a kill may have cut the last one off
+        try:
+            return [json.loads(line) for line in lines if line.strip()]
+        except ValueError:
+            raise EcotopeError(f"the history {file} is damaged. Restore it from a copy.") from None
+
+    @cached_property
+    def graphs(self) -> "dict[str, Graph]":
+        """Each champion's network, where its family draws one."""
+        from ..brains import Graph, Link, Node
+
+        saved = {role: champion["graph"] for role, champion in (self.result or {}).get("champions", {}).items()}
+        return {
+            role: Graph(
+                [Node(**node | {"place": node["place"] and tuple(node["place"])}) for node in graph["nodes"]],
+                [Link(**link) for link in graph["links"]],
+                [[(x, y) for x, y in outline] for outline in graph["outlines"]],
+            )
+            for role, graph in saved.items()
+            if graph
+        }
+
+    @property
+    def measures(self) -> dict[str, float | None]:
+        """The outcome as plain numbers: held-out means; or final counts, final series and the founders' means."""
+        result = self.result or {}
+        means = {name: estimate["mean"] for name, estimate in result.get("measures", {}).items()}
+        return means | result.get("counts", {}) | result.get("series", {}) | result.get("means", {})
+
+    @property
+    def tables(self) -> list[str]:
+        """The names of the recorded tables."""
+        return sorted({part.parent.name for part in (self.folder / RECORDING).glob("*/[!.]*.parquet")})
+
+    def table(self, name: str = "series") -> dict[str, np.ndarray]:
+        """A whole recorded table, as columns that `pandas.DataFrame` takes."""
+        return _columns(self._parts(name))
+
+    def last_of_series(self) -> dict[str, Any]:
+        return {name: column[-1] for name, column in _columns(self._parts("series")[-1:]).items()}
+
+    def _parts(self, name: str) -> list[Path]:
+        if name not in self.tables:
+            raise EcotopeError(f"{self.folder}: {unknown('recorded table', name, self.tables)}")
+        return sorted((self.folder / RECORDING / name).glob("[!.]*.parquet"))
+
+
+class SweepRecord(_Record):
+    """The folder of `sweep`."""
+
+    @property
+    def vary(self) -> dict[str, list[Any]]:
+        """The values of each varied setting."""
+        return self.manifest["options"]["vary"]
+
+    @cached_property
+    def runs(self) -> list[dict[str, Any]]:
+        """Every planned run: its `run` folder, `settings`, `replicate`, `seed`, `digest`, `measures` and `error`."""
+        return [self.row(planned) for planned in planned_runs(self.manifest)]
+
+    def row(self, planned: PlannedRun) -> dict[str, Any]:
+        """One of `runs`, as it is now. The digest is None until the run has finished."""
+        folder = self.folder / RUNS / planned.name
+        result = read_result(folder)
+        failed = not result and (folder / FAILURE).exists()
+        return {
+            "run": str(folder),
+            "settings": planned.settings,
+            "replicate": planned.replicate,
+            "seed": planned.seed,
+            "digest": result and result["digest"],
+            "measures": RunRecord(folder).measures if result else {},
+            "error": read_json(folder / FAILURE, "note of failure")["error"] if failed else None,
+        }
+
+
+def _columns(parts: list[Path]) -> dict[str, np.ndarray]:
+    import pyarrow
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        table = pyarrow.concat_tables(ParquetFile(part).read() for part in parts)
+    except (OSError, pyarrow.ArrowException) as error:
+        raise EcotopeError(f"the recording in {parts[0].parent} is damaged: {error}") from None
+    return {name: np.array(table[name].to_pylist()) for name in table.column_names}

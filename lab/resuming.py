@@ -1,0 +1,54 @@
+"""Going on with a folder."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from . import running, training
+from .experiment import Experiment, reopen, warn_of_edits
+from .folder import RESULT, PathLike, absolute, locked, read_manifest, read_result
+from .updates import Progress, quiet
+
+
+def resume(
+    run: PathLike,
+    *,
+    threads: int | None = None,
+    debug: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = quiet,
+) -> dict[str, Any]:
+    """Carry a training, a run or a sweep on to its planned end, and give what its first command would have.
+
+    `workers` and `scheduler` are for sweeps.
+    """
+    folder = absolute(run)
+    manifest = read_manifest(folder)
+    warn_of_edits(folder, manifest)
+    if manifest["command"] == "sweep":
+        from .sweeping import resume_sweep
+
+        return resume_sweep(folder, threads, debug, workers, scheduler, progress)
+    carry_on(folder, threads, debug, progress)
+    return read_result(folder) or {}
+
+
+def carry_on(
+    folder: Path,
+    threads: int | None,
+    debug: bool,
+    progress: Progress = quiet,
+    experiment: Experiment | None = None,
+    pause: Callable[[], bool] = bool,
+) -> None:
+    """Finish a training or a run. Its experiment is the folder's own, unless the caller has it at hand."""
+    if (folder / RESULT).exists():
+        return
+    manifest = read_manifest(folder)
+    with locked(folder):
+        experiment = experiment or reopen(folder, manifest)
+        if manifest["command"] == "train":
+            training.carry_on(folder, manifest, experiment, threads, debug, progress, pause)
+        else:
+            running.carry_on(folder, manifest, experiment, threads, debug, progress)

@@ -1,0 +1,230 @@
+"""Finishing run folders in other processes, local or on a Dask cluster. They share no disk with us.
+
+A folder travels to a worker as bytes, is worked on for a spell, and comes back with a checkpoint or its result.
+"""
+
+import contextlib
+import multiprocessing
+import os
+import shutil
+import signal
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..ecs import EcotopeError
+from .failures import attempt
+from .folder import CHECKPOINT, RECORDING, RESULT, write
+from .resuming import carry_on
+from .updates import quiet
+
+SPELL = 30.0
+"""Seconds of training between two journeys: the most that a dead worker, or a kill, can lose of one run."""
+_ATTEMPTS = 2
+_PATIENCE = 10.0  # seconds for which a cluster may have no worker
+_ONE_RUN_AT_A_TIME = threading.Lock()  # a scenario's modules belong to the whole process
+
+Files = dict[str, bytes]
+Outcome = tuple[Path, str | None]
+"""A folder, and why its run failed, if it did."""
+
+
+class Job(NamedTuple):
+    files: Files
+    home: str
+    """Where the folder really is, for messages."""
+    scratch: str | None
+    threads: int | None
+    debug: bool
+    spell: float
+
+
+def check(workers: int | None, scheduler: str | None) -> None:
+    if workers is not None and scheduler is not None:
+        raise EcotopeError("give --workers or --scheduler, not both.")
+    if workers is not None and not (isinstance(workers, int) and 1 <= workers <= 1024):
+        raise EcotopeError(f"the number of workers must be a whole number from 1 to 1,024, not {workers!r}.")
+
+
+@contextlib.contextmanager
+def pool(
+    folder: Path, workers: int | None, scheduler: str | None, threads: int | None, debug: bool
+) -> Iterator["Pool | None"]:
+    """None if the work is to stay in this process."""
+    if workers is None and scheduler is None:
+        yield None
+        return
+    made = _Processes(folder, workers, threads, debug) if workers else _Cluster(scheduler or "", threads, debug)
+    with contextlib.closing(made):
+        yield made
+
+
+class Pool:
+    def __init__(self, scratch: Path | None, threads: int, debug: bool) -> None:
+        self._scratch, self._threads, self._debug = scratch, threads, debug
+
+    def finish(self, folders: Iterator[Path]) -> Iterator[Outcome]:
+        """Each folder's outcome as it comes. One whose worker dies is tried again."""
+        running: dict[Future[Any], Path] = {}
+        again: deque[Path] = deque()
+        deaths: Counter[Path] = Counter()
+        while True:
+            places = self._places()
+            while len(running) < places and (folder := again.popleft() if again else next(folders, None)):
+                scratch = self._scratch and str(self._scratch)
+                running[self._submit(Job(_pack(folder), str(folder), scratch, self._threads, self._debug, SPELL))] = (
+                    folder
+                )
+            if not running:
+                return
+            for future in wait(running, 0.5, FIRST_COMPLETED).done:
+                folder = running.pop(future)
+                try:
+                    files, error = self._collect(future)
+                except Exception as death:
+                    deaths[folder] += 1
+                    files, error = {}, f"its worker died, twice ({death!r})" if deaths[folder] >= _ATTEMPTS else None
+                _unpack(files, folder)
+                if error or RESULT in files:
+                    yield folder, error
+                else:
+                    again.append(folder)
+
+    def close(self) -> None:
+        raise NotImplementedError
+
+    def _places(self) -> int:
+        raise NotImplementedError
+
+    def _submit(self, job: Job) -> Future[Any]:
+        raise NotImplementedError
+
+    def _collect(self, future: Future[Any]) -> tuple[Files, str | None]:
+        return future.result()
+
+
+class _Processes(Pool):
+    """An executor for each worker, since a death fails every job of its executor."""
+
+    def __init__(self, folder: Path, workers: int, threads: int | None, debug: bool) -> None:
+        super().__init__(folder / ".scratch", threads or max((os.cpu_count() or 1) // workers, 1), debug)
+        self._workers, self._context = workers, multiprocessing.get_context("spawn")
+        self._idle: list[Executor] = []
+        self._busy: dict[Future[Any], Executor] = {}
+        self._lifeline, self._held_end = self._context.Pipe(duplex=False)
+
+    def close(self) -> None:
+        self._held_end.close()
+        for executor in (*self._idle, *self._busy.values()):
+            executor.shutdown(cancel_futures=True)
+        self._lifeline.close()
+        if self._scratch and (self._idle or self._busy):
+            shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def _places(self) -> int:
+        return self._workers
+
+    def _submit(self, job: Job) -> Future[Any]:
+        if not self._idle:
+            self._idle.append(ProcessPoolExecutor(1, self._context, _serve, (self._lifeline,)))
+        executor = self._idle.pop()
+        try:
+            future = executor.submit(work, job)
+        except BrokenProcessPool:  # it died while it was idle
+            return self._submit(job)
+        self._busy[future] = executor
+        return future
+
+    def _collect(self, future: Future[Any]) -> tuple[Files, str | None]:
+        self._idle.append(self._busy.pop(future))
+        return future.result()
+
+
+class _Cluster(Pool):
+    def __init__(self, address: str, threads: int | None, debug: bool) -> None:
+        super().__init__(None, threads or 1, debug)
+        try:
+            from distributed import Client
+        except ImportError:
+            raise EcotopeError('--scheduler needs Dask. Install it: pip install "ecotope[cluster]".') from None
+        if not address.strip():
+            raise EcotopeError("--scheduler needs an address, such as tcp://HOST:8786.")
+        self._address = address
+        try:
+            self._client = Client(address, timeout=5, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise EcotopeError(f"no Dask scheduler answers at {address} ({error}). Check the address.") from None
+        self._executor = self._client.get_executor(pure=False)
+
+    def close(self) -> None:
+        self._client.close(timeout=2)
+
+    def _places(self) -> int:
+        """Dask would wait for a worker for ever."""
+        deadline = time.monotonic() + _PATIENCE
+        while time.monotonic() < deadline:
+            try:
+                if workers := len(self._client.nthreads(callback_timeout=_PATIENCE)):
+                    return workers
+            except Exception:
+                raise EcotopeError(
+                    f"the Dask scheduler at {self._address} has stopped answering. What has finished is kept: "
+                    "carry on with `ecotope resume`."
+                ) from None
+            time.sleep(0.2)
+        raise EcotopeError(
+            f"the Dask scheduler at {self._address} has no workers. Start some with `dask worker {self._address}`, "
+            "and carry on with `ecotope resume`."
+        )
+
+    def _submit(self, job: Job) -> Future[Any]:
+        return self._executor.submit(work, job)
+
+
+def work(job: Job) -> tuple[Files, str | None]:
+    """In a worker: the files that a spell of work has changed, and the reason if the run failed."""
+    if job.scratch:
+        os.makedirs(job.scratch, exist_ok=True)
+    with _ONE_RUN_AT_A_TIME, tempfile.TemporaryDirectory(dir=job.scratch) as scratch:
+        folder, deadline = Path(scratch), time.monotonic() + job.spell
+        for name, contents in job.files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(contents)
+        error = attempt(carry_on, folder, job.threads, job.debug, quiet, None, lambda: time.monotonic() >= deadline)
+        files = _pack(folder, recording=True)
+        changed = {name: contents for name, contents in files.items() if job.files.get(name) != contents}
+        return changed, error and error.replace(scratch, job.home)
+
+
+def _serve(lifeline: Any) -> None:
+    """In a local worker: leave Ctrl-C and stdout to the parent, and end when it lets go of the pipe or dies."""
+
+    def follow() -> None:
+        with contextlib.suppress(EOFError, OSError):
+            lifeline.recv()
+        os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.stdout = sys.stderr
+    threading.Thread(target=follow, daemon=True).start()
+
+
+def _pack(folder: Path, recording: bool = False) -> Files:
+    names = {file.relative_to(folder).as_posix(): file for file in folder.rglob("*") if file.is_file()}
+    left_out = (".",) if recording else (".", f"{RECORDING}/")
+    return {name: file.read_bytes() for name, file in names.items() if not name.startswith(left_out)}
+
+
+def _unpack(files: Files, folder: Path) -> None:
+    """The checkpoint goes after the history that it counts on, and the result last."""
+    if any(name.startswith(f"{RECORDING}/") for name in files):
+        shutil.rmtree(folder / RECORDING, ignore_errors=True)
+    for name in sorted(files, key=lambda name: (name == RESULT, name == CHECKPOINT)):
+        write(folder / name, files[name])
