@@ -17,10 +17,10 @@ from types import CodeType, FrameType
 from typing import Any
 
 from ..ecs import EcotopeError, Scenario, read_text
-from ..ecs.compiler.program import cache_folder
 from ..ecs.errors import at_line
 
 _MAIN = "__scenario__"
+_OWN_BUSINESS = ("importlib._bootstrap", "_frozen_importlib", "ecotope.ecs.compiler", "numba")  # they read caches
 _LOCK = threading.RLock()  # loading changes the process's modules and working folder
 _users_code: set[str] = set()
 
@@ -151,7 +151,9 @@ class _Importer:
         """Keep a file that is read on behalf of the user's top-level code, and not of a library being imported."""
         if self._opened is None or not isinstance(file, str | os.PathLike) or flags & (os.O_WRONLY | os.O_RDWR):
             return
-        while frame and frame.f_code.co_name != "<module>" and "importlib._bootstrap" not in frame.f_code.co_filename:
+        while frame and frame.f_code.co_name != "<module>":
+            if frame.f_globals.get("__name__", "").startswith(_OWN_BUSINESS):
+                return
             frame = frame.f_back
         if frame and frame.f_code.co_filename in _users_code:
             self._opened.append(os.path.abspath(file))
@@ -201,7 +203,7 @@ def _is_users(path: str | Path) -> bool:
     """Whether a file belongs to neither Python, an installed package, ecotope nor the system."""
     ours = [module.__path__[0] for name, module in list(sys.modules.items()) if _is_our_package(name, module)]
     others = [os.path.dirname(os.__file__), *site.getsitepackages(), site.getusersitepackages(), "/proc", "/sys"]
-    return not any(Path(path).is_relative_to(folder) for folder in (*ours, *others, cache_folder()))
+    return not any(Path(path).is_relative_to(folder) for folder in (*ours, *others))
 
 
 def _is_our_package(name: str, module: Any) -> bool:

@@ -40,7 +40,7 @@ class Job(NamedTuple):
     files: Files
     home: str
     """Where the folder really is, for messages."""
-    scratch: str | None
+    scratch: Path | None
     threads: int | None
     debug: bool
     spell: float
@@ -78,10 +78,8 @@ class Pool:
         while True:
             places = self._places()
             while len(running) < places and (folder := again.popleft() if again else next(folders, None)):
-                scratch = self._scratch and str(self._scratch)
-                running[self._submit(Job(_pack(folder), str(folder), scratch, self._threads, self._debug, SPELL))] = (
-                    folder
-                )
+                job = Job(_pack(folder), str(folder), self._scratch, self._threads, self._debug, SPELL)
+                running[self._submit(job)] = folder
             if not running:
                 return
             for future in wait(running, 0.5, FIRST_COMPLETED).done:
