@@ -1,7 +1,7 @@
 """What the ways into a world cost: esper, Gymnasium, PettingZoo, and a user's own systems.
 
-Run it as `python -m benchmarks.interfaces`. Figures are agent-steps for each second of CPU time, on one thread: the best
-of some rounds, in each of which all sides take a turn. Every side draws random actions, and that is timed too.
+Run it as `python -m benchmarks.interfaces`. Figures are agent-steps for each second of CPU time, on one thread: the
+best of some rounds, in each of which all sides take a turn. Every side draws random actions, which is timed too.
 """
 
 import json

@@ -44,9 +44,9 @@ def play(env, rule, seed):
     return rewards, terminated
 
 
-@pytest.mark.parametrize("options", [{"scenario": GRID}, {"scenario": GRID, "discrete": True}])
-def test_gymnasium_checks_pass(options):
-    env = gymnasium.make("ecotope/Scenario-v0", **options)
+@pytest.mark.parametrize("discrete", [False, True])
+def test_gymnasium_checks_pass(discrete):
+    env = gymnasium.make("ecotope/Scenario-v0", scenario="grid-world", discrete=discrete)
     assert env.spec.nondeterministic is False  # or the checker skips its seed tests
     check_env(env.unwrapped)
 
@@ -132,6 +132,17 @@ def test_agents_are_born_and_die_as_in_a_world_of_brains(seed):
         assert [returns[f"{role}_{seat}"] for seat in range(len(scores))] == pytest.approx(scores)
 
 
+def test_an_episode_ends_with_its_last_agent():
+    env = ParallelEnv(BUSY, discrete=True, set={"breeding.period": 0, "prey.count": 0})
+    assert list(env.reset(seed=0)[0]) == env.possible_agents == [f"predator_{n}" for n in range(5)]
+    while env.agents:
+        _, rewards, terminations, truncations, _ = env.step(dict.fromkeys(env.agents, 0))
+    assert env.world.tick == 4 * 12 - 1  # they starve before they would think again
+    assert list(rewards.values()) == [-30] * 5 and all(terminations.values()) and not any(truncations.values())
+    with pytest.raises(EcotopeError, match="Call reset"):
+        env.step({})
+
+
 def test_pictures():
     env = Env(GRID, render_mode="rgb_array")
     env.reset(seed=0)
@@ -181,6 +192,7 @@ def test_a_scenario_needs_only_channels():
     ("make", "message"),
     [
         (lambda: Env(wolf_sheep.scenario), "no channels"),
+        (lambda: Env("grid-wrold"), "grid-world"),
         (lambda: Env(BUSY), "role='predator' or role='prey'"),
         (lambda: ParallelEnv(BUSY, "pray"), "Did you mean 'prey'"),
         (lambda: Env(GRID, reward="scores"), "Did you mean 'score'"),

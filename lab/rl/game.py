@@ -1,5 +1,7 @@
 """What the environments share: a world whose actions come from outside, its spaces, rewards and episodes."""
 
+import array
+import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -29,8 +31,6 @@ def obey(agents: Kind, actions: Data) -> None:
 
 def roles_in(scenario: Scenario) -> list[str]:
     """The kinds that can be played: those with inputs and outputs."""
-    if not isinstance(scenario, Scenario):
-        raise EcotopeError(f"an environment is made from a Scenario, not from {scenario!r}.")
     roles = [kind for kind, rows in scenario.rows.items() if rows.channels("inputs") and rows.channels("outputs")]
     if not roles:
         raise EcotopeError("this scenario has no channels to learn with. Give a kind a @sensor and an @actuator.")
@@ -81,6 +81,8 @@ class Game:
         """The field whose change is each role's reward."""
         self._discrete, self._render_mode = discrete, render_mode
         self._widths = {role: len(scenario.rows[role].channels("outputs")) for role in roles}
+        self._one_hot = {role: np.eye(width) for role, width in self._widths.items() if discrete}
+        self._actions: dict[str, Any] = dict.fromkeys(roles, np.zeros((0, 0)))  # the world reads these in place
         self._pause = Pause()
         self._halves: Iterator[None] | None = None
         played = scenario.extend(
@@ -118,7 +120,10 @@ class Game:
             raise EcotopeError("no episode is under way. Call reset() first.")
         halves, self._halves = self._halves, None
         for role, values in outputs.items():
-            self.world.provide(f"{role}_actions", values, per_arena=True)
+            if values.shape[1] > self._actions[role].shape[1]:
+                self._actions[role] = np.zeros(values.shape)
+                self.world.provide(f"{role}_actions", self._actions[role], per_arena=True)
+            self._actions[role][:, : values.shape[1]] = values
         next(halves)
         if self.world.observers:
             self.world.step(0)
@@ -130,16 +135,14 @@ class Game:
     def outputs(self, role: str, actions: Any, count: int) -> np.ndarray:
         """A row of outputs for each of `count` actions, or an error if one is not valid."""
         width = self._widths[role]
-        try:
-            given = np.array(actions, dtype=None if self._discrete else float)
-        except (TypeError, ValueError):
-            given = np.zeros(())
-        if not self._discrete and given.shape == (count, width) and np.isfinite(given).all():
-            return given
-        if self._discrete and given.shape == (count,) and given.dtype.kind in "iu":
-            chosen = given[:, None] == np.arange(width)
-            if np.count_nonzero(chosen) == count:
-                return chosen.astype(float)
+        with contextlib.suppress(TypeError, ValueError, IndexError, OverflowError):
+            if self._discrete:
+                listed = actions.tolist() if isinstance(actions, np.ndarray) else actions
+                # An unsigned array refuses fractions and negative numbers, and is the quickest to fill.
+                actions = self._one_hot[role].take(array.array("I", listed), axis=0)
+            given = np.asarray(actions, dtype=float)
+            if given.shape == (count, width) and (self._discrete or np.isfinite(given).all()):
+                return given
         names = ", ".join(self.world.scenario.rows[role].channels("outputs"))
         wanted = f"a whole number from 0 to {width - 1}" if self._discrete else f"{width} finite numbers"
         many = f", and {count} of them are needed" if count > 1 else ""

@@ -1,6 +1,7 @@
 """One agent of a scenario as a Gymnasium environment, in one arena or in many."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import gymnasium
@@ -9,13 +10,15 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
 from ...ecs import EcotopeError, Scenario
+from ..experiment import load_scenario
 from .game import METADATA, Game, first_episodes, following, roles_in
 
 
 class _Players:
     """The first founder of a role, in every arena. One whose episode has ended starts another at the next step."""
 
-    def __init__(self, scenario: Scenario, role: str | None, arenas: int, options: dict[str, Any]) -> None:
+    def __init__(self, scenario: Scenario | str | Path, role: str | None, arenas: int, options: dict[str, Any]) -> None:
+        scenario = load_scenario(scenario)
         roles = roles_in(scenario)
         if role is None and len(roles) > 1:
             raise EcotopeError(f"say which role is to be played: {' or '.join(f'role={name!r}' for name in roles)}.")
@@ -76,7 +79,12 @@ class Env(gymnasium.Env[np.ndarray, Any]):
     metadata = METADATA
 
     def __init__(
-        self, scenario: Scenario, role: str | None = None, *, render_mode: str | None = None, **options: Any
+        self,
+        scenario: Scenario | str | Path,
+        role: str | None = None,
+        *,
+        render_mode: str | None = None,
+        **options: Any,
     ) -> None:
         self._players = _Players(scenario, role, 1, {"render_mode": render_mode, **options})
         self._game = self._players.game
@@ -108,7 +116,7 @@ class VectorEnv(gymnasium.vector.VectorEnv):
 
     def __init__(
         self,
-        scenario: Scenario,
+        scenario: Scenario | str | Path,
         role: str | None = None,
         *,
         num_envs: int,

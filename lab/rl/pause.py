@@ -1,6 +1,7 @@
 """A tick in two halves, so that a learner can act where a brain would."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -14,10 +15,11 @@ class Pause(WorldStep):
     """Marks the place in a schedule at which `halves` hands over."""
 
     name = "pause"
-    reached = False
+    _running: Any = None
+    _own: Any = None  # the schedule's processor for this step, once it has shown itself
 
     def process(self, world: World) -> None:
-        self.reached = True
+        self._own = self._running
 
     def halves(self, world: World) -> Iterator[None]:
         """One tick of a world that is set up: `next` runs it as far as the pause, and then to its end.
@@ -29,9 +31,10 @@ class Pause(WorldStep):
         np.add(headers[:, _DONE], 1, out=headers[:, _GOAL])
         schedule.mid_tick = True
         for processor in schedule._tick._processors:
-            processor.process()
-            if self.reached:
-                self.reached = False
+            if processor is not self._own:
+                self._running = processor
+                processor.process()
+            if processor is self._own:
                 yield
                 world._storage.take_in_writes()
         schedule.mid_tick = False

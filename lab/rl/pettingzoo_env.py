@@ -1,13 +1,26 @@
 """All the agents of some roles as a PettingZoo parallel environment."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import pettingzoo
 
 from ...ecs import EcotopeError, Scenario, World
+from ..experiment import load_scenario
 from .game import METADATA, Game, first_episodes, following, roles_in
+
+
+class _Latest(NamedTuple):
+    """About the agents that have names, living or just dead."""
+
+    inputs: np.ndarray
+    earned: np.ndarray
+    dead: list[int]
+    """Their places among the names."""
+    born: np.ndarray
+    """The rows of those that have no name yet."""
 
 
 class _Roster:
@@ -15,31 +28,35 @@ class _Roster:
 
     def __init__(self, world: World, role: str, field: str) -> None:
         self._world, self._role, self._field = world, role, field
-        rows = world.gather(role)[0]
+        rows = world.rows(role)
         self.names: list[str] = []
         self.named = 0
         self._founders = dict(zip(rows["id"].tolist(), rows[field].astype(float).tolist(), strict=True))
         self._ids, self._earned = np.zeros(0, np.int64), np.zeros(0)
 
-    def look(self, forget: bool = True) -> tuple[np.ndarray, np.ndarray]:
-        """The latest rows of those named, living or dead, and those of the newborn."""
-        rows = self._world.gather(self._role)[0]
-        known = int(np.searchsorted(rows["id"], self._ids[-1], "right")) if len(self._ids) else 0
-        if known == len(self._ids):
-            return rows[:known], rows[known:]
+    def look(self, forget: bool = True) -> _Latest:
+        rows, count = self._world.rows(self._role), len(self._ids)
+        living = int(rows["id"].searchsorted(self._ids[-1], "right")) if count else 0
+        inputs, earned = rows["inputs"][:living].astype(np.float32), rows[self._field][:living].astype(float)
+        if living == count:
+            return _Latest(inputs, earned, [], rows[living:])
         dead = self._world.changes(self._role, clear=forget)[1]
-        latest = np.zeros(len(self._ids), rows.dtype)
-        for part in (rows[:known], dead[np.isin(dead["id"], self._ids)]):
-            latest[np.searchsorted(self._ids, part["id"])] = part
-        return latest, rows[known:]
+        places = self._ids.searchsorted(dead["id"]).clip(max=count - 1)
+        named = self._ids[places] == dead["id"]  # some are born and die between two looks
+        order = np.concatenate([rows["id"][:living], dead["id"][named]]).argsort(kind="stable")
+        inputs = np.concatenate([inputs, dead["inputs"][named]], dtype=np.float32).take(order, axis=0)
+        earned = np.concatenate([earned, dead[self._field][named]])[order]
+        return _Latest(inputs, earned, places[named].tolist(), rows[living:])
 
-    def rewards(self, latest: np.ndarray) -> np.ndarray:
-        before, self._earned = self._earned, latest[self._field].astype(float)
-        return self._earned - before
+    def rewards(self, earned: np.ndarray) -> list[float]:
+        before, self._earned = self._earned, earned
+        return (earned - before).tolist()
 
-    def keep(self, which: np.ndarray) -> None:
-        self.names = [name for name, kept in zip(self.names, which.tolist(), strict=True) if kept]
-        self._ids, self._earned = self._ids[which], self._earned[which]
+    def drop(self, places: list[int]) -> list[str]:
+        kept = np.ones(len(self.names), bool)
+        kept[places] = False
+        self._ids, self._earned = self._ids[kept], self._earned[kept]
+        return [self.names.pop(place) for place in sorted(places, reverse=True)]
 
     def welcome(self, born: np.ndarray) -> list[str]:
         """A founder's rewards count from the end of set-up, and a child's from now."""
@@ -61,21 +78,24 @@ class ParallelEnv(pettingzoo.ParallelEnv):
 
     def __init__(
         self,
-        scenario: Scenario,
+        scenario: Scenario | str | Path,
         roles: str | Sequence[str] | None = None,
         *,
         reserve: int = 0,
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
+        scenario = load_scenario(scenario)
         roles = [roles] if isinstance(roles, str) else list(dict.fromkeys(roles or roles_in(scenario)))
-        self._game = Game(scenario, roles, True, render_mode=render_mode, **options | {"arenas": 1, "events": True})
+        options |= {"arenas": 1, "events": True}
+        self._game = Game(scenario, roles, True, render_mode=render_mode, **options)
         self.world, self.render_mode = self._game.world, render_mode
         self.agents: list[str] = []
         self.possible_agents: list[str] = []
         self._listed = dict.fromkeys(roles, 0)
         self._spaces: dict[tuple[str, str], Any] = {}
         self._rosters: dict[str, _Roster] = {}
+        self._living: dict[str, Any] = {}  # each agent has False; a copy is far quicker to fill than a new dict
         self._episode: np.ndarray | None = None
         for role in roles:
             self._list(role, self.world.counts()[role] + reserve)
@@ -96,40 +116,37 @@ class ParallelEnv(pettingzoo.ParallelEnv):
         self._game.sense()
         observations: dict[str, np.ndarray] = {}
         for role, roster in self._rosters.items():
-            observations.update(self._welcome(role, roster.look()[1]))
-        self.agents = list(observations)
+            observations |= self._welcome(role, roster.look().born)
+        self.agents, self._living = list(observations), dict.fromkeys(observations, False)
         return observations, {agent: {} for agent in observations}
 
     def step(self, actions: Mapping[str, Any]) -> tuple[dict, dict, dict, dict, dict]:
-        game = self._game
+        game, living = self._game, self._living
         game.act({role: self._outputs(role, roster.names, actions) for role, roster in self._rosters.items()})
         stopped, out_of_time = self.world.finished, self.world.tick >= game.ticks
         # Past the end, half a tick is run only for the last observations.
-        final = {role: roster.look(forget=False)[0] for role, roster in self._rosters.items()} if out_of_time else {}
+        final = {role: roster.look(forget=False) for role, roster in self._rosters.items()} if out_of_time else {}
         game.sense()
-        observations: dict[str, Any] = {}
-        rewards: dict[str, float] = {}
-        terminations: dict[str, bool] = {}
+        observations, rewards, terminations, truncations = living.copy(), living.copy(), living.copy(), living.copy()
         for role, roster in self._rosters.items():
-            latest, born = roster.look()
+            latest = roster.look()
             counted = final.get(role, latest)
-            ended = (counted["alive"] == 0) | stopped
-            observations.update(zip(roster.names, latest["inputs"].astype(np.float32), strict=True))
-            rewards.update(zip(roster.names, roster.rewards(counted).tolist(), strict=True))
-            terminations.update(zip(roster.names, ended.tolist(), strict=True))
-            if out_of_time or ended.any():
-                roster.keep(~(ended | out_of_time))
-            if len(born) and not (stopped or out_of_time):
-                newborn = self._welcome(role, born)
-                observations.update(newborn)
-                rewards.update(dict.fromkeys(newborn, 0.0))
-                terminations.update(dict.fromkeys(newborn, False))
-        self.agents = [name for roster in self._rosters.values() for name in roster.names]
-        if not self.agents:
+            observations.update(zip(roster.names, latest.inputs, strict=False))
+            rewards.update(zip(roster.names, roster.rewards(counted.earned), strict=False))
+            for agent in roster.drop(counted.dead) if counted.dead else ():
+                terminations[agent] = True
+                del living[agent]
+            if len(latest.born) and not (stopped or out_of_time):
+                for agent, inputs in self._welcome(role, latest.born).items():
+                    observations[agent], rewards[agent] = inputs, 0.0
+                    living[agent] = terminations[agent] = truncations[agent] = False
+        if stopped or out_of_time:
+            (terminations if stopped else truncations).update(dict.fromkeys(living, True))
+            living.clear()
+        self.agents = list(living)
+        if not living:
+            self._rosters = {}
             game.end()
-        truncations = dict.fromkeys(terminations, False)
-        if out_of_time:
-            truncations = {agent: not dead for agent, dead in terminations.items()}
         return observations, rewards, terminations, truncations, {agent: {} for agent in observations}
 
     def render(self) -> np.ndarray | None:
@@ -140,7 +157,7 @@ class ParallelEnv(pettingzoo.ParallelEnv):
 
     def _outputs(self, role: str, names: list[str], actions: Mapping[str, Any]) -> np.ndarray:
         try:
-            listed = [actions[name] for name in names]
+            listed = list(map(actions.__getitem__, names))
         except KeyError as error:
             raise EcotopeError(f"there is no action for {error}. Give one for each of `env.agents`.") from None
         return self._game.outputs(role, listed, len(names)).reshape(1, -1) if names else np.zeros((1, 0))
