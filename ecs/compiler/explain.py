@@ -20,6 +20,12 @@ _NUMBA_SAYS = (
     (r"Unknown attribute '(\w+)' of type none", "this is always None here, so it has no `{0}`."),
     (r"Unknown attribute '(\w+)' of type (.+)", "a {1} has no `{0}` in compiled code. " + WAYS_OUT),
     (r"Cannot unify (.+?) and (.+?) for '(\w+)", "`{2}` is a {0} on one path and a {1} on another. Use two names."),
+    (r"yield in a closure", "a generator cannot be compiled. Put [] around it, or use a `for` loop."),
+    (r"format spec in f-strings", "a format such as `:.2f` cannot be compiled. Use round()."),
+    (
+        r"reflected list.*variable '(\w+)' in globals",
+        "the list `{0}` cannot be compiled in. Make it a tuple or an array.",
+    ),
     (r">>> setitem\(readonly", "this array is read-only. Keep what changes in a component or a @state class."),
     (r">>> (?:static_)?[gs]etitem\(array\([^)]*\), float", "an index must be an int, and this is a float. Use int()."),
     (r">>> (?:<unknown function>)?(.+)", "`{0}` cannot be compiled with these types. " + WAYS_OUT),

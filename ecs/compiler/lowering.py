@@ -46,6 +46,8 @@ def effect_on(view: Any, mode: str, what: str) -> Effect | None:
 
 def call(context: Any, builder: Any, function: Any, argument_types: Any, values: Any) -> Any:
     session = sessions[-1]
+    if builder.module is not session.library.shared:  # numba is compiling a function of its own, which cannot call ours
+        raise session.problem("built-in functions cannot loop over entities here. Use `for`, or a list comprehension.")
     compiled = session.specialise(function, argument_types)
     session.current.effects |= compiled.effects
     return context.call_internal(builder, compiled.descriptor, compiled.signature, values)
@@ -111,15 +113,26 @@ class Lower(lowering.Lower):
             owner, view = self._view(expr.value)
             found = self.context.typing_context.resolve_getattr(owner, expr.attr)
             return self.context.cast(self.builder, self._get(owner, view, expr.attr, found), found, result)
+        if expr.op == "unary" and expr.fn is operator.not_ and as_view(self.typeof(expr.value.name)):
+            return self.builder.not_(self._truth(expr.value))
         return super().lower_expr(result, expr)
+
+    def lower_print(self, inst: Any) -> None:
+        if any(as_view(self.typeof(argument.name)) for argument in inst.args):
+            raise sessions[-1].problem("compiled code prints numbers, text and arrays. Print its fields or its id.")
+        super().lower_print(inst)
+
+    def _truth(self, variable: Any) -> Any:
+        declared, value = self.typeof(variable.name), self.loadvar(variable.name)
+        if isinstance(declared, types.Optional):
+            return cgutils.as_bool_bit(self.builder, self.context.make_helper(self.builder, declared, value).valid)
+        return call(self.context, self.builder, declared.view.__bool__, [declared], [value])
 
     def _lower_call_normal(self, callee: Any, expr: Any, signature: Any) -> Any:
         builder = self.builder
         if not isinstance(callee, RoutineType):
-            if getattr(callee, "typing_key", None) is bool and isinstance(signature.args[0], types.Optional):
-                optional = self.context.make_helper(builder, signature.args[0], self.loadvar(expr.args[0].name))
-                if as_view(signature.args[0]):
-                    return cgutils.as_bool_bit(builder, optional.valid)
+            if getattr(callee, "typing_key", None) is bool and expr.args and as_view(signature.args[0]):
+                return self._truth(expr.args[0])
             return super()._lower_call_normal(callee, expr, signature)
         values = list(self.fold_call_args(callee, signature, expr.args, expr.vararg, expr.kws))
         receiver = [self.loadvar(expr.func.name)] if callee.receiver is not None else []
@@ -187,6 +200,8 @@ class Lower(lowering.Lower):
         elif isinstance(member, Vector):
             array = vector_type(member)
             call(context, builder, assign_elements, [array, given], [self._get(owner, view, name, array), value])
+        elif isinstance(member, Part):
+            raise sessions[-1].problem(member.refusal())
         else:
             raise sessions[-1].problem(f"{owner.view.__name__}.{name} cannot be assigned to.")
 

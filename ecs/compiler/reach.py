@@ -157,6 +157,10 @@ class Reach:
             raise EcotopeError(at_line(filename, line, _GLOBAL_RANDOM))
         if inspect.ismodule(value) and attributes:
             self._reference(value, attributes[0], attributes[1:], filename, line)
+        elif inspect.ismodule(value) and not in_library(getattr(value, "__file__", None) or sysconfig.__file__):
+            for used in sorted(self.names & vars(value).keys()):  # it is given another name, so any may be meant
+                if not inspect.ismodule(vars(value)[used]):
+                    self._reference(value, used, (), filename, line)
         else:
             self._value(value)
 

@@ -161,11 +161,11 @@ class _Writer:
         """Judged by names rather than effects, so that plain Python counts the same cells."""
         if "space" not in self.layout.parts or not hasattr(self.layout.parts["space"].view, "_start_counting"):
             return False
-        owners = [parameter.type for parameter, _ in call.wanted("component", "state", "settings")]
+        owners = [parameter.type for parameter, _ in call.wanted("state", "settings")]
         owners += [cls for rows in self.layout.kinds.values() for cls in rows.components]
         names = Reach([call.system]).names
         methods = [vars(cls)[name] for cls in owners for name in sorted(names & vars(cls).keys())]
-        return bool((names | Reach(methods).names) & _EMPTY_CELL_VERBS)
+        return bool((names | Reach(methods, refuse_random=False).names) & _EMPTY_CELL_VERBS)
 
     def _placed(self) -> list[str]:
         return [kind for kind, rows in self.layout.kinds.items() if Position in rows.components]

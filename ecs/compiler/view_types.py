@@ -178,7 +178,7 @@ def _type_operator(function: Any, method: str) -> None:
             owner = as_view(args[0]) if args else None
             if owner is None:
                 return None
-            if function is bool and isinstance(args[0], types.Optional):
+            if method == "__bool__" and isinstance(args[0], types.Optional):
                 return types.boolean(args[0])
             implementation = getattr(owner.view, method, None)
             if not inspect.isfunction(implementation):
@@ -188,5 +188,5 @@ def _type_operator(function: Any, method: str) -> None:
     templates.infer_global(function)(Operator)
 
 
-for _function, _method in OPERATORS.items():
+for _function, _method in {**OPERATORS, operator.not_: "__bool__"}.items():
     _type_operator(_function, _method)

@@ -42,11 +42,20 @@ WHEN_COMPILING = {
     "body.mas += 1": "Did you mean 'mass'",
     "body.mass = weather.haet": "Did you mean 'heat'",
     "body.legs = body.mass / 2": r"Use int\(\)",
+    "me.position = 1, 2": "Assign to its fields",
+    "body.rays.fill(ant[1].legs)": "unknown field or verb 'legs'",
     "weather.heat = 2.0": "@state",
     "body.mass = random.random()": "rng: Random",
     "body.mass = np.random.normal()": "rng: Random",
     "ant.at(position)": "use `near`",
     "body.mass = undefined": "undefined.? is not defined",
+}
+ONLY_COMPILED = {
+    "body.mass = len(json.dumps(1))": "@column_system",
+    "open('notes')": "@column_system",
+    "body.mass = sum(other.body.mass for other in ant)": r"Put \[\] around it",
+    "body.legs = len(list(ant))": "list comprehension",
+    "print(me)": "its fields or its id",
 }
 WHEN_RUNNING = {
     "body.rays[body.legs] = 1": "out of range",
@@ -102,11 +111,9 @@ def test_mistakes_that_the_compiler_sees(load, debug, line):
     assert_points_at(error, line)
 
 
-@pytest.mark.parametrize(
-    "line", ["body.mass = len(json.dumps(1))", "open('notes')", "body.mass = sum(x for x in soil)"]
-)
-def test_calls_that_cannot_compile(load, line):
-    with pytest.raises(EcotopeError, match="@column_system") as error:
+@pytest.mark.parametrize(("line", "fix"), ONLY_COMPILED.items())
+def test_calls_that_cannot_compile(load, line, fix):
+    with pytest.raises(EcotopeError, match=fix) as error:
         load(f"    {line}").world()
     assert_points_at(error, line)
 
@@ -123,7 +130,7 @@ def faulty(load):
     return load("".join(f"    if weather.case == {case}:\n        {line}\n" for case, line in enumerate(lines)))
 
 
-@pytest.mark.parametrize(("case", "line"), enumerate(WHEN_RUNNING))
+@pytest.mark.parametrize(("case", "line"), list(enumerate(WHEN_RUNNING)))
 def test_mistakes_at_run_time(faulty, debug, case, line):
     world = faulty.world(debug=debug, set={"weather.case": case})
     with pytest.raises(EcotopeError, match=f"In tick 1: .*{WHEN_RUNNING[line]}") as error:
@@ -140,6 +147,23 @@ def test_runaway_births_stop_at_the_limit_and_the_world_can_be_reset(faulty, deb
             world.step()
         world.reset()
         assert world.step(0)["ant"].id.tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("body.mas = 1", "Did you mean 'mass'"),
+        ("body.legs = body.mass", "astype"),
+        ("body.mass = ant[9].body.mass", "id 9"),
+        ("body.mass = np.nan", "left a NaN in Body.mass"),
+        ("position.x = np.inf", "position became inf"),
+    ],
+)
+def test_mistakes_in_column_systems(load, line, message):
+    signature = "def rule(body: Body, position: Position, ant: Kind):"
+    with pytest.raises(EcotopeError, match=message) as error:
+        load(f"    pass\n@column_system\n{signature}\n    {line}").world(debug=True).step()
+    assert_points_at(error, signature if "np." in line else line)
 
 
 @pytest.mark.parametrize("text", WHEN_DECLARING)

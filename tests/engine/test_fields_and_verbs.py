@@ -8,8 +8,34 @@ import numpy as np
 import pytest
 
 from ecotope.ecs import (
-    Arena, Before, Blob, Data, Entity, Grid, Id, Kind, Layer, Plane, Position, Random, Scenario, Segment, Space,
-    actuator, array, bearing, component, direction, gene, length, mean, optional, sensor, settings, state, system,
+    Arena,
+    Before,
+    Blob,
+    Data,
+    Entity,
+    Grid,
+    Id,
+    Kind,
+    Layer,
+    Plane,
+    Position,
+    Random,
+    Scenario,
+    Segment,
+    Space,
+    actuator,
+    array,
+    bearing,
+    component,
+    direction,
+    gene,
+    length,
+    mean,
+    optional,
+    sensor,
+    settings,
+    state,
+    system,
     total,
 )  # fmt: skip
 
@@ -139,7 +165,7 @@ def survey(ant: Kind, stone: Kind, space: Space, notes: Notes, soil: Layer, aren
     out[3], out[4] = space.offset((0, 0), (4, 1))
     out[5] = space.is_empty((1, 1)) + 2 * space.is_empty((2, 2)) + 4 * space.is_empty((6, 6))
     out[6] = first.claim() + 2 * first.claim()
-    out[7] = ant.get(99) is None
+    out[7] = (not ant.get(99)) & (not ant.at((2, 2))) & (ant.get(1) is not None)
     out[8] = sum([other.id for other in ant.near((2, 1), 1)])
     for number, other in enumerate(ant):
         out[9] += number * other.id

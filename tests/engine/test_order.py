@@ -6,8 +6,23 @@ import numpy as np
 import pytest
 
 from ecotope.ecs import (
-    Arena, Before, Blob, Entity, Kind, Layer, Plane, Position, Random, Scenario, array, column_system, component,
-    optional, settings, state, system,
+    Arena,
+    Before,
+    Blob,
+    Entity,
+    Kind,
+    Layer,
+    Plane,
+    Position,
+    Random,
+    Scenario,
+    array,
+    column_system,
+    component,
+    optional,
+    settings,
+    state,
+    system,
 )  # fmt: skip
 
 

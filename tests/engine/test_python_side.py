@@ -1,6 +1,7 @@
 """Column systems, esper processors and observers in one schedule with compiled systems; and the world from outside."""
 
 import gc
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import esper
@@ -9,8 +10,27 @@ import pandas as pd
 import pytest
 
 from ecotope.ecs import (
-    EcotopeError, Entity, Grid, Identity, Kind, Layer, Observer, Position, Scenario, array, column_system, component,
-    optional, state, system, text_map,
+    Before,
+    Data,
+    EcotopeError,
+    Entity,
+    Grid,
+    Identity,
+    Kind,
+    Layer,
+    Observer,
+    Plugin,
+    Position,
+    Random,
+    Scenario,
+    WorldStep,
+    array,
+    column_system,
+    component,
+    optional,
+    state,
+    system,
+    text_map,
 )  # fmt: skip
 
 
@@ -155,6 +175,39 @@ def test_arrays_outlive_growth_and_the_world():
     gc.collect()
     others = [SEA.world().step(3) for _ in range(20)]
     assert litres.tolist() == [1.5, 11.5, 50] and ticks.tolist() == [1, 0] and others
+
+
+def test_column_systems_query_spawn_and_kill():
+    @column_system
+    def refit(boats: Entity, boat: Kind, earlier: Before[Kind], rng: Random, gift: Data) -> None:
+        boats.fuel.litres += gift[0]
+        boats.alarm.level = rng.integers(2**40, size=len(boats))
+        boats.kill(boats.position.x == 1)
+        for _ in range(40):
+            boat.spawn(earlier.nearest((1, 1))).fuel.litres = earlier[2].fuel.litres
+        boats.position.y = 7
+
+    class Step(WorldStep):
+        def process(self, world):
+            world.provide("gift", np.array([[100], [200]]), per_arena=True)
+
+    class Supply(Plugin):
+        name = "supply"
+
+        def steps(self, scenario, options):
+            return [Step(), refit.using(earlier="boat")]
+
+    yard = SEA.extend(remove=SEA.systems, systems=[Supply()])
+    world, again = (yard.world(debug=True, arenas=2).step() for _ in range(2))
+    boats = world.columns("boat", 1)
+    assert boats.fuel.litres.tolist() == [202, 222] + [12] * 40 and boats.position.y.tolist() == [2, 2] + [0] * 40
+    assert world.digest() == again.digest() and world["boat"].alarm.level[0] != boats.alarm.level[0]
+
+
+def test_worlds_on_other_threads():
+    with ThreadPoolExecutor(3) as pool:
+        digests = set(pool.map(lambda _: SEA.world().step(20).digest(), range(12)))
+    assert digests == {SEA.world().step(20).digest()}
 
 
 def test_extend():

@@ -10,6 +10,8 @@ from IPython.core.interactiveshell import InteractiveShell
 from ecotope.ecs import EcotopeError
 from ecotope.ecs.compiler.reach import Reach
 
+from . import helpers
+
 MODEL = """
 from ecotope.ecs import *
 STEP = 1
@@ -49,6 +51,17 @@ def test_each_edit_changes_the_hash(edit):
         return Reach([names["count"]]).hash
 
     assert hashed(MODEL) == hashed("\n# moved down" + MODEL) != hashed(MODEL.replace(*edit))
+
+
+def test_constants_in_other_modules_are_watched(monkeypatch):
+    def by_another_name():
+        module = helpers
+        return module.BONUS
+
+    reaches = {function: Reach([function]) for function in (by_another_name, lambda: helpers.with_bonus(1))}
+    monkeypatch.setattr(helpers, "BONUS", 4)
+    for function, reach in reaches.items():
+        assert not reach.is_current() and Reach([function]).hash != reach.hash
 
 
 def test_notebook_cells_that_are_run_again(tmp_path, monkeypatch):
