@@ -12,7 +12,7 @@ from typing import Any
 
 from ..ecs import EcotopeError, Scenario, read_settings, unknown
 from .catalogue import built_in, summary_of
-from .folder import CHAMPIONS, MANIFEST, PathLike, absolute, as_data, checksum, read_manifest
+from .folder import MANIFEST, RESULT, RUNS, PathLike, absolute, as_data, champion_files, checksum, read_manifest
 from .loading import load_file, path_settings
 from .versions import check_versions, versions
 
@@ -39,7 +39,7 @@ class Experiment:
         return self.origin["name"]
 
     def changed(self, changes: Mapping[str, Any]) -> "Experiment":
-        scenario = _with_settings(self.scenario, changes)
+        scenario = _with_neat(self.scenario, changes).set(changes)
         flat = scenario.settings.flat()
         arguments = [word for key in changes for word in ("--set", f"{key}={as_text(flat[key])}")]
         return dataclasses.replace(self, scenario=scenario, arguments=[*self.arguments, *arguments])
@@ -140,6 +140,10 @@ def _open(source: Source) -> Experiment:
         return _built_in(typed.replace("_", "-"))
     if (path / MANIFEST).exists():
         manifest = read_manifest(path)
+        if manifest["command"] == "sweep":
+            raise EcotopeError(f"{typed} is a sweep. Name one of its runs, in {os.path.join(typed, RUNS)}.")
+        if manifest["command"] == "train" and not (path / RESULT).exists():
+            _log.warning("%s has not finished training, so its champions are only the best so far.", typed)
         warn_of_edits(path, manifest)
         return dataclasses.replace(_from_folder(path, manifest), arguments=[typed])
     if path.suffix == ".py":
@@ -191,14 +195,10 @@ def _from_folder(folder: Path, manifest: dict[str, Any]) -> Experiment:
         role: [folder / brain["file"] if "file" in brain else brain.get("champion") for brain in listed]
         for role, listed in manifest["options"].get("brains", {}).items()
     }
-    brains |= {file.stem: file for file in sorted((folder / CHAMPIONS).glob("[!.]*.json"))}
+    brains |= champion_files(folder)
     if manifest["command"] == "train" and not brains:
         brains = dict.fromkeys(scenario.brains, folder)  # refused if they are used: there is no champion yet
     return Experiment(scenario, experiment.origin, experiment.files, brains=brains)
-
-
-def _with_settings(scenario: Scenario, changes: Mapping[str, Any]) -> Scenario:
-    return _with_neat(scenario, changes).set(changes)
 
 
 def _with_neat(scenario: Scenario, changes: Mapping[str, Any]) -> Scenario:

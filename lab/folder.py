@@ -107,6 +107,10 @@ def read_result(folder: Path) -> dict[str, Any] | None:
     return {"run": str(folder), **result}
 
 
+def champion_files(folder: Path) -> dict[str, Path]:
+    return {file.stem: file for file in sorted((folder / CHAMPIONS).glob("[!.]*.json"))}
+
+
 def check_free(folder: Path) -> None:
     """Refuse a folder that holds anything but the leavings of a run that was killed as it began."""
     if (folder / MANIFEST).exists():

@@ -10,7 +10,7 @@ from ..ecs import EcotopeError, Scenario
 from ..systems.brain import as_genomes, channels_of
 from ..systems.brain.choice import families_of
 from .experiment import Experiment
-from .folder import CHAMPIONS, MANIFEST, POPULATIONS, PathLike, absolute, encode, read_json, read_manifest
+from .folder import MANIFEST, POPULATIONS, PathLike, absolute, champion_files, encode, read_json, read_manifest
 
 Start = PathLike | Genome | Mapping[str, PathLike | Genome]
 """A run, a genome, its file or a champion's name; or one of those for each role."""
@@ -56,7 +56,7 @@ def starting_genomes(scenario: Scenario, start: Start) -> dict[str, list[Genome]
 def champions_of(folder: Path) -> dict[str, Path]:
     """A run's champion files, by role."""
     manifest = read_manifest(folder)
-    files = {file.stem: file for file in sorted((folder / CHAMPIONS).glob("[!.]*.json"))}
+    files = champion_files(folder)
     if not files:
         why = "Carry on with `ecotope resume`." if manifest["command"] == "train" else "Name a training run."
         raise EcotopeError(f"{folder} has no champion. {why}")

@@ -108,20 +108,26 @@ def command(as_json: bool) -> Iterator[Terminal]:
 def _watchdog(terminal: Terminal) -> Iterator[None]:
     """End the process soon after Ctrl-C, whatever it is in the middle of. Run folders are made to survive that."""
     listener, alarm = socket.socketpair()
-    over = threading.Event()
+    over, interrupted = threading.Event(), threading.Event()
 
     def watch() -> None:
         with listener:
             while number := listener.recv(1):
-                if number[0] == signal.SIGINT and not over.wait(_GRACE):
-                    terminal.say_interrupted()
-                    os._exit(130)
+                if number[0] == signal.SIGINT:
+                    interrupted.set()
+                    if not over.wait(_GRACE):
+                        terminal.say_interrupted()
+                        os._exit(130)
 
     alarm.setblocking(False)
     previous = signal.set_wakeup_fd(alarm.fileno())
     threading.Thread(target=watch, daemon=True).start()
     try:
         yield
+    except Exception:
+        if interrupted.is_set():  # numba passes an interruption on as another error
+            raise KeyboardInterrupt from None
+        raise
     finally:
         over.set()
         signal.set_wakeup_fd(previous)

@@ -1,49 +1,28 @@
-"""Finishing run folders in other processes, local or on a Dask cluster. They share no disk with us.
-
-A folder travels to a worker as bytes, is worked on for a spell, and comes back with a checkpoint or its result.
-"""
+"""Finishing run folders in other processes, local or on a Dask cluster. They need share no disk with us."""
 
 import contextlib
 import multiprocessing
 import os
 import shutil
-import signal
-import sys
-import tempfile
-import threading
 import time
 from collections import Counter, deque
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..ecs import EcotopeError
-from .failures import attempt
-from .folder import CHECKPOINT, RECORDING, RESULT, write
-from .resuming import carry_on
-from .updates import quiet
+from .folder import RESULT
+from .jobs import Files, Job, pack, serve, spell_apart, spell_here, unpack, work
 
 SPELL = 30.0
 """Seconds of training between two journeys: the most that a dead worker, or a kill, can lose of one run."""
 _ATTEMPTS = 2
 _PATIENCE = 10.0  # seconds for which a cluster may have no worker
-_ONE_RUN_AT_A_TIME = threading.Lock()  # a scenario's modules belong to the whole process
 
-Files = dict[str, bytes]
 Outcome = tuple[Path, str | None]
 """A folder, and why its run failed, if it did."""
-
-
-class Job(NamedTuple):
-    files: Files
-    home: str
-    """Where the folder really is, for messages."""
-    scratch: Path | None
-    threads: int | None
-    debug: bool
-    spell: float
 
 
 def check(workers: int | None, scheduler: str | None) -> None:
@@ -78,7 +57,7 @@ class Pool:
         while True:
             places = self._places()
             while len(running) < places and (folder := again.popleft() if again else next(folders, None)):
-                job = Job(_pack(folder), str(folder), self._scratch, self._threads, self._debug, SPELL)
+                job = Job(pack(folder), str(folder), self._scratch, self._threads, self._debug, SPELL)
                 running[self._submit(job)] = folder
             if not running:
                 return
@@ -89,7 +68,7 @@ class Pool:
                 except Exception as death:
                     deaths[folder] += 1
                     files, error = {}, f"its worker died, twice ({death!r})" if deaths[folder] >= _ATTEMPTS else None
-                _unpack(files, folder)
+                unpack(files, folder)
                 if error or RESULT in files:
                     yield folder, error
                 else:
@@ -131,10 +110,10 @@ class _Processes(Pool):
 
     def _submit(self, job: Job) -> Future[Any]:
         if not self._idle:
-            self._idle.append(ProcessPoolExecutor(1, self._context, _serve, (self._lifeline,)))
+            self._idle.append(ProcessPoolExecutor(1, self._context, serve, (self._lifeline,)))
         executor = self._idle.pop()
         try:
-            future = executor.submit(work, job)
+            future = executor.submit(work, job, spell_here)
         except BrokenProcessPool:  # it died while it was idle
             return self._submit(job)
         self._busy[future] = executor
@@ -169,8 +148,8 @@ class _Cluster(Pool):
         deadline = time.monotonic() + _PATIENCE
         while time.monotonic() < deadline:
             try:
-                if workers := len(self._client.nthreads(callback_timeout=_PATIENCE)):
-                    return workers
+                if places := sum(self._client.nthreads(callback_timeout=_PATIENCE).values()):
+                    return places
             except Exception:
                 raise EcotopeError(
                     f"the Dask scheduler at {self._address} has stopped answering. What has finished is kept: "
@@ -183,46 +162,4 @@ class _Cluster(Pool):
         )
 
     def _submit(self, job: Job) -> Future[Any]:
-        return self._executor.submit(work, job)
-
-
-def work(job: Job) -> tuple[Files, str | None]:
-    """In a worker: the files that a spell of work has changed, and the reason if the run failed."""
-    if job.scratch:
-        os.makedirs(job.scratch, exist_ok=True)
-    with _ONE_RUN_AT_A_TIME, tempfile.TemporaryDirectory(dir=job.scratch) as scratch:
-        folder, deadline = Path(scratch), time.monotonic() + job.spell
-        for name, contents in job.files.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(contents)
-        error = attempt(carry_on, folder, job.threads, job.debug, quiet, None, lambda: time.monotonic() >= deadline)
-        files = _pack(folder, recording=True)
-        changed = {name: contents for name, contents in files.items() if job.files.get(name) != contents}
-        return changed, error and error.replace(scratch, job.home)
-
-
-def _serve(lifeline: Any) -> None:
-    """In a local worker: leave Ctrl-C and stdout to the parent, and end when it lets go of the pipe or dies."""
-
-    def follow() -> None:
-        with contextlib.suppress(EOFError, OSError):
-            lifeline.recv()
-        os._exit(0)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    sys.stdout = sys.stderr
-    threading.Thread(target=follow, daemon=True).start()
-
-
-def _pack(folder: Path, recording: bool = False) -> Files:
-    names = {file.relative_to(folder).as_posix(): file for file in folder.rglob("*") if file.is_file()}
-    left_out = (".",) if recording else (".", f"{RECORDING}/")
-    return {name: file.read_bytes() for name, file in names.items() if not name.startswith(left_out)}
-
-
-def _unpack(files: Files, folder: Path) -> None:
-    """The checkpoint goes after the history that it counts on, and the result last."""
-    if any(name.startswith(f"{RECORDING}/") for name in files):
-        shutil.rmtree(folder / RECORDING, ignore_errors=True)
-    for name in sorted(files, key=lambda name: (name == RESULT, name == CHECKPOINT)):
-        write(folder / name, files[name])
+        return self._executor.submit(work, job, spell_apart)

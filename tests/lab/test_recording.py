@@ -1,0 +1,106 @@
+"""What is streamed to Parquet is what the world would have kept in memory."""
+
+import gc
+import tracemalloc
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from ecotope import lab
+from ecotope.ecs import EcotopeError, Entity, Kind, Random, Scenario, component, gene, system
+from ecotope.scenarios import wolf_sheep
+from ecotope.systems import Record, recording
+
+from .helpers import start, wait_for
+
+
+@component
+class Body:
+    size: float = gene(0.5, 0, 1)
+
+
+@system
+def begin(moth: Kind, stone: Kind) -> None:
+    stone.spawn()
+    for _ in range(30):
+        moth.spawn()
+
+
+@system
+def live(me: Entity, body: Body, rng: Random) -> None:
+    if rng.chance(0.1):
+        me.breed()
+    if rng.chance(0.1):
+        me.kill()
+
+
+def test_a_recorded_run_holds_the_worlds_series_and_events(monkeypatch):
+    monkeypatch.setattr(recording, "_PART_BYTES", 10_000)
+    result = lab.run("wolf-sheep", ticks=333, seed=2, out="a")
+    world = wolf_sheep.scenario.world(2, events=True).step(333)
+    assert result["digest"] == world.digest()
+    assert len(list(Path("a/recording/events").iterdir())) > 3
+    for name, table in ("series", world.series()), ("events", world.events()):
+        pd.testing.assert_frame_equal(pd.read_parquet(f"a/recording/{name}"), pd.DataFrame(table))
+        pd.testing.assert_frame_equal(pd.DataFrame(lab.read("a").table(name)), pd.DataFrame(table))
+
+
+def test_genes_are_recorded_with_births_and_deaths_and_fields_with_ticks():
+    scenario = Scenario(kinds={"moth": [Body], "stone": []}, setup=[begin], systems=[live, Record(["moth.body"], 5)])
+    lab.run(scenario, ticks=30, out="a", debug=True)
+    events, fields = pd.read_parquet("a/recording/events"), pd.read_parquet("a/recording/fields-moth")
+    world, sizes = scenario.world(debug=True), {}
+    for tick in range(31):
+        moths = world.entities("moth")
+        sizes |= dict(zip(moths["id"], moths["body.size"], strict=True))
+        recorded = fields[fields["tick"] == tick]
+        assert recorded["body.size"].tolist() == ([] if tick % 5 else moths["body.size"].tolist())
+        world.step()
+    moths = events[events["id"].isin(sizes)]
+    assert len(set(sizes.values())) > 20
+    assert set(moths["event"]) == {"birth", "death"}
+    assert moths["body.size"].tolist() == [sizes[id] for id in moths["id"]]
+    assert events[events["kind"] == "stone"]["body.size"].isna().tolist() == [True]
+
+
+def test_a_world_records_each_arena_and_never_over_a_recording():
+    scenario = wolf_sheep.scenario.extend(systems=[Record(events=False)])
+    world = scenario.world(arenas=3, record_to="r").step(10)
+    world.close()
+    series = pd.read_parquet("r/series")
+    assert series[series["tick"] == 10]["sheep"].tolist() == [world.counts(arena)["sheep"] for arena in range(3)]
+    with pytest.raises(EcotopeError, match="already holds a recording"):
+        scenario.world(record_to="r")
+    with pytest.raises(EcotopeError, match=r"Did you mean 'sheep\.energy\.value'"):
+        wolf_sheep.scenario.extend(systems=[Record(["sheep.enrgy.value"])]).world()
+
+
+def test_memory_does_not_grow_with_the_recording(monkeypatch):
+    monkeypatch.setattr(recording, "_PART_BYTES", 100_000)
+
+    def peak(ticks):
+        gc.collect()
+        tracemalloc.start()
+        try:
+            lab.run("wolf-sheep", ticks=ticks, out=f"{ticks}", set={"wolf.count": 0})
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    peak(1)
+    assert peak(10_000) < 1.5 * peak(1000)
+
+
+def test_a_recording_is_readable_after_a_kill():
+    process = start("run", "wolf-sheep", "--ticks", 10**9, "--out", "a", "--set", "wolf.count=0")
+    try:
+        wait_for(lambda: len(list(Path().glob("a/recording/events/*.parquet"))) > 2, process)
+    finally:
+        process.kill()
+        process.communicate()
+    events = pd.read_parquet("a/recording/events")
+    births = events[events["event"] == "birth"]["id"]
+    assert births.tolist() == list(range(1, len(births) + 1))
+    assert len(births) > 1000
+    assert lab.read("a").result is None
