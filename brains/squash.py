@@ -9,12 +9,14 @@ import numpy as np
 
 _REACH = 60.0
 _STEPS = 16  # rows of the table for each unit
-_MIDDLE = _REACH * _STEPS
+_ROWS = 2048
+_MIDDLE = _ROWS // 2
+_ROUNDER = 1.5 * 2**48 + _MIDDLE / _STEPS  # adding it rounds to a sixteenth, and leaves the row in the lowest bits
 
 
 def _taylor_table() -> np.ndarray:
     """Eight terms of the logistic function s about each point, from s' = s * (1 - s)."""
-    falls = np.array([math.exp((_MIDDLE - row) / _STEPS) for row in range(2 * int(_MIDDLE) + 1)])
+    falls = np.array([math.exp((_MIDDLE - row) / _STEPS) for row in range(_ROWS)])
     terms, complement = [1.0 / (1.0 + falls)], [falls / (1.0 + falls)]
     for order in range(1, 8):
         terms.append(sum(a * b for a, b in zip(terms, reversed(complement), strict=True)) / order)
@@ -34,8 +36,9 @@ def clamp(x: float, limit: float) -> float:
 def logistic(x: float) -> float:
     """`1 / (1 + exp(-clamp(x, 60)))`, with a relative error below 2e-15."""
     x = clamp(x, _REACH)
-    row = np.uint32(x * _STEPS + (_MIDDLE + 0.5))
-    rest = x - (row - _MIDDLE) / _STEPS
+    rounded = x + _ROUNDER
+    row = np.float64(rounded).view(np.int64) & (_ROWS - 1)
+    rest = x - (rounded - _ROUNDER)
     square = rest * rest
     low = (_TAYLOR[row, 0] + rest * _TAYLOR[row, 1]) + square * (_TAYLOR[row, 2] + rest * _TAYLOR[row, 3])
     high = (_TAYLOR[row, 4] + rest * _TAYLOR[row, 5]) + square * (_TAYLOR[row, 6] + rest * _TAYLOR[row, 7])

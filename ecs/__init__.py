@@ -13,10 +13,11 @@ from .spaces import Grid, Plane, Position, Segment
 from .system import Before, Data, Observer, Plugin, System, WorldStep, column_system, system
 from .views.arena import Arena
 from .views.entity import Entity
+from .views.geometry import bearing, direction, length
 from .views.layer import Layer
 from .views.memory import read_only
 from .views.random import Random
-from .views.spatial import Space, bearing, direction, length
+from .views.spatial import Space
 from .views.table import Kind
 from .world import World
 

@@ -31,6 +31,10 @@ class Call:
     """Keys its random streams. It comes from names, so that adding a system disturbs no other."""
     arrays: dict[str, np.ndarray]
 
+    @property
+    def period(self) -> int | str | None:
+        return self.system.period
+
     def wanted(self, *roles: str) -> Iterator[tuple[Parameter, str]]:
         return ((p, part) for p, part in zip(self.system.parameters, self.parts, strict=True) if p.role in roles)
 
@@ -43,6 +47,10 @@ def bind(scenario: "Scenario", steps: Sequence[Any]) -> list[Any]:
         if not isinstance(step, System):
             bound.append(step)
             continue
+        if isinstance(step.period, str):
+            whole = [key for key, value in scenario.settings.flat().items() if type(value) is int]
+            if step.period not in whole:
+                raise step.error(f"{step.name}.every() names an {unknown('whole-number setting', step.period, whole)}")
         for kind in _kinds(scenario, step):
             label = f"{step.name} {kind}"
             seen[label] += 1

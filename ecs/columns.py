@@ -86,6 +86,9 @@ def refuse_nan(rows: np.ndarray, placements: Iterable[Placement], culprit: str) 
 def run_column_system(world: "World", call: Call, arena: int) -> None:
     storage = world._storage
     root = storage.root(arena)
+    period = world.settings.flat()[call.period] if isinstance(call.period, str) else call.period
+    if period is not None and (period <= 0 or root.tick % period):
+        return
     storage.do(Op.SETTLE, arena)
     root._seed(call.key, 0)
     root._top, root._tracked, root._cause = 0, -1, storage.plan.causes.index(call.system.name)

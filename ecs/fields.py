@@ -7,7 +7,7 @@ import re
 import typing
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NewType, TypeVar, dataclass_transform
+from typing import Any, TypeVar, dataclass_transform
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from .errors import at_caller
 
 T = TypeVar("T")
 
-Id = NewType("Id", int)
+Id = int
 """The type of a field that refers to another entity. 0 refers to none."""
 
 
@@ -32,7 +32,7 @@ class Blob:
 
 
 BLOB = np.dtype([("address", np.int64), ("length", np.int32), ("owned", np.int32)])
-_SCALARS: dict[Any, Any] = {float: np.float64, int: np.int64, bool: np.bool_, Id: np.int64}
+_SCALARS: dict[Any, Any] = {float: np.float64, int: np.int64, bool: np.bool_}
 _SCALARS |= {t: t for t in (np.float32, np.float64, np.int8, np.int16, np.int32, np.int64, np.uint8)}
 
 

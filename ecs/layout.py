@@ -127,6 +127,7 @@ class Layout:
             "_found": Maker(derive("Found", (Found,), {"_entity": Maker(entity)})),
             "_origin": Part(lambda: self.parts[f"kind_{rows.name}"].view, origin, rooted=True),
             "_stride": rows.stride,
+            "_reciprocal": 2**64 // rows.stride + 1,  # `high_product` with it divides by the stride
             "_template_offset": template,
             "_has_blobs": bool(rows.blobs),
             "_bit": bit,
@@ -134,7 +135,9 @@ class Layout:
         bases: tuple[type, ...] = (WallKind,) if Segment in rows.components else ()
         if Position in rows.components:
             bases += (self._spatial_kind,)
-        missing = [verb for verb in (*_SPATIAL_VERBS, "at", "one_at") if not any(hasattr(b, verb) for b in bases)]
+        missing = [
+            verb for verb in (*_SPATIAL_VERBS, "at", "one_at", "any_at") if not any(hasattr(b, verb) for b in bases)
+        ]
         reason = (
             "it needs a Grid. On a Plane use `near`." if Position in rows.components else "the kind has no Position."
         )

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from .binding import Call, bind
 from .compiler.program import Program
+from .compiler.reach import Reach
 from .compiler.source import Blueprint
 from .errors import EcotopeError
 from .fields import name_of
@@ -28,13 +29,17 @@ class Plan:
         if len(self.causes) > 256:
             raise EcotopeError("a scenario can have at most 255 systems of different names.")
         self.arrays = {name: values for call in self.calls for name, values in call.arrays.items()}
+        borrowers = (c for c in self.calls if any(c.wanted("data")) and "borrow" in Reach([c.system], False).names)
+        self.lent = {part for call in borrowers for _, part in call.wanted("data")}
         self.states = {name_of(p.type): p.type() for call in self.calls for p, _ in call.wanted("state")}
+        groups = [part.removeprefix("settings_") for part in self._parts("settings")]
+        groups += [call.period.partition(".")[0] for call in self.calls if isinstance(call.period, str)]
         self.layout = Layout(
             scenario.rows,
             scenario.space,
             scenario.layers,
             self.states,
-            {part[9:]: type(scenario.settings[part[9:]]) for part in self._parts("settings")},
+            {name: type(scenario.settings[name]) for name in groups},
             [part[5:] for part in self._parts("data")],
             [part[7:] for part in self._parts("kind", "layer") if part.startswith("before_")],
         )

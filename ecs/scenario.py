@@ -11,6 +11,7 @@ from typing import Any
 import esper
 
 from .binding import REDEFINE, bind
+from .compiler.reach import Reach
 from .errors import EcotopeError, at_caller, unknown
 from .fields import name_of
 from .kinds import Rows, component_type
@@ -148,6 +149,14 @@ class Scenario:
         at = places[0] if before else places[-1] + 1 if after else len(steps)
         now["systems"] = [*steps[:at], systems, *steps[at:]]
         return Scenario(**now).set(set or {})
+
+    def calls(self, verb: str) -> bool:
+        """Whether any system, or a function that one uses, names this verb."""
+        reach = self.plans.get("reach")
+        if reach is None or not reach.is_current():
+            systems = [step for step in (*self.setup, *self.systems) if isinstance(step, System)]
+            reach = self.plans["reach"] = Reach(systems, refuse_random=False)
+        return verb in reach.names
 
     def measures_of(self, kind: str) -> dict[str, str]:
         """The measures that a kind has. Those of "alive" go to the kinds that have brains, if any has."""

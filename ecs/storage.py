@@ -42,6 +42,7 @@ class Storage:
         self.layers = _make_layers(scenario, plan, count)
         self._layer_values = scenario.layers
         self._arrays: dict[str, np.ndarray] = {}
+        self._lent_out: list[np.ndarray] = []  # replaced arrays that blobs may still borrow from
         self._blocks: dict[tuple[str, int], np.ndarray] = {}
         self._starts = _starting_header(plan, scenario).copy()
         self._starts[word("_world_seed")], self._starts[word("_recording")] = seed, series
@@ -61,12 +62,16 @@ class Storage:
             spans = [(0, self.count)] if isinstance(arenas, slice) else [(arena, arena + 1) for arena in arenas]
             for begin, end in spans:
                 self.call(self.address, begin, end, int(Op.CLEAR), 0, 0, 0)
+        if isinstance(arenas, slice):
+            self._lent_out.clear()
         self.headers[arenas] = np.where(self.layout.lasting, self.headers[arenas], self._starts)
         self.headers[arenas, word("_layout")], self.headers[arenas, word("_episode")] = layouts, episodes
         for name, value in self._layer_values.items():
             self.layers[f"layer_{name}"][arenas] = value
 
     def provide(self, name: str, values: np.ndarray, per_arena: bool = False) -> None:
+        if f"data_{name}" in self.plan.lent and name in self._arrays:
+            self._lent_out.append(self._arrays[name])
         self._arrays[name] = values = np.require(values, float, ["C_CONTIGUOUS", "ALIGNED"])
         self._point(f"data_{name}", "address", values, per_arena)
         self.column(f"data_{name}", "length")[:] = values[0].size if per_arena else values.size

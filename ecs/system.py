@@ -50,6 +50,7 @@ class System:
     on_columns: bool = False
     kinds: tuple[str, ...] = ()
     bindings: Mapping[str, Any] = field(default_factory=dict)
+    period: int | str | None = None
 
     @property
     def name(self) -> str:
@@ -62,6 +63,15 @@ class System:
     def on(self, *kinds: str) -> "System":
         """The same system, for these kinds only, in this order."""
         return dataclasses.replace(self, kinds=kinds)
+
+    def every(self, period: int | str) -> "System":
+        """The same system, only in ticks that are multiples of a number, or of a setting such as "season.length".
+
+        A setting of 0 turns it off.
+        """
+        if not isinstance(period, str) and (type(period) is not int or period < 1):
+            raise at_caller(f"{self.name}.every() takes a whole number of ticks or a setting's key, not {period!r}.")
+        return dataclasses.replace(self, period=period)
 
     def using(self, **bindings: Any) -> "System":
         """The same system, with parameters bound to arrays, or to kinds, layers or settings of other names."""

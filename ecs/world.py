@@ -117,7 +117,8 @@ class World:
             self._schedule.bridges.pop(arena, None)
 
     def stop(self, arenas: Any = slice(None)) -> None:
-        """End all arenas, or some, now."""
+        """End all arenas, or some, now. One that has not been set up stays empty."""
+        self._storage.headers[arenas, word("_fresh")] = 0
         self._storage.headers[arenas, _STOPPED] = self._storage.headers[arenas, word("_stopping")] = 1
 
     def close(self) -> None:

@@ -14,7 +14,7 @@ class Steering:
 def turned(degrees: float, turn: float) -> float:
     """From 0 up to 360, for a turn of at most a circle."""
     degrees += turn
-    return degrees + 360.0 * ((degrees < 0.0) - (degrees >= 360.0))
+    return degrees + 360.0 if degrees < 0.0 else degrees - 360.0 if degrees >= 360.0 else degrees
 
 
 @system
@@ -23,7 +23,7 @@ def move_on_grid(position: Position, heading: Heading, moves: Moves) -> None:
     move = moves.strongest()
     dx, dy = heading.cell_step()
     position.move_by(dx * (move == 2), dy * (move == 2))
-    heading.degrees = turned(heading.degrees, 90.0 * ((move == 0) - (move == 1)))
+    heading.degrees = turned(heading.degrees, (90.0, -90.0, 0.0)[move])
 
 
 @system

@@ -1,9 +1,9 @@
-"""Births at fixed times."""
+"""Births by chance. For fixed breeding times, list these with `.every("breeding.period")`."""
 
 from typing import Any
 
 from ..components import Hunger
-from ..ecs import Arena, Entity, Random, setting, settings, system
+from ..ecs import Entity, Random, setting, settings, system
 
 
 @settings
@@ -26,20 +26,13 @@ def bear(me: Entity, rng: Random) -> Any:
 
 
 @system
-def reproduce(me: Entity, fertility: Fertility, breeding: Breeding, arena: Arena, rng: Random) -> None:
-    if breeding.period and arena.tick % breeding.period == 0 and rng.chance(fertility.birth):
+def reproduce(me: Entity, fertility: Fertility, rng: Random) -> None:
+    if rng.chance(fertility.birth):
         bear(me, rng)
 
 
 @system
-def reproduce_if_hungry(
-    me: Entity, hunger: Hunger, fertility: Fertility, breeding: Breeding, arena: Arena, rng: Random
-) -> None:
-    if (
-        breeding.period
-        and arena.tick % breeding.period == 0
-        and hunger.level > breeding.hunger
-        and rng.chance(fertility.birth)
-    ):
+def reproduce_if_hungry(me: Entity, hunger: Hunger, fertility: Fertility, breeding: Breeding, rng: Random) -> None:
+    if hunger.level > breeding.hunger and rng.chance(fertility.birth):
         child = bear(me, rng)
         child.hunger.level = child.hunger.meals = 0

@@ -20,10 +20,9 @@ class Feeling:
 def look_ahead(position: Position, heading: Heading, ahead: Ahead, wall: Kind, food: Kind, poison: Kind) -> None:
     dx, dy = heading.cell_step()
     cell = position.x + dx, position.y + dy
-    ahead.wall = wall.one_at(cell) is not None
-    ahead.food = food.one_at(cell) is not None
-    ahead.poison = poison.one_at(cell) is not None
-    ahead.empty = ahead.wall + ahead.food + ahead.poison == 0
+    is_wall, is_food, is_poison = wall.any_at(cell), food.any_at(cell), poison.any_at(cell)
+    ahead.wall, ahead.food, ahead.poison = is_wall, is_food, is_poison
+    ahead.empty = not is_wall | is_food | is_poison
 
 
 @system

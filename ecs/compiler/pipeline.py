@@ -4,6 +4,7 @@ Numba would optimise and assemble every function by itself and again in each cal
 point is private to the module, which also means that two cached programs can never share a symbol.
 """
 
+import gc
 import inspect
 import sys
 import types as python_types
@@ -11,6 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import llvmlite.binding as llvm
 import numba
 from numba import types
 from numba.core import compiler, errors, interpreter, ir, ir_utils, typed_passes, untyped_passes
@@ -60,10 +62,14 @@ class Session:
     def __enter__(self) -> "Session":
         global_compiler_lock.acquire()
         sessions.append(self)
+        self._collecting = gc.isenabled()
+        gc.disable()  # numba makes millions of objects, and searching them for cycles would take a third of the time
         return self
 
     def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
         sessions.pop()
+        if self._collecting:
+            gc.enable()
         global_compiler_lock.release()
         if isinstance(error, errors.NumbaError) and (message := self._problems.message(error)):
             raise EcotopeError(message) from None
@@ -174,6 +180,21 @@ class _Library(JITCodeLibrary):
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        """Numba optimises fully twice. The first time need only inline, so that reference counts can be pruned."""
+        builder = self._codegen._pass_builder()
+        inlining = llvm.create_new_module_pass_manager()
+        inlining.add_always_inliner_pass()
+        inlining.add_global_dead_code_eliminate_pass()
+        inlining.add_sroa_pass()
+        inlining.add_simplify_cfg_pass()
+        inlining.add_instruction_combine_pass()
+        inlining.add_simplify_cfg_pass()
+        inlining.add_refprune_pass()
+        inlining.run(self._final_module, builder)
+        full, builder = self._codegen._module_pass_manager(opt=2)
+        full.run(self._final_module, builder)
 
     def finalize(self) -> None:
         super().add_ir_module(self.shared)

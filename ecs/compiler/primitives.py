@@ -93,6 +93,49 @@ def _read_only(context: Any, builder: Any, values: Any) -> Any:
     return values
 
 
+@_primitive(memory.prefetch, types.none(_INT))
+def _prefetch(context: Any, builder: Any, address: Any) -> None:
+    options = [ir.IntType(32)(option) for option in (1, 3, 1)]  # for writing, keep it close, data
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), builder.inttoptr(address, BYTES), *options)
+
+
+@_primitive(memory.list_within, _INT(types.CPointer(_INT), *[_INT] * 4, types.UniTuple(types.float64, 5), _INT))
+def _list_within(
+    context: Any, builder: Any, found: Any, entries: Any, pitch: Any, first: Any, count: Any, query: Any, skip: Any
+) -> Any:
+    lanes = memory.BLOCK
+    reals, whole = ir.VectorType(ir.DoubleType(), lanes), ir.VectorType(WORD, lanes)
+
+    def spread(value: Any) -> Any:
+        vector = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, WORD(0))
+        return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), lanes)(None))
+
+    def squared_offsets(address: Any, centre: Any, period: Any) -> Any:
+        values = builder.load(
+            builder.inttoptr(builder.add(address, builder.mul(first, WORD(8))), reals.as_pointer()), align=8
+        )
+        direct = _call(builder, f"llvm.fabs.v{lanes}f64", reals, builder.fsub(values, centre))
+        around = builder.fsub(period, direct)
+        shorter = builder.select(builder.fcmp_ordered("<", around, direct), around, direct)
+        return builder.fmul(shorter, shorter)
+
+    x, y, limit, period_x, period_y = map(spread, cgutils.unpack_tuple(builder, query))
+    squared = builder.fadd(
+        squared_offsets(entries, x, period_x), squared_offsets(builder.add(entries, pitch), y, period_y)
+    )
+    steps = whole(list(range(lanes)))
+    numbers = builder.add(spread(first), steps)
+    wanted = builder.and_(
+        builder.icmp_signed("<", steps, spread(count)), builder.icmp_signed("!=", numbers, spread(skip))
+    )
+    wanted = builder.and_(wanted, builder.fcmp_ordered("<", squared, limit))
+    packed = _call(
+        builder, f"llvm.experimental.vector.compress.v{lanes}i64", whole, numbers, wanted, whole(ir.Undefined)
+    )
+    builder.store(packed, builder.bitcast(found, whole.as_pointer()), align=8)
+    return builder.zext(builder.ctpop(builder.bitcast(wanted, ir.IntType(lanes))), WORD)
+
+
 @_primitive(memory.wrapping_add, _INT(_INT, _INT))
 def _wrapping_add(context: Any, builder: Any, a: Any, b: Any) -> Any:
     return builder.add(a, b)

@@ -21,6 +21,7 @@ Effects = frozenset[Effect]
 _EVERYTHING = frozenset(
     {Effect("write", "", "")} | {Effect("use", "", w) for w in ("random", "scratch", "cause", "commit")}
 )
+_STRIP = 16
 _EMPTY_CELL_VERBS = {"is_empty", "random_empty_cell"}
 
 
@@ -78,6 +79,13 @@ def _uses(effects: Effects, what: str) -> bool:
     return any(effect.mode == "use" and effect.what == what for effect in effects)
 
 
+def _when_due(call: Call, lines: list[str]) -> list[str]:
+    if call.period is None:
+        return lines
+    period = call.period if isinstance(call.period, int) else f"root.settings_{call.period}"
+    return [f"if {period} > 0 and root._tick % {period} == 0:", *_indent(lines)]
+
+
 def function_name(call: Call) -> str:
     return f"{call.system.name.strip('<>')}_{call.key % 2**32:08x}"
 
@@ -105,57 +113,80 @@ class _Writer:
 
     def _any_effects(self, call: Call) -> Effects:
         indexed = [part for _, part in call.wanted("kind") if hasattr(self.layout.parts[part].view, "_prepare")]
-        return _EVERYTHING | {Effect("use", part, "index") for part in indexed}
+        return _EVERYTHING | {Effect("use", part, what) for part in indexed for what in ("index", "order")}
 
     def _emit(self, *lines: str) -> None:
         self.phases[-1].lines += lines
 
     def _add_steps(self, steps: Sequence[Any]) -> None:
-        group: list[Call] = []
-        for step in steps:
-            if group and not (_is_compiled(step) and self._joins(group, step)):
-                self._add_group(group)
-                group = []
+        groups: list[list[Call]] = []
+        for step in (*steps, None):
             if _is_compiled(step):
-                group.append(step)
-            else:
+                self._group_for(step, groups).append(step)
+                continue
+            while groups:
+                self._add_group(groups.pop(0))
+            if step is not None:
                 self.python_steps.append(len(self.phases))
                 self.phases.append(_Phase())
-        if group:
-            self._add_group(group)
 
-    def _joins(self, group: Sequence[Call], call: Call) -> bool:
-        effects = [effect for member in (*group, call) for effect in self.effects[member]]
-        copies = any(parameter.before for parameter in call.system.parameters)
-        return call.kind is not None and call.kind == group[0].kind and not copies and _independent(effects)
+    def _group_for(self, call: Call, groups: list[list[Call]]) -> list[Call]:
+        """The latest loop over its kind, if the call can share it and pass the loops between; else a new one."""
+        loose = call.kind and not call.period and not any(parameter.before for parameter in call.system.parameters)
+        for group in reversed(groups) if loose else ():
+            copied = [part[7:] for _, part in group[0].wanted("kind", "layer") if part.startswith("before_")]
+            if not _independent(effect for member in (*group, call) for effect in self.effects[member]):
+                break
+            if group[0].kind == call.kind and not group[0].period:
+                return group
+            if group[0].kind == call.kind or copied:
+                break
+        groups.append([])
+        return groups[-1]
 
     def _add_group(self, group: Sequence[Call]) -> None:
         effects = frozenset().union(*(self.effects[call] for call in group))
         first, table = group[0], f"root.kind_{group[0].kind}"
         counts_cells = not _independent(effects) and self._asks_for_empty_cells(first)
-        self._emit(f"# {', '.join(call.system.name for call in group)}")
-        self._emit(*(f"root.{part}._mirror(root.{part[7:]})" for p, part in first.wanted("kind", "layer") if p.before))
+        before = [f"root.{part}._mirror(root.{part[7:]})" for p, part in first.wanted("kind", "layer") if p.before]
         indexed = sorted(effect.owner for effect in effects if (effect.mode, effect.what) == ("use", "index"))
-        self._emit(*(f"root.{part}._prepare()" for part in indexed))
-        self._emit(f"root._tracked = {' | '.join(f'root.{part}._bit' for part in indexed) or 0}")
+        before += [f"root.{part}._prepare({Effect('use', part, 'order') in effects})" for part in indexed]
+        before.append(f"root._tracked = {' | '.join(f'root.{part}._bit' for part in indexed) or 0}")
+        after = ["if root._changed:", "    commit(root, False)"] if _uses(effects, "commit") else []
         if counts_cells:
-            self._emit(
-                "root.space._start_counting()", *(f"root.kind_{kind}._count_occupants()" for kind in self._placed())
-            )
+            before += ["root.space._start_counting()", *(f"root.kind_{k}._count_occupants()" for k in self._placed())]
+            after.insert(0, "root.space._counting = 0")
         body = [line for call in group for line in self._call(call)]
+        self._emit(f"# {', '.join(call.system.name for call in group)}")
         if first.kind is None:
-            self._emit(*body)
+            self._emit(*_when_due(first, [*before, *body, *after]))
         elif _independent(effects):
-            rows = f"for row in range(root._first_row, min(root._last_row, {table}._count)):"
-            me = f"me = {table}._own_entity({table}._rows + row * {table}._stride)"
-            self.phases += [_Phase([rows, *_indent([me, *body])], first.kind), _Phase()]
+            self._emit(*_when_due(first, [*before, f"{table}._plan_route()"] if indexed else before))
+            self.phases += [_Phase(_when_due(first, self._free_loop(group, bool(indexed))), first.kind), _Phase(after)]
         else:
             me = f"me = {table}._own_entity({table}._rows + halves(root._order.address)[turn] * {table}._stride)"
-            self._emit(f"for turn in range({table}._shuffle({first.key})):", *_indent([me, *body]))
-        if counts_cells:
-            self._emit("root.space._counting = 0")
-        if _uses(effects, "commit"):
-            self._emit("if root._changed:", "    commit(root, False)")
+            loop = [f"for turn in range({table}._shuffle({first.key})):", *_indent([me, *body])]
+            self._emit(*_when_due(first, [*before, *loop, *after]))
+
+    def _free_loop(self, group: Sequence[Call], routed: bool) -> list[str]:
+        """Neighbour queries make long chains of dependent work. Taking a few entities through each system in turn lets
+        the processor overlap their chains, while the rows stay in its cache.
+        """
+        table = f"root.kind_{group[0].kind}"
+        stop = f"stop = min(root._last_row, {table}.{'_visits' if routed else '_count'})"
+        me = (
+            f"me = {table}._visit(turn)"
+            if routed
+            else f"me = {table}._own_entity({table}._rows + turn * {table}._stride)"
+        )
+        if not any(_uses(self.effects[call], "scratch") for call in group):
+            body = [line for call in group for line in self._call(call)]
+            return [stop, "for turn in range(root._first_row, stop):", *_indent([me, *body])]
+        lines = [f"end = min(start + {_STRIP}, stop)"]
+        lines += [f"{table}._fetch_ahead(end, min(end + {_STRIP}, stop))"] if routed else []
+        for call in group:
+            lines += ["for turn in range(start, end):", *_indent([me, *self._call(call)])]
+        return [stop, f"for start in range(root._first_row, stop, {_STRIP}):", *_indent(lines)]
 
     def _asks_for_empty_cells(self, call: Call) -> bool:
         """Judged by names rather than effects, so that plain Python counts the same cells."""

@@ -78,6 +78,7 @@ class Entity(InArena):
         child = self._table._add(self._at)
         child._parent = self._id
         child._separate_blobs()
+        child._appear(True)
         return child
 
     def breed(self, mate: Any = None) -> Any:
@@ -91,7 +92,6 @@ class Entity(InArena):
         """Die, and return a new entity of another kind that keeps the components which both kinds have."""
         successor = kind._add(kind._template)
         successor._parent = self._id
-        successor._appear(False)
         for piece, source, size in self._pieces:
             for other, target, _ in successor._pieces:
                 if piece == other:
@@ -183,6 +183,10 @@ class PositionView(InArena):
 
     def _locate(self) -> tuple[Any, Any, int]:
         return self._read_x, self._read_y, self._at
+
+    def _start_at(self, place: Any) -> None:
+        x, y, _ = locate(place)
+        self._write_x, self._write_y = self._space._fit(x, y)
 
     def _place(self, x: Any, y: Any) -> None:
         old_x, old_y = self._x, self._y

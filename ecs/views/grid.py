@@ -3,7 +3,7 @@
 from typing import Any
 
 from .buffers import Buffer
-from .memory import fill_bytes, halves
+from .memory import fill_bytes, halves, high_product
 from .spatial import SPACE_SETTING, Space, SpatialKind
 from .view import Fault, Part, Slot, effect, locate, out_of_line
 
@@ -74,8 +74,10 @@ class GridView(Space):
             halves(self._occupants.address)[y * self.width + x] += change
 
     def _fit(self, x: int, y: int) -> tuple[int, int]:
-        if self.contains((x, y)):
-            return x, y
+        return (x, y) if self.contains((x, y)) else self._bring_in(x, y)
+
+    @out_of_line
+    def _bring_in(self, x: int, y: int) -> tuple[int, int]:
         if self.wrap:
             return x % self.width, y % self.height
         return min(max(x, 0), self.width - 1), min(max(y, 0), self.height - 1)
@@ -93,23 +95,28 @@ class GridView(Space):
 
 
 class GridKind(SpatialKind):
-    """Cells hash to buckets, so a huge empty grid costs nothing. Links are row numbers, and -1 ends a chain."""
+    """Cells hash to buckets, so a huge empty grid costs nothing. An entry is a row's number, and -1 ends a chain."""
 
     _mask = Slot()
+    _exact = Slot()  # whether every cell has a bucket of its own
     _heads = Part(Buffer)
     _links = Part(Buffer)
     _first_reach = 2.0
 
     @effect("read", "position", "alive")
-    @effect("use", "index")
+    @effect("use", "index", "order")
     def at(self, place: Any) -> Any:
         """The others in a cell."""
         self._ready()
         x, y, me = locate(place)
-        return self._close(self._list_cell(x, y, self._own_row(me), 0))
+        found = self._open(self._count)
+        count = self._list_cell(x, y, self._own_row(me), 0)
+        for i in range(count):
+            found[i] = self._entry_address(found[i])
+        return self._close(count)
 
     @effect("read", "position", "alive")
-    @effect("use", "index")
+    @effect("use", "index", "order")
     def one_at(self, place: Any) -> Any:
         """The first of `at(place)`, or None. Faster."""
         self._ready()
@@ -117,26 +124,41 @@ class GridKind(SpatialKind):
         row = self._next_in_cell(x, y, self._own_row(me), -1)
         return self._item(row) if row >= 0 else None
 
+    @effect("read", "position", "alive")
+    @effect("use", "index")
+    def any_at(self, place: Any) -> bool:
+        """Whether `at(place)` would find any. Faster still."""
+        self._ready()
+        x, y, me = locate(place)
+        if self._exact and self._own_row(me) < 0 and self._space.contains((x, y)):
+            return halves(self._heads.address)[y * self._space.width + x] >= 0
+        return self._next_in_cell(x, y, self._own_row(me), -1) >= 0
+
     def _bucket(self, x: int, y: int) -> int:
         return (y * self._space.width + x) & self._mask
 
+    def _entry_place(self, row: int) -> tuple[int, int]:
+        return self._item(row).position._x, self._item(row).position._y
+
+    def _entry_address(self, row: int) -> int:
+        return self._rows + row * self._stride
+
     def _next_in_cell(self, x: int, y: int, skip: int, row: int) -> int:
-        if self._space.see_across:
-            x, y = self._space._fit(x, y)
+        if not self._space.contains((x, y)):
+            if not self._space.see_across:
+                return -1
+            x, y = self._space._bring_in(x, y)
         links = halves(self._links.address)
         row = links[row] if row >= 0 else halves(self._heads.address)[self._bucket(x, y)]
-        while row >= 0:
-            entity = self._item(row)
-            if (entity.position._x == x) & (entity.position._y == y) & (entity._alive != 0) & (entity._at != skip):
-                break
+        while row >= 0 and (row == skip or not (self._exact or self._entry_place(row) == (x, y))):
             row = links[row]
         return row
 
     def _list_cell(self, x: int, y: int, skip: int, count: int) -> int:
-        found = self._open(self._count)
+        found = self._listed()
         row = self._next_in_cell(x, y, skip, -1)
         while row >= 0:
-            found[count] = self._item(row)._at
+            found[count] = row
             count += 1
             row = self._next_in_cell(x, y, skip, row)
         return count
@@ -154,10 +176,10 @@ class GridKind(SpatialKind):
         reach = int(min(radius, float(space.width + space.height)))
         side = 2 * reach + 1
         if side > min(space.width, space.height) or side * side > 2 * self._living:
-            for entity in self:
-                dx, dy = space.offset((x, y), entity)
-                found[count] = entity._at
-                count += (max(abs(dx), abs(dy)) <= reach) & (entity._at != skip)
+            for row in range(self._count):
+                dx, dy = space.offset((x, y), self._entry_place(row))
+                found[count] = row
+                count += (max(abs(dx), abs(dy)) <= reach) & (row != skip) & (self._item(row)._alive != 0)
             return count
         for cell_y in range(y - reach, y + reach + 1):
             for cell_x in range(x - reach, x + reach + 1):
@@ -166,40 +188,55 @@ class GridKind(SpatialKind):
 
     @out_of_line
     def _rebuild(self) -> None:
+        width, cells = self._space.width, self._space.width * self._space.height
         buckets = 64
-        while buckets < min(self._space.width * self._space.height, 16 * self._count + 1024):
+        while buckets < min(cells, 16 * self._count + 1024):
             buckets *= 2
-        self._mask = buckets - 1
-        fill_bytes(self._heads.reserve(4 * buckets), 255, 4 * buckets)
-        self._links.reserve(4 * self._count)
+        self._mask, self._exact = buckets - 1, buckets >= cells
+        used = min(buckets, cells)
+        heads, links = halves(self._heads.reserve(4 * used + 4)), halves(self._links.reserve(4 * self._count))
+        fill_bytes(self._heads.address, 255, 4 * used)
+        rows = self._rows
         for row in range(self._count - 1, -1, -1):
-            self._link(row)
-
-    def _link(self, row: int) -> None:
-        position = self._item(row).position
-        bucket = self._bucket(position._x, position._y)
-        halves(self._links.address)[row] = halves(self._heads.address)[bucket]
-        halves(self._heads.address)[bucket] = row
+            entity = self._entity(rows + row * self._stride)
+            bucket = (entity.position._y * width + entity.position._x) & (buckets - 1)
+            bucket = used + (bucket - used) * entity._alive  # the dead go to a spare one
+            links[row] = heads[bucket]
+            heads[bucket] = row
 
     def _moved(self, address: int, old_x: int, old_y: int) -> None:
         entity = self._entity(address)
         if self._space._counting and entity._alive:
             self._space._occupy(old_x, old_y, -1)
             entity._appear(True)
-        if self._follows(address):
-            self._relink((address - self._rows) // self._stride, self._bucket(old_x, old_y))
+        if self._follows(address) and entity._alive:
+            self._relink(address, self._bucket(old_x, old_y))
 
     @out_of_line
-    def _relink(self, row: int, old_bucket: int) -> None:
-        links = self._links.address
-        link = self._heads.address + 4 * old_bucket
+    def _relink(self, address: int, old_bucket: int) -> None:
+        row, position = self._unlink(address, old_bucket), self._entity(address).position
+        bucket = self._bucket(position._x, position._y)
+        halves(self._links.address)[row] = halves(self._heads.address)[bucket]
+        halves(self._heads.address)[bucket] = row
+
+    def _unlink(self, address: int, bucket: int) -> int:
+        row, links = high_product(address - self._rows, self._reciprocal), self._links.address
+        link = self._heads.address + 4 * bucket
         while halves(link)[0] != row:
             if halves(link)[0] < 0:  # numpy moved it, unknown to the index
                 self._outdate()
-                return
+                return row
             link = links + 4 * halves(link)[0]
         halves(link)[0] = halves(links)[row]
-        self._link(row)
+        return row
+
+    def _forget(self, address: int) -> None:
+        """The chain that is left is the one that a rebuild would make."""
+        state = self._index_state
+        if self._follows(address):
+            position = self._entity(address).position
+            self._index_state = state
+            self._unlink(address, self._bucket(position._x, position._y))
 
     @out_of_line
     def _count_occupants(self) -> None:

@@ -80,6 +80,32 @@ def read_only(values: np.ndarray) -> np.ndarray:
     return view
 
 
+def prefetch(address: int) -> None:
+    """Ask for a line of memory that will be wanted soon."""
+
+
+BLOCK = 8
+
+
+def list_within(
+    found: Any, entries: int, pitch: int, first: int, count: int, query: tuple[float, ...], skip: int
+) -> int:
+    """Of up to `BLOCK` entries from `first`, list the numbers of those in a circle, and say how many they are.
+
+    `entries` holds x values, then y values `pitch` bytes on. `query` is the circle's x, y and squared radius, and the
+    periods of the two axes. Compiled, it is a few vector instructions, and may read and write a whole block.
+    """
+    x, y, limit, period_x, period_y = query
+    listed = 0
+    for entry in range(first, first + min(count, BLOCK)):
+        dx, dy = abs(floats(entries)[entry] - x), abs(floats(entries + pitch)[entry] - y)
+        dx, dy = min(dx, period_x - dx), min(dy, period_y - dy)
+        if dx * dx + dy * dy < limit and entry != skip:
+            found[listed] = entry
+            listed += 1
+    return listed
+
+
 def signed(value: int) -> int:
     """The low 64 bits of any integer, as compiled code sees them. For Python only."""
     return ((value + 2**63) & _MASK) - 2**63

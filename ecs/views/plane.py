@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from .buffers import Buffer
-from .memory import fill_bytes, floats, halves
-from .spatial import SPACE_SETTING, Space, SpatialKind, direction
+from .geometry import direction
+from .memory import BLOCK, fill_bytes, floats, halves, high_product, list_within, words
+from .spatial import FRESH, SPACE_SETTING, STALE, Space, SpatialKind
 from .view import Fault, Part, Slot, locate, out_of_line
 
-_FEW = 32  # so few entities share one bucket
-_PER_BUCKET = 2.0
+_FEW = 64  # so few entities share one bucket
+_PER_BUCKET = 3.0
+_CACHE = 1 << 20  # bytes; a larger table is visited from neighbour to neighbour
 _NOWHERE = 1e150  # where the index puts the dead
 _NEVER_WRAPS = 1e300
 
@@ -87,76 +89,88 @@ class PlaneKind(SpatialKind):
     _columns = Slot()
     _lines = Slot()
     _starts = Part(Buffer)  # for each bucket, its first entry
-    _entries = Part(Buffer)  # 24 bytes each, in the order of the buckets: x, y, row and drift
+    _entries = Part(Buffer)  # in the order of the buckets: all x, all y, all rows' addresses, all drifts
+    _pitch = Slot()  # the bytes that each of those takes
     _entry_of = Part(Buffer)  # for each row, its entry
 
-    def _gather(self, x: float, y: float, radius: float, skip: int) -> int:
+    def _entry_place(self, entry: int) -> tuple[float, float]:
+        return floats(self._entries.address)[entry], floats(self._entries.address + self._pitch)[entry]
+
+    def _entry_address(self, entry: int) -> int:
+        return words(self._entries.address + 2 * self._pitch)[entry]
+
+    def _gather(self, x: float, y: float, radius: float, row: int) -> int:
         x, y, radius = float(x), float(y), float(radius)
+        self._open(self._count)
         if not (self._space.contains((x, y)) and radius > 0.0):
             if not (math.isfinite(x + y) and radius == radius):
                 raise Fault("the place or radius of a query is NaN or infinite.")
             if radius <= 0.0:
-                self._open(0)
                 return 0
             if self._space.see_across:
                 x, y = self._space._fit(x, y)
-        found = self._open(self._count)
+        query = x, y, min(radius * radius, _NOWHERE), self._period_x, self._period_y
+        skip = halves(self._entry_of.address)[row] if row >= 0 else -1
         starts, columns, lines = halves(self._starts.address), self._columns, self._lines
         if columns * lines == 1:
-            return self._scan(x, y, radius, skip, 0, starts[1], found, 0)
+            return self._scan(query, skip, 0, starts[1], 0)
         reach = (radius + self._slack) * (1.0 + 1e-12)
         left, right = _buckets_along(x, reach, self._period_x, self._left, self._scale, columns)
         top, bottom = _buckets_along(y, reach, self._period_y, self._upper, self._scale, lines)
         count = 0
         for line in range(top, bottom + 1):
             start = (line - lines if line >= lines else line) * columns
-            first, last = starts[start + left], starts[start + min(right + 1, columns)]
-            count = self._scan(x, y, radius, skip, first, last, found, count)
+            count = self._scan(query, skip, starts[start + left], starts[start + min(right + 1, columns)], count)
             if right >= columns:
-                count = self._scan(x, y, radius, skip, starts[start], starts[start + right - columns + 1], found, count)
+                count = self._scan(query, skip, starts[start], starts[start + right - columns + 1], count)
         return count
 
-    def _scan(self, x: float, y: float, radius: float, skip: int, first: int, last: int, found: Any, count: int) -> int:
-        entries = self._entries.address
-        rows, period_x, period_y = self._rows, self._period_x, self._period_y
-        limit = min(radius * radius, _NOWHERE)
-        for entry in range(entries + 24 * first, entries + 24 * last, 24):
-            dx, dy = abs(floats(entry)[0] - x), abs(floats(entry)[1] - y)
-            dx = dx if dx < period_x - dx else period_x - dx
-            dy = dy if dy < period_y - dy else period_y - dy
-            address = rows + halves(entry)[4] * self._stride
-            found[count] = address
-            count += (dx * dx + dy * dy < limit) & (address != skip)
-        return count
+    def _scan(self, query: Any, skip: int, first: int, last: int, count: int) -> int:
+        found = self._arena._scratch.address + 8 * (self._arena._top + 1)
+        entries, pitch = self._entries.address, self._pitch
+        while True:
+            count += list_within(words(found + 8 * count), entries, pitch, first, last - first, query, skip)
+            first += BLOCK
+            if first >= last:
+                return count
 
     @out_of_line
     def _rebuild(self) -> None:
         self._choose_buckets()
-        buckets = self._columns * self._lines
+        rows, count, columns, lines = self._rows, self._count, self._columns, self._lines
+        buckets = columns * lines
+        self._pitch = pitch = 8 * (self._living + BLOCK)
+        entries = self._entries.reserve(4 * pitch)
         starts = halves(self._starts.reserve(4 * buckets + 8))
-        entries = self._entries.reserve(24 * self._living)
-        entry_of = halves(self._entry_of.reserve(4 * self._count))
-        fill_bytes(self._starts.address, 0, 4 * buckets + 8)
+        entry_of = halves(self._entry_of.reserve(4 * count))
+        starts[0] = starts[1] = 0
         if buckets > 1:
-            for row in range(self._count):
-                position = self._item(row).position
-                column = _bucket_along(position._x, self._left, self._scale, self._columns)
-                bucket = _bucket_along(position._y, self._upper, self._scale, self._lines) * self._columns + column
-                entry_of[row] = bucket
-                starts[bucket + 2] += self._item(row)._alive
+            fill_bytes(self._starts.address, 0, 4 * buckets + 8)
+            left, upper, scale = self._left, self._upper, self._scale
+            for row in range(count):
+                entity = self._entity(rows + row * self._stride)
+                line = _bucket_along(entity.position._y, upper, scale, lines)
+                entry_of[row] = line * columns + _bucket_along(entity.position._x, left, scale, columns)
+                starts[entry_of[row] + 2] += entity._alive
             for bucket in range(buckets):
                 starts[bucket + 2] += starts[bucket + 1]
-        for row in range(self._count):
-            entity = self._item(row)
+        for row in range(count):
+            entity = self._entity(rows + row * self._stride)
+            entry = -1
             if entity._alive:
                 after = entry_of[row] + 1 if buckets > 1 else 1
                 entry = starts[after]
                 starts[after] = entry + 1
-                entry_of[row] = entry
-                floats(entries + 24 * entry)[0] = entity.position._x
-                floats(entries + 24 * entry)[1] = entity.position._y
-                halves(entries + 24 * entry)[4] = row
-                halves(entries + 24 * entry)[5] = 0
+                floats(entries)[entry], floats(entries + pitch)[entry] = entity.position._x, entity.position._y
+                words(entries + 2 * pitch)[entry] = entity._at
+            entry_of[row] = entry
+
+    def _plan_route(self) -> None:
+        self._visits, self._route = self._count, 0
+        if self._count * self._stride > _CACHE:
+            self._prepare(False)
+            self._visits = halves(self._starts.address)[self._columns * self._lines]
+            self._route = self._entries.address + 2 * self._pitch
 
     def _choose_buckets(self) -> None:
         space = self._space
@@ -179,21 +193,27 @@ class PlaneKind(SpatialKind):
         self._first_reach = 1.5 * side
 
     def _entry_at(self, address: int) -> int:
-        return self._entries.address + 24 * halves(self._entry_of.address)[(address - self._rows) // self._stride]
+        return halves(self._entry_of.address)[high_product(address - self._rows, self._reciprocal)]
 
     def _moved(self, address: int, old_x: float, old_y: float) -> None:
         entity = self._entity(address)
         if self._follows(address) and entity._alive:
-            entry = self._entry_at(address)
+            entries, entry = self._entries.address, self._entry_at(address)
             x, y = entity.position._x, entity.position._y
-            floats(entry)[0], floats(entry)[1] = x, y
+            floats(entries)[entry], floats(entries + self._pitch)[entry] = x, y
+            if self._slack == 0.0:
+                fill_bytes(entries + 3 * self._pitch, 0, self._pitch)
             dx, dy = abs(x - old_x), abs(y - old_y)
-            step = max(min(dx, self._period_x - dx), min(dy, self._period_y - dy))
-            drift = halves(entry)[5] + min(int(step * self._scale * 1024.0), 2**30) + 1  # in 1024ths of a bucket
-            halves(entry)[5] = min(drift, 2**30)
-            if self._columns * self._lines > 1:
-                self._slack = max(self._slack, drift / (1024.0 * self._scale) if drift < 2**30 else _NOWHERE)
+            drifts = floats(entries + 3 * self._pitch)
+            drifts[entry] += max(min(dx, self._period_x - dx), min(dy, self._period_y - dy))
+            self._slack = max(self._slack, drifts[entry], 1e-300)
+
+    def _prepare(self, in_order: bool = True) -> None:
+        """Slack only grows, so any move calls for a rebuild."""
+        if self._index_state != FRESH and (in_order or self._index_state == STALE or self._slack > 0.0):
+            self._rebuild()
+            self._index_state = FRESH
 
     def _forget(self, address: int) -> None:
         if self._follows(address):
-            floats(self._entry_at(address))[0] = _NOWHERE
+            floats(self._entries.address)[self._entry_at(address)] = _NOWHERE

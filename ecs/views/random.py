@@ -34,6 +34,12 @@ def mix(key: int, value: int) -> int:
     return folded_product(key ^ _STEP, value ^ _SALT)
 
 
+def draw(stream: int) -> tuple[int, int]:
+    """A stream's next state, and 64 random bits."""
+    stream = wrapping_add(stream, _STEP)
+    return stream, folded_product(stream, stream ^ _SALT)
+
+
 _nth = by_type(lambda things, number: things._nth(number), lambda things, number: things[number])
 
 
@@ -43,9 +49,8 @@ class Random(View):
     _stream = Slot(what="random")
 
     def _bits(self) -> int:
-        stream = wrapping_add(self._stream, _STEP)
-        self._stream = stream
-        return folded_product(stream, stream ^ _SALT)
+        self._stream, bits = draw(self._stream)
+        return bits
 
     def _unit(self) -> float:
         return (self._bits() & (2**53 - 1)) * _UNIT

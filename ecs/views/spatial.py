@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from .arena import InArena
-from .memory import words
+from .geometry import bearing, direction, length
+from .memory import BLOCK, high_product, words
 from .table import Kind
 from .view import Fault, Slot, effect, locate, out_of_line
 
@@ -16,23 +17,9 @@ STALE, FRESH, DISTURBED = 0, 1, 2
 SPACE_SETTING = "Change it with the `space` settings."
 
 
-def direction(degrees: float) -> tuple[float, float]:
-    """The unit vector at an angle. Angles are degrees clockwise from +x, with y pointing down."""
-    radians = math.radians(degrees)
-    return math.cos(radians), math.sin(radians)
-
-
-def bearing(dx: float, dy: float, heading: float = 0.0) -> float:
-    """The angle of an offset from a heading, from -180 (left) up to 180 (right)."""
-    turned = math.degrees(math.atan2(dy, dx)) - heading + 180.0
-    if not -360.0 <= turned < 360.0:
-        return turned % 360.0 - 180.0
-    return turned + (360.0 if turned < 0.0 else 0.0) - 180.0
-
-
-def length(dx: float, dy: float) -> float:
-    """The length of an offset. Unlike `math.hypot`, the same to the last digit when compiled."""
-    return math.sqrt(dx * dx + dy * dy)
+def _shortest(offset: Any, period: Any) -> Any:
+    around = offset - period if offset > 0 else offset + period
+    return around if abs(around) < abs(offset) else offset
 
 
 class Space(InArena):
@@ -47,8 +34,7 @@ class Space(InArena):
         end_x, end_y, _ = locate(end)
         dx, dy = end_x - x, end_y - y
         if self.see_across:
-            dx -= self.width * ((2 * dx > self.width) - (2 * dx < -self.width))
-            dy -= self.height * ((2 * dy > self.height) - (2 * dy < -self.height))
+            dx, dy = _shortest(dx, self.width), _shortest(dy, self.height)
         return dx, dy
 
     def distance(self, start: Any, end: Any) -> float:
@@ -60,7 +46,9 @@ class Space(InArena):
 
 
 class SpatialKind(Kind):
-    """`_gather(x, y, radius, skip)` lists the addresses near a point in the scratch. Subclasses keep the index."""
+    """Subclasses keep the index. `_gather(x, y, radius, row)` lists in the scratch the entries near a point, but for
+    that row's; `_entry_place` and `_entry_address` tell of an entry without touching its row.
+    """
 
     _index_state = Slot()
 
@@ -75,7 +63,7 @@ class SpatialKind(Kind):
         return self._close(count)
 
     @effect("read", "position", "alive")
-    @effect("use", "index")
+    @effect("use", "index", "order")
     def near(self, place: Any, radius: float, heading: Any = None, half_angle: float = 180.0) -> Any:
         """The others within `radius` of a place; with a `heading`, only those at most `half_angle` off it.
 
@@ -84,14 +72,16 @@ class SpatialKind(Kind):
         self._ready()
         x, y, me = locate(place)
         count = self._gather(x, y, radius, self._own_row(me))
-        if heading is not None:
-            found, kept = self._open(count), 0
-            for i in range(count):
-                dx, dy = self._space.offset((x, y), self._entity(found[i]))
-                found[kept] = found[i]
+        found, kept = self._listed(), 0
+        for i in range(count):
+            entry = found[i]
+            found[kept] = self._entry_address(entry)
+            if heading is None:
+                kept += 1
+            else:
+                dx, dy = self._space.offset((x, y), self._entry_place(entry))
                 kept += abs(bearing(dx, dy, heading)) <= half_angle
-            count = kept
-        return self._close(count)
+        return self._close(kept)
 
     @effect("read", "position", "alive")
     @effect("use", "index")
@@ -109,14 +99,15 @@ class SpatialKind(Kind):
             reach = radius if 2.5 * reach > min(radius, whole) else 2.0 * reach
 
     def _pick(self, x: Any, y: Any, count: int, heading: float, half_angle: float) -> tuple[int, float]:
-        found = self._open(count)
+        found = self._listed()
         best, least = 0, math.inf
         ahead_x, ahead_y, edge = 0.0, 0.0, -2.0
         if count and half_angle < 180.0:
             ahead_x, ahead_y = direction(heading)
-            edge = math.cos(math.radians(half_angle))
+            edge = direction(half_angle)[0] if half_angle >= 0.0 else 2.0
         for i in range(count):
-            dx, dy = self._space.offset((x, y), self._entity(found[i]))
+            dx, dy = self._space.offset((x, y), self._entry_place(found[i]))
+            address = self._entry_address(found[i])
             squared = float(dx * dx + dy * dy)
             # cos(angle) * |cos(angle)| is compared without a root; only a close call needs the exact angle.
             along = dx * ahead_x + dy * ahead_y
@@ -124,8 +115,8 @@ class SpatialKind(Kind):
             visible = margin > 0.0
             if abs(margin) <= 1e-9 * squared:
                 visible = abs(bearing(dx, dy, heading)) <= half_angle
-            better = visible & ((squared < least) | ((squared == least) & (found[i] < best)))
-            best = found[i] if better else best
+            better = visible & ((squared < least) | ((squared == least) & (address < best)))
+            best += (address - best) * better
             least = squared if better else least
         return best, least
 
@@ -155,14 +146,17 @@ class SpatialKind(Kind):
         return nearest
 
     def _own_row(self, address: int) -> int:
-        """Where the asking entity's row is in this table, which may be a copy of its own."""
+        """The number of the asking entity's row, here or in the table that this is a copy of; else -1."""
         origin = self._origin
-        return self._rows + address - origin._rows if origin._shows(address) else address
+        return high_product(address - origin._rows, self._reciprocal) if origin._shows(address) else -1
 
     def _open(self, room: int) -> Any:
-        """The free end of the scratch, with room for this many addresses and one to spare."""
-        arena = self._arena
-        return words(arena._scratch.reserve(8 * (arena._top + room + 2)) + 8 * (arena._top + 1))
+        """The free end of the scratch, with room for this many words and a block to spare."""
+        self._arena._scratch.reserve(8 * (self._arena._top + room + BLOCK + 1))
+        return self._listed()
+
+    def _listed(self) -> Any:
+        return words(self._arena._scratch.address + 8 * (self._arena._top + 1))
 
     def _close(self, count: int) -> Any:
         arena = self._arena
@@ -171,9 +165,9 @@ class SpatialKind(Kind):
         arena._top = start + count + 1
         return self._found(start)
 
-    def _prepare(self) -> None:
-        """A system always starts from a rebuilt index or its equal, so history cannot change the order of results."""
-        if self._index_state != FRESH:
+    def _prepare(self, in_order: bool = True) -> None:
+        """Queries that list their results start from a rebuilt index or its equal: history cannot change the order."""
+        if self._index_state == STALE or (in_order and self._index_state == DISTURBED):
             self._rebuild()
             self._index_state = FRESH
 

@@ -8,7 +8,8 @@ from typing import Any
 
 from .arena import InArena
 from .buffers import Buffer, require
-from .memory import allocate, copy_bytes, halves, release, words
+from .memory import allocate, copy_bytes, halves, high_product, prefetch, release, words
+from .random import draw, mix
 from .view import Fault, Part, Sequence, Slot, effect, out_of_line
 
 KEEP_FOUNDERS, KEEP_ALL = 1, 2
@@ -30,6 +31,8 @@ class Kind(InArena, Sequence):
     _keeps = Slot()  # which of the dead go to the log
     _logged = Slot()
     _log = Part(Buffer)
+    _visits = Slot()  # how many rows a loop in any order goes through
+    _route = Slot()  # their addresses, or 0 for the table's own order
     _report = Slot()  # where Python wants rows copied to
     _report_seats = Slot()
 
@@ -65,7 +68,8 @@ class Kind(InArena, Sequence):
         """Queue a birth with the kind's default values, and return the entity so that they can be changed."""
         child = self._add(self._template)
         if place is not None:
-            child.position.move_to(place)
+            child.position._start_at(place)
+        child._appear(True)
         return child
 
     def _nth(self, number: int) -> Any:
@@ -94,7 +98,7 @@ class Kind(InArena, Sequence):
 
     def _shows(self, address: int) -> bool:
         """False for a queued birth."""
-        return 0 <= address - self._rows < self._count * self._stride
+        return (address >= self._rows) & (address - self._rows < self._count * self._stride)
 
     def _same_kind(self, mate: Any) -> int:
         if mate._table._template_offset != self._template_offset:
@@ -121,7 +125,6 @@ class Kind(InArena, Sequence):
         child._birth_cause = arena._cause
         child._death_cause = 0
         self._seats += arena._fresh
-        child._appear(True)
         return child
 
     @out_of_line
@@ -201,16 +204,33 @@ class Kind(InArena, Sequence):
 
     def _shuffle(self, key: int) -> int:
         """Put the living rows in `arena._order` by lot, and give their number."""
-        order = halves(self._arena._order.reserve(4 * self._count + 4))
+        arena, rows = self._arena, self._rows
+        order = halves(arena._order.reserve(4 * self._count + 4))
+        order[0] = 0
+        if self._count <= 1:
+            return self._living
         count = 0
         for row in range(self._count):
             order[count] = row
-            count += self._item(row)._alive
-        self._arena._seed(key, -1)
+            count += self._entity(rows + row * self._stride)._alive
+        key = mix(arena._tick_key ^ key, -1)
         for last in range(count - 1, 0, -1):
-            other = self._arena._random.integer(last + 1)
+            key, bits = draw(key)
+            other = high_product(bits, last + 1)
             order[last], order[other] = order[other], order[last]
         return count
+
+    def _plan_route(self) -> None:
+        """Before a loop that queries the space. Kinds on a plane may choose to go from neighbour to neighbour."""
+        self._visits, self._route = self._count, 0
+
+    def _visit(self, turn: int) -> Any:
+        return self._own_entity(words(self._route)[turn] if self._route else self._rows + turn * self._stride)
+
+    def _fetch_ahead(self, start: int, end: int) -> None:
+        for turn in range(start, end if self._route else start):
+            for line in range(0, self._stride + 63, 64):
+                prefetch(words(self._route)[turn] + line)
 
     @out_of_line
     def _report_founders(self) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .spatial import direction
+from .geometry import direction
 from .table import Kind
 from .view import locate
 

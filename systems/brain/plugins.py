@@ -9,7 +9,6 @@ import numpy as np
 
 from ...brains import Genome
 from ...ecs import EcotopeError, Plugin, Scenario, System, World
-from ...ecs.compiler.reach import Reach
 from .choice import as_genomes, channels_of, families_of, lesions_of, roles_of, shipped_brain
 from .minds import Minds, codes_of
 from .python_steps import BatchThinking, Inheritance
@@ -33,7 +32,7 @@ class Think(Plugin):
         steps: list[Any] = []
         for role, codes in _codes(scenario, options).items():
             steps.append(_for_role(waking, codes, role))
-            if not all(code.vary for code in codes) and _breeds(scenario):
+            if not all(code.vary for code in codes) and scenario.calls("breed"):
                 steps.append(Inheritance(role))
             steps.append(_for_role(thinking, codes, role))
             if not all(code.step for code in codes):
@@ -69,11 +68,6 @@ think, learn = Think(), Learn()
 def _for_role(make: Callable[[tuple[Code, ...]], System], codes: tuple[Code, ...], role: str) -> System:
     rule = make(codes)
     return rule.on(role).using(**{p.name: f"{role}_{p.name}" for p in rule.parameters if p.role == "data"})
-
-
-@functools.lru_cache(maxsize=8)
-def _breeds(scenario: Scenario) -> bool:
-    return "breed" in Reach([step for step in scenario.systems if isinstance(step, System)], refuse_random=False).names
 
 
 def _codes(scenario: Scenario, options: Mapping[str, Any]) -> dict[str, tuple[Code, ...]]:

@@ -1,0 +1,60 @@
+"""Angles in degrees, clockwise from +x with y pointing down.
+
+Each function looks up the nearest entry of a table and adds a short series. That is faster than the C library, good to
+about 1e-15, and exact at multiples of 90 degrees.
+"""
+
+import math
+
+import numpy as np
+
+from .view import Fault, out_of_line
+
+_RADIANS, _DEGREES = math.pi / 180.0, 180.0 / math.pi
+_QUARTER = [math.sin(math.radians(degrees)) for degrees in range(91)]
+_SINES = np.array((_QUARTER[:90] + _QUARTER[90:0:-1] + [-s for s in _QUARTER[:90] + _QUARTER[90:0:-1]]) * 2) + 0.0
+_ARCTANGENTS = np.array([math.degrees(math.atan(step / 64)) for step in range(128)])
+
+
+@out_of_line
+def _within_circle(degrees: float) -> float:
+    if not math.isfinite(degrees):
+        raise Fault("an angle is NaN or infinite.")
+    return degrees % 360.0
+
+
+def direction(degrees: float) -> tuple[float, float]:
+    """The unit vector at an angle."""
+    if not 0.0 <= degrees < 360.0:
+        degrees = _within_circle(degrees)
+    whole = int(degrees + 0.5) & 511
+    rest = (degrees - whole) * _RADIANS
+    square = rest * rest
+    sine = rest - rest * square * (1 / 6 - square * (1 / 120))
+    versine = square * (0.5 - square * (1 / 24 - square * (1 / 720)))
+    y, x = float(_SINES[whole]), float(_SINES[whole + 90])
+    return x - (x * versine + y * sine), y - (y * versine - x * sine)
+
+
+def bearing(dx: float, dy: float, heading: float = 0.0) -> float:
+    """The angle of an offset from a heading, from -180 (left) up to 180 (right). No offset counts as along +x."""
+    across, down = abs(float(dx)), abs(float(dy))
+    if not across + down < math.inf:
+        raise Fault("an offset is NaN or infinite.")
+    slope = min(across, down) / max(across, down, 5e-324)
+    step = int(slope * 64.0 + 0.5) & 127
+    rest = (slope - step / 64) / (1.0 + slope * (step / 64))
+    square = rest * rest
+    angle = float(_ARCTANGENTS[step]) + _DEGREES * (
+        rest - rest * square * (1 / 3 - square * (1 / 5 - square * (1 / 7)))
+    )
+    angle = abs(90.0 * (down > across) - angle)
+    angle = math.copysign(180.0 * (dx < 0) - angle, dy) - heading + 180.0
+    if not -360.0 <= angle < 360.0:
+        return _within_circle(angle) - 180.0
+    return angle + 360.0 * (angle < 0.0) - 180.0
+
+
+def length(dx: float, dy: float) -> float:
+    """The length of an offset. Unlike `math.hypot`, the same to the last digit when compiled."""
+    return math.sqrt(dx * dx + dy * dy)
