@@ -1,6 +1,7 @@
 """The genomes of one world, packed for the compiled tick."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,9 +11,15 @@ from .rules import ENTRY, Code
 
 
 def code_of(family: Family) -> Code:
-    """A batch shares its genome's parameters, so a family that steps in Python mutates there too."""
     code = Code.of(family)
+    if type(family).mutate is Family.mutate and not (code.step and code.vary):  # such as a scripted brain
+        return code._replace(vary=_breed_true)
+    # A batch shares its genome's parameters, so a family that steps in Python mutates there too.
     return code if code.step else code._replace(vary=None)
+
+
+def _breed_true(parameters: np.ndarray, rng: Any) -> None:
+    pass
 
 
 def codes_of(families: Sequence[Family]) -> tuple[Code, ...]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...brains import Family, Genome
+from ...brains import Genome
 from ...ecs import EcotopeError, World, WorldStep, read_only
 from ...ecs.views.memory import float_array
 from .minds import Minds
@@ -24,7 +24,7 @@ class Inheritance(WorldStep):
         for row, arena in zip(waiting.tolist(), arenas[waiting].tolist(), strict=True):
             me = rows[row]
             id, genome = int(me["id"]), minds.genome(self.role, arena, int(me["brain.genome"]))
-            if me["bred"] and type(genome.family).mutate is not Family.mutate:  # a scripted brain has no genes
+            if me["bred"]:
                 genes = genome.family.mutate(genome.genes, np.random.default_rng(me["brain.luck"]))
                 if (child := Genome(genome.family, genes, genome.channels)).network:
                     genome = minds.arisen[self.role, arena, -id] = child
