@@ -13,6 +13,7 @@ import pytest
 from PIL import Image
 
 from ecotope.evolution import evaluate
+from ecotope.lab import load_scenario
 from ecotope.scenarios import predator_prey
 from ecotope.systems.brain import brain_graph
 
@@ -61,6 +62,14 @@ def test_the_tutorials_rabbits_evolve_to_beat_the_wanderers(run_page):
     assert after.mean > before.mean + 10 * (before.stderr + after.stderr)
 
 
+def test_the_tutorial_loads_as_a_file_whichever_blocks_are_run_twice(tmp_path):
+    kept = [block for block in blocks("tutorial.md") if not block.startswith("# notebook")]
+    (tmp_path / "meadow.py").write_text("\n".join(2 * block for block in kept), encoding="utf-8")
+    assert evaluate(
+        load_scenario(tmp_path / "meadow.py").set({"meadow.rabbits": 1}), episodes=1, debug=True
+    ).agent_steps
+
+
 def test_the_thirsty_drink_and_die():
     scenario = importlib.import_module("thirst").scenario
     world = scenario.world(seed=5, arenas=40, events=True).step(1500)
@@ -101,7 +110,7 @@ def test_the_new_sensor_grows_the_brain_and_is_trained(run_page):
 def test_the_spiking_family_trains_saves_loads_and_draws(run_page):
     names = run_page("examples/README.md")
     scenario, trained, loaded = names["spiking"].scenario, names["spiked"], names["loaded"]
-    assert trained.held_out.measures["score"].mean > 3 * trained.history[0]["mean"]
+    assert trained.held_out.measures["score"].mean > 8 * trained.history[0]["mean"]
     assert evaluate(scenario, {"agent": loaded}, 1000).measures == trained.held_out.measures
     assert np.array(Image.open(names["folder"] / "spiking.png")).std() > 10
     world = scenario.world(brains={"agent": loaded}).step(2)
