@@ -7,8 +7,9 @@ from .brain import Brain
 from .look import Look
 from .senses import Ahead, Nearest, Target, Vigour
 from .things import Food, Nutrition, Poison, Wall
+from .vehicle import Drive, Ranges
 
 __all__ = [
-    "Ahead", "Brain", "Choices", "Energy", "Food", "Heading", "Hunger", "Look", "Moves", "Nearest", "Nutrition",
-    "Poison", "Position", "Score", "Segment", "Target", "Turns", "Vigour", "Wall",
+    "Ahead", "Brain", "Choices", "Drive", "Energy", "Food", "Heading", "Hunger", "Look", "Moves", "Nearest",
+    "Nutrition", "Poison", "Position", "Ranges", "Score", "Segment", "Target", "Turns", "Vigour", "Wall",
 ]  # fmt: skip

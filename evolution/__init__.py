@@ -1,13 +1,15 @@
 """Optimisers, evaluation over many arenas, stages and champions."""
 
 from .arenas import Arenas
+from .budget import budgeted
 from .cma import CMAES, Cma
 from .genetic import Genetic, GeneticAlgorithm
+from .novelty import Novelty
 from .scoring import Estimate, Evaluation, evaluate, score
 from .stages import Behaviour, Stage, Training, Trial
 from .trainer import Trained, Trainer, train
 
 __all__ = [
-    "CMAES", "Arenas", "Behaviour", "Cma", "Estimate", "Evaluation", "Genetic", "GeneticAlgorithm", "Stage", "Trained",
-    "Trainer", "Training", "Trial", "evaluate", "score", "train",
+    "CMAES", "Arenas", "Behaviour", "Cma", "Estimate", "Evaluation", "Genetic", "GeneticAlgorithm", "Novelty", "Stage",
+    "Trained", "Trainer", "Training", "Trial", "budgeted", "evaluate", "score", "train",
 ]  # fmt: skip
