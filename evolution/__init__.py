@@ -7,9 +7,11 @@ from .genetic import Genetic, GeneticAlgorithm
 from .novelty import Novelty
 from .scoring import Estimate, Evaluation, evaluate, score
 from .stages import Behaviour, Stage, Training, Trial
+from .tournament import PastAndPresent, Tournament
 from .trainer import Trained, Trainer, train
 
 __all__ = [
-    "CMAES", "Arenas", "Behaviour", "Cma", "Estimate", "Evaluation", "Genetic", "GeneticAlgorithm", "Novelty", "Stage",
-    "Trained", "Trainer", "Training", "Trial", "budgeted", "evaluate", "score", "train",
+    "CMAES", "Arenas", "Behaviour", "Cma", "Estimate", "Evaluation", "Genetic", "GeneticAlgorithm", "Novelty",
+    "PastAndPresent", "Stage", "Tournament", "Trained", "Trainer", "Training", "Trial", "budgeted", "evaluate", "score",
+    "train",
 ]  # fmt: skip

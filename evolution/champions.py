@@ -1,5 +1,6 @@
 """A stage's best genomes, from which its champion is chosen."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from ..brains import Genome
@@ -16,8 +17,8 @@ class Entry(NamedTuple):
 class HallOfFame:
     """Each generation's best: the latest few, and the few with the highest scores. A high score may be luck."""
 
-    def __init__(self) -> None:
-        self.entries: list[Entry] = []
+    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        self.entries = list(entries)
 
     def add(self, entry: Entry) -> None:
         entries = [*self.entries, entry]

@@ -24,6 +24,7 @@ class Purpose(enum.IntEnum):
     FIXED_LAYOUTS = 2
     RESCORING = 3
     HELD_OUT = 4
+    TOURNAMENT = 5
 
     def first_episode(self, generation: int = 0) -> int:
         return self << 60 | generation << 32
@@ -65,7 +66,7 @@ def score(
     layouts = None if first_layout is None else first_layout + numbers
     measures = arenas.play(brains, seating, first_episode + numbers, layouts, ticks)[role]
     if not mixed:
-        return {name: _team_means(v).reshape(count, size, *v.shape[2:]).swapaxes(0, 1) for name, v in measures.items()}
+        return {name: team_means(v).reshape(count, size, *v.shape[2:]).swapaxes(0, 1) for name, v in measures.items()}
     if any(values.shape[1] != seats or np.isnan(values).any() for values in measures.values()):
         raise EcotopeError(f"arenas differ in their number of {role!r}, so genomes cannot share them. Use clones=True.")
     places = np.argsort(orders, axis=1).T
@@ -74,7 +75,7 @@ def score(
     }
 
 
-def _team_means(values: np.ndarray) -> np.ndarray:
+def team_means(values: np.ndarray) -> np.ndarray:
     """An empty seat does not count, and an empty arena gives 0."""
     return (
         values[:, 0]
@@ -134,7 +135,7 @@ def evaluate(
             for name in trial.measures or played[kind]:
                 if name not in played[kind]:
                     raise EcotopeError(f"the trial of {kind!r} names an {unknown('measure', name, played[kind])}")
-                values[kind, name] = _team_means(played[kind][name])
+                values[kind, name] = team_means(played[kind][name])
     shared = [name for _, name in values]
     labels = {(kind, name): f"{kind}.{name}" if shared.count(name) > 1 else name for kind, name in values}
     main = {kind: label for (kind, name), label in reversed(labels.items()) if values[kind, name].ndim == 1}

@@ -17,7 +17,13 @@ One that keeps state, as novelty search does, also has `save()` and `restore(dat
 """
 
 Opponents = Callable[[Sequence[Genome], np.random.Generator, int], Sequence[Any]]
-"""From a role's best of each generation so far, and a number of arenas, to that role's brain in each arena."""
+"""From a role's best of each generation so far, and a number of arenas, to that role's brain in each arena.
+
+Until that role has had a generation, the function is not called, and members of its first population play.
+"""
+
+Analysis = Callable[[Any], Any]
+"""From the finished `Trainer` to JSON data. One that reads `Trainer.archive` names the roles in its `archived`."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +31,8 @@ class Conditions:
     """What an arena is like, beyond the scenario itself."""
 
     against: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
-    """Other roles' brains: anything that `brains=` takes, or `Opponents`. By default, their latest champions."""
+    """Other roles' brains: anything that `brains=` takes, or `Opponents`. By default, their latest champions,
+    or the latest best of those that evolve alongside."""
     set: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
     ticks: int | None = field(default=None, kw_only=True)
 
@@ -51,6 +58,8 @@ class Stage(Conditions):
     rescoring: int = 100
     optimiser: Callable[..., Optimiser] | None = None
     """`(family, channels, size, seed, start)`. By default the family's own, or else the genetic algorithm."""
+    alongside: bool = field(default=False, kw_only=True)
+    """Whether it takes turns with the stage before it, a generation each, instead of waiting for that to end."""
 
     def __post_init__(self) -> None:
         for name in ("generations", "population", "arenas", "rescoring"):
@@ -86,6 +95,8 @@ class Training:
     held_out: int = 200
     """In how many unseen arenas the champions are judged."""
     behaviour: Behaviour | None = None
+    analyses: Mapping[str, Analysis] = field(default_factory=dict)
+    """Made when training ends, and kept by name in a run's result."""
 
     groups: ClassVar = (Genetic,)
     """The settings that training adds to its scenario."""

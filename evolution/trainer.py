@@ -24,6 +24,15 @@ from .stages import Stage, Training
 DEFAULT_POPULATION = 100
 
 
+@dataclasses.dataclass
+class _Underway:
+    """A stage that has begun."""
+
+    number: int
+    age: int = 0
+    hall: HallOfFame = dataclasses.field(default_factory=HallOfFame)
+
+
 class Trainer:
     """Call `step` until `done`. `champions` then holds each role's."""
 
@@ -51,17 +60,15 @@ class Trainer:
         self.generation = 0
         """How many have been completed, in all stages."""
         self.champions: dict[str, Genome] = {}
-        self.archive: dict[str, list[Genome]] = {
-            r: [] for s in self.stages for r, how in s.against.items() if callable(how)
-        }
-        """The best of every generation, for the roles whose opponents are drawn from them."""
+        self.archive: dict[str, list[Genome]] = {role: [] for role in _archived(self.stages, scenario.training)}
+        """The best of every generation, for the roles that `Opponents` or an analysis draw on."""
         self.endings: dict[str, str] = {}
         """Why a role's search ended early."""
         self.best: Genome | None = None
         """The best of the latest generation."""
         self.agent_steps, self.seconds = 0, 0.0
-        self._stage, self._age = 0, 0  # the stage in progress, and its generations so far
-        self._hall = HallOfFame()
+        self._groups = _side_by_side(self.stages)
+        self._underway = self._next_group(after=-1)  # the first has the next turn
         self._history_hash = ""
         self._options: dict[str, Any] = {"threads": threads, "debug": debug}
         self._start = {
@@ -77,22 +84,32 @@ class Trainer:
         )
         self._optimisers: dict[str, Optimiser] = {}
         self._arenas: dict[str, Arenas] = {}
+        self._batch = batch
         for stage in self.stages:
-            self._prepare(stage, batch)
+            self._prepare(stage)
+        for analysis in scenario.training.analyses.values():
+            if hasattr(analysis, "check"):
+                analysis.check(scenario)
 
     @property
     def done(self) -> bool:
-        return self._stage == len(self.stages)
+        return not self._underway
 
     @property
     def stage(self) -> Stage | None:
         """The one that the next generation belongs to."""
-        return None if self.done else self.stages[self._stage]
+        return None if self.done else self.stages[self._underway[0].number]
 
     @property
     def planned(self) -> int:
         """How many generations there will be, if no search ends early."""
-        return self.generation - self._age + sum(stage.generations for stage in self.stages[self._stage :])
+        later = [
+            _Underway(n)
+            for group in self._groups
+            if self._underway and group[0] > self._underway[0].number
+            for n in group
+        ]
+        return self.generation + sum(self.stages[s.number].generations - s.age for s in (*self._underway, *later))
 
     @property
     def digest(self) -> str:
@@ -102,24 +119,28 @@ class Trainer:
 
     def step(self) -> dict[str, Any]:
         """Run one generation, and give its row of the history. If it is interrupted, go on from the last `save`."""
-        started, stage = time.perf_counter(), self.stages[self._stage]
+        started, turn = time.perf_counter(), self._underway[0]
+        stage = self.stages[turn.number]
         optimiser = self._optimisers[stage.role]
         genomes = self._wrap(stage.role, optimiser.ask())
         steps = self.agent_steps
-        fitness = self._fitness_of(genomes, self._measure(stage, genomes, Purpose.TRAINING), self._fitness[self._stage])
+        fitness = self._fitness_of(genomes, self._measure(stage, genomes, Purpose.TRAINING), self._fitness[turn.number])
         statistics = optimiser.tell(fitness)
         self.best = genomes[int(fitness.argmax())]
-        self._hall.add(Entry(self.generation, float(fitness.max()), self.best))
+        turn.hall.add(Entry(self.generation, float(fitness.max()), self.best))
         if stage.role in self.archive:
             self.archive[stage.role].append(self.best)
-        row = {"generation": self.generation, "stage": self._stage, "role": stage.role, **_summary(genomes, fitness)}
+        row = {"generation": self.generation, "stage": turn.number, "role": stage.role, **_summary(genomes, fitness)}
         self._history_hash = hashlib.sha256(self._history_hash.encode() + fitness.tobytes()).hexdigest()
         self.generation += 1
-        self._age += 1
+        turn.age += 1
         if optimiser.finished:
             self.endings[stage.role] = optimiser.finished
-        if self._age == stage.generations or optimiser.finished:
-            self._end_stage(stage)
+        if turn.age == stage.generations or optimiser.finished:
+            self.champions[stage.role] = self._champion(turn)
+            self._underway = self._underway[1:] or self._next_group(after=turn.number)
+        else:
+            self._underway = [*self._underway[1:], turn]
         self.seconds += time.perf_counter() - started
         return row | {"agent_steps": self.agent_steps - steps} | statistics
 
@@ -127,6 +148,12 @@ class Trainer:
         """The champions on arenas that played no part in training or in choosing them."""
         episodes = self.scenario.training.held_out
         return evaluate(self.scenario, self.champions, episodes, seed=self.seed, **self._options)
+
+    def arenas(self, changes: Mapping[str, Any]) -> Arenas:
+        """The scenario with those settings changed, to be played with this training's seed and options."""
+        if (key := repr(changes)) not in self._arenas:
+            self._arenas[key] = Arenas(self.scenario.set(changes), self.seed, batch=self._batch, **self._options)
+        return self._arenas[key]
 
     def population(self, role: str) -> list[Genome]:
         """A role's next generation, or its champion if its search has ended."""
@@ -136,11 +163,15 @@ class Trainer:
 
     def save(self) -> dict[str, Any]:
         """JSON data from which `restore`, on a trainer made with the same arguments, goes on exactly."""
+        turn, *waiting = self._underway or [_Underway(len(self.stages))]
         return {
             **{name: getattr(self, name) for name in _PLAIN},
+            "_stage": turn.number,
+            "_age": turn.age,
+            **({"waiting": [[s.number, s.age, s.hall.save()] for s in waiting]} if waiting else {}),
             "champions": {role: genome.to_data() for role, genome in self.champions.items()},
             "archive": {role: [genome.to_data() for genome in listed] for role, listed in self.archive.items()},
-            "hall": self._hall.save(),
+            "hall": turn.hall.save(),
             "optimisers": {role: optimiser.save() for role, optimiser in self._optimisers.items()},
             "fitness": [fitness.save() for fitness in self._stateful],
         }
@@ -153,15 +184,19 @@ class Trainer:
             setattr(self, name, copy.copy(data[name]))
         self.champions = {role: genome(role, saved) for role, saved in data["champions"].items()}
         self.archive = {role: [genome(role, saved) for saved in listed] for role, listed in data["archive"].items()}
-        self._hall.entries = [
-            Entry(at, value, genome(self.stages[self._stage].role, g)) for at, value, g in data["hall"]
+        self._underway = [
+            _Underway(
+                number, age, HallOfFame(Entry(at, value, genome(self.stages[number].role, g)) for at, value, g in hall)
+            )
+            for number, age, hall in ([data["_stage"], data["_age"], data["hall"]], *data.get("waiting", ()))
+            if number < len(self.stages)
         ]
         for role, optimiser in self._optimisers.items():
             optimiser.restore(data["optimisers"][role])
         for fitness, saved in zip(self._stateful, data["fitness"], strict=True):
             fitness.restore(saved)
 
-    def _prepare(self, stage: Stage, batch: int | None) -> None:
+    def _prepare(self, stage: Stage) -> None:
         """Refuse what is wrong, and compile, before any work starts."""
         scenario, role = self.scenario, stage.role
         channels = channels_of(scenario, role)
@@ -175,10 +210,9 @@ class Trainer:
         if role not in self._optimisers:
             family.check(channels)
             self._optimisers[role] = self._optimiser(stage, family)
-        if (key := repr(stage.set)) not in self._arenas:
-            self._arenas[key] = Arenas(scenario.set(stage.set), self.seed, batch=batch, **self._options)
+        if repr(stage.set) not in self._arenas:
             others = {other: [None] for other in scenario.brains}
-            self._arenas[key].seats({**others, role: self.population(role)[:1]})
+            self.arenas(stage.set).seats({**others, role: self.population(role)[:1]})
 
     def _optimiser(self, stage: Stage, family: Family) -> Optimiser:
         start = self._start.get(stage.role, [])
@@ -204,11 +238,8 @@ class Trainer:
         training = purpose is Purpose.TRAINING
         count = stage.arenas if training else stage.rescoring
         rng = stream(self.seed, purpose, self.generation)
-        against: dict[str, Any] = {role: listed[0] for role, listed in self._start.items() if listed} | self.champions
-        for role, how in stage.against.items():
-            against[role] = list(how(self.archive[role], rng, count)) if callable(how) else how
-        against.pop(stage.role, None)
-        arenas = self._arenas[repr(stage.set)]
+        against = self._others(stage, rng, count)
+        arenas = self.arenas(stage.set)
         before = arenas.agent_steps
         measures = score(
             arenas,
@@ -224,6 +255,24 @@ class Trainer:
         self.agent_steps += arenas.agent_steps - before
         return measures
 
+    def _others(self, stage: Stage, rng: np.random.Generator, count: int) -> dict[str, Any]:
+        """The brains of the other roles, in `count` arenas."""
+
+        def newcomers(role: str) -> list[Genome]:
+            genomes = self.population(role)
+            return [genomes[number] for number in rng.integers(len(genomes), size=count)]
+
+        others: dict[str, Any] = {role: listed[0] for role, listed in self._start.items() if listed} | self.champions
+        for waiting in self._underway[1:]:
+            if (role := self.stages[waiting.number].role) not in stage.against:
+                others[role] = waiting.hall.last if waiting.age else others.get(role) or newcomers(role)
+        for role, how in stage.against.items():
+            if callable(how):
+                how = list(how(self.archive[role], rng, count)) if self.archive[role] else newcomers(role)
+            others[role] = how
+        others.pop(stage.role, None)
+        return others
+
     def _fitness_of(self, genomes: Sequence[Genome], measures: Measures, how: Any) -> np.ndarray:
         fitness = np.array(measures[how].mean(axis=1) if isinstance(how, str) else how(measures), dtype=float)
         if fitness.shape != (len(genomes),):
@@ -234,21 +283,45 @@ class Trainer:
         fitness[[genome.network is None for genome in genomes]] = 0.0
         return fitness
 
-    def _end_stage(self, stage: Stage) -> None:
-        champion = self._hall.best_ever if stage.champion == "best ever" else self._hall.last
-        if stage.champion == "rescored":
-            finalists = [entry.genome for entry in reversed(self._hall.entries)]
-            measures = self._measure(stage, finalists, Purpose.RESCORING)
-            fitness = self._fitness_of(finalists, measures, self._fitness[self._stage])
-            champion = finalists[int(np.nan_to_num(fitness, nan=-np.inf).argmax())]
-        self.champions[stage.role] = champion
-        self._hall, self._age = HallOfFame(), 0
-        self._stage += 1
-        while not self.done and self.stages[self._stage].role in self.endings:
-            self._stage += 1
+    def _champion(self, ended: _Underway) -> Genome:
+        stage, hall = self.stages[ended.number], ended.hall
+        if stage.champion != "rescored":
+            return hall.best_ever if stage.champion == "best ever" else hall.last
+        finalists = [entry.genome for entry in reversed(hall.entries)]
+        measures = self._measure(stage, finalists, Purpose.RESCORING)
+        fitness = self._fitness_of(finalists, measures, self._fitness[ended.number])
+        return finalists[int(np.nan_to_num(fitness, nan=-np.inf).argmax())]
+
+    def _next_group(self, after: int) -> list[_Underway]:
+        """The next stages that run side by side, without those whose search has ended."""
+        for group in (group for group in self._groups if group[0] > after):
+            if begun := [_Underway(number) for number in group if self.stages[number].role not in self.endings]:
+                return begun
+        return []
 
 
-_PLAIN = ("generation", "endings", "agent_steps", "seconds", "_stage", "_age", "_history_hash")
+_PLAIN = ("generation", "endings", "agent_steps", "seconds", "_history_hash")
+
+
+def _side_by_side(stages: Sequence[Stage]) -> list[list[int]]:
+    """The stages' numbers, in groups that take turns."""
+    groups: list[list[int]] = []
+    for number, stage in enumerate(stages):
+        if not stage.alongside:
+            groups.append([])
+        elif not groups or any(stages[other].role == stage.role for other in groups[-1]):
+            raise EcotopeError(f"a stage of {stage.role!r} with alongside=True must follow a stage of another role.")
+        groups[-1].append(number)
+    return groups
+
+
+def _archived(stages: Sequence[Stage], training: Training) -> list[str]:
+    roles = [role for stage in stages for role, how in stage.against.items() if callable(how)]
+    roles += [role for analysis in training.analyses.values() for role in getattr(analysis, "archived", ())]
+    for role in roles:
+        if all(stage.role != role for stage in stages):
+            raise EcotopeError(f"no stage trains {role!r}, so it has no past champions to play. Add a Stage for it.")
+    return roles
 
 
 def _summary(genomes: Sequence[Genome], fitness: np.ndarray) -> dict[str, Any]:
