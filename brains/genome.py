@@ -55,8 +55,9 @@ class Genome:
         """`families` are preferred to new ones with default settings. `channels` serve if the data names none."""
         if not (isinstance(data, dict) and {"format", "brain", "genome"} <= data.keys()):
             raise EcotopeError('a genome is a JSON object with "format", "brain" and "genome".')
-        if type(data["format"]) is not int or data["format"] != FORMAT:
-            raise EcotopeError(f"its format is {data['format']!r}, and this version reads {FORMAT}. Upgrade ecotope.")
+        if isinstance(version := data["format"], bool) or version != FORMAT:
+            fix = "Upgrade ecotope" if type(version) is int and version > FORMAT else f'Write "format": {FORMAT}'
+            raise EcotopeError(f"its format is {version!r}, and this version reads {FORMAT}. {fix}.")
         family = _family_named(str(data["brain"]), families)
         if "inputs" in data or "outputs" in data:
             sides: list[Any] = [data.get("inputs"), data.get("outputs")]
