@@ -9,7 +9,19 @@ from typing import Any
 
 from ..ecs import EcotopeError
 from ..evolution import Trainer
-from .folder import CHAMPIONS, CHECKPOINT, FORMAT, HISTORY, checksum, encode, read_json, read_manifest, write, writing
+from .folder import (
+    CHAMPIONS,
+    CHECKPOINT,
+    FORMAT,
+    HISTORY,
+    checksum,
+    encode,
+    plain,
+    read_json,
+    read_manifest,
+    write,
+    writing,
+)
 
 SAVING_SHARE = 0.025
 """Of a run's time. The dearer a save was, the longer until the next."""
@@ -55,7 +67,7 @@ class Checkpoints:
             "history": [self._length, self._history.hexdigest()],
             "trainer": trainer.save(),
         }
-        text = json.dumps(state).encode()
+        text = json.dumps(state, default=plain).encode()
         head = f'{{"format": {FORMAT}, "sha256": "{checksum(text)}", "state": '
         write(folder / CHECKPOINT, head.encode() + text + b"}\n")
         cost = time.perf_counter() - started

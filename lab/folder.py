@@ -20,6 +20,7 @@ MANIFEST, RESULT, HISTORY, CHECKPOINT = "run.json", "result.json", "history.json
 CHAMPIONS, POPULATIONS, RECORDING = "champions", "populations.json", "recording"
 RUNS, TABLE, FAILURE = "runs", "results.csv", "failure.json"
 _LOCK, _UNBORN = ".lock", ".run.json.new"
+_COPIES = ("scenario", "inputs")
 _MANIFEST_KEYS = {
     "command": str, "scenario": dict, "seed": int, "options": dict, "settings": dict, "inputs": dict, "files": dict,
     "versions": dict,
@@ -50,7 +51,17 @@ def as_data(value: Any) -> Any:
 
 
 def encode(data: Any, indent: int | None = None) -> bytes:
-    return json.dumps(as_data(data), indent=indent).encode() + b"\n"
+    return json.dumps(as_data(data), indent=indent, default=plain).encode() + b"\n"
+
+
+def plain(value: Any) -> Any:
+    """What `json` is to write for an object that it does not know."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise EcotopeError(
+        f"a {type(value).__name__} cannot be saved. A setting, and what `to_data`, `save` or an analysis returns, must "
+        "consist of numbers, text, lists and dicts."
+    )
 
 
 def write(path: Path, contents: bytes) -> None:
@@ -140,7 +151,10 @@ def new_folder(name: str) -> Path:
 
 @contextlib.contextmanager
 def created(folder: Path, manifest: Mapping[str, Any], files: Mapping[str, bytes]) -> Iterator[None]:
-    """Make a run folder and hold it. It is a run only once all its files are there."""
+    """Make a run folder and hold it. It is a run only once all its files are there.
+
+    A run that fails before it has anything to show leaves the folder free for the next attempt.
+    """
     check_free(folder)
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
@@ -149,12 +163,25 @@ def created(folder: Path, manifest: Mapping[str, Any], files: Mapping[str, bytes
         now = datetime.now(UTC).isoformat(timespec="seconds")
         hashes = {name: checksum(contents) for name, contents in files.items()}
         write(folder / _UNBORN, encode({"format": FORMAT, "created": now, **manifest, "files": hashes}, 1))
-        for name in ("scenario", "inputs"):
-            shutil.rmtree(folder / name, ignore_errors=True)
+        _remove_copies(folder)
         for name, contents in files.items():
             write(folder / name, contents)
         (folder / _UNBORN).replace(folder / MANIFEST)
-        yield
+        try:
+            yield
+        except Exception:
+            begun = {entry.name for entry in folder.iterdir() if entry.is_dir() or entry.stat().st_size}
+            if begun <= {MANIFEST, _LOCK, *_COPIES}:
+                (folder / MANIFEST).replace(folder / _UNBORN)
+                _remove_copies(folder)
+                for name in HISTORY, _UNBORN:
+                    (folder / name).unlink(missing_ok=True)
+            raise
+
+
+def _remove_copies(folder: Path) -> None:
+    for name in _COPIES:
+        shutil.rmtree(folder / name, ignore_errors=True)
 
 
 @contextlib.contextmanager

@@ -85,12 +85,13 @@ class RunRecord(_Record):
 
     def table(self, name: str = "series") -> dict[str, np.ndarray]:
         """A whole recorded table, as columns that `pandas.DataFrame` takes."""
-        return _columns(self._parts(name))
+        return _columns(self.parts(name))
 
     def last_of_series(self) -> dict[str, Any]:
-        return {name: column[-1] for name, column in _columns(self._parts("series")[-1:]).items()}
+        return {name: column[-1] for name, column in _columns(self.parts("series")[-1:]).items()}
 
-    def _parts(self, name: str) -> list[Path]:
+    def parts(self, name: str) -> list[Path]:
+        """The Parquet files of a recorded table, in order."""
         if name not in self.tables:
             raise EcotopeError(f"{self.folder}: {unknown('recorded table', name, self.tables)}")
         return sorted((self.folder / RECORDING / name).glob("[!.]*.parquet"))

@@ -36,7 +36,7 @@ def run(
     """Play one arena. With `out`, its series, births and deaths are recorded in that folder; otherwise none is kept."""
     if out is not None:
         check_free(absolute(out))
-    outputs = _Outputs(render, video, screenshot)
+    outputs = _Outputs(render, video, screenshot) if render or (video, screenshot) != (None, None) else None
     experiment = open_experiment(scenario, set, settings)
     if scale is not None:
         experiment = experiment.scaled(scale)
@@ -72,7 +72,7 @@ def carry_on(
 class _Outputs:
     """What is to be drawn. It is checked here, before anything runs."""
 
-    def __init__(self, window: bool = False, video: PathLike | None = None, screenshot: PathLike | None = None) -> None:
+    def __init__(self, window: bool, video: PathLike | None, screenshot: PathLike | None) -> None:
         from ..systems import render
 
         self.window = window

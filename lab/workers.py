@@ -4,6 +4,8 @@ import contextlib
 import multiprocessing
 import os
 import shutil
+import signal
+import sys
 import time
 from collections import Counter, deque
 from collections.abc import Iterator
@@ -113,7 +115,8 @@ class _Processes(Pool):
             self._idle.append(ProcessPoolExecutor(1, self._context, serve, (self._lifeline,)))
         executor = self._idle.pop()
         try:
-            future = executor.submit(work, job, spell_here)
+            with _ctrl_c_blocked():
+                future = executor.submit(work, job, spell_here)
         except BrokenProcessPool:  # it died while it was idle
             return self._submit(job)
         self._busy[future] = executor
@@ -163,3 +166,16 @@ class _Cluster(Pool):
 
     def _submit(self, job: Job) -> Future[Any]:
         return self._executor.submit(work, job, spell_apart)
+
+
+@contextlib.contextmanager
+def _ctrl_c_blocked() -> Iterator[None]:
+    """A process started meanwhile inherits that, so Ctrl-C draws no traceback from it while it loads."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)

@@ -164,6 +164,24 @@ def test_training_goes_on_from_a_run_a_file_or_a_name(town):
     assert "ROLE=FILE" in refusal("train", "predator-prey", "--from", "who.json")
 
 
+def test_analyses_are_kept_with_the_result(town):
+    scenario = lab.load_scenario(town)
+    analyses = {"age": lambda trainer: np.array([trainer.generation, np.nan])}
+    object.__setattr__(scenario.training, "analyses", analyses)
+    assert lab.read(lab.train(scenario)["run"]).result["analyses"] == {"age": [6, None]}
+    analyses["age"] = lambda trainer: {1}
+    with pytest.raises(EcotopeError, match="a set cannot be saved"):
+        lab.train(scenario)
+
+
+def test_a_genome_file_as_other_programs_write_it_gives_the_same():
+    data = json.loads(Path(str(TABLE_1["run1"])).read_text()) | {"format": 1.0}
+    Path("é 1.json").write_bytes(b"\xef\xbb\xbf" + json.dumps(data, indent=1).replace("\n", "\r\n\r\n").encode())
+    assert as_json("run", "grid-world", "--brain", "agent=é 1.json")["digest"] == as_json("run", "grid-world")["digest"]
+    Path("text.json").write_text(json.dumps(data | {"format": "1"}))
+    assert 'Write "format": 1' in refusal("inspect", "text.json")
+
+
 def test_a_scenario_object_trains_and_says_what_it_cannot_do(town):
     scenario = lab.load_scenario(town)
     result = lab.train(scenario, out="a")

@@ -54,6 +54,12 @@ def test_a_mistake_points_at_the_users_line(town, file, old, new, words):
     assert len(message.splitlines()) <= 5
 
 
+def test_a_run_that_fails_at_once_leaves_its_folder_free(town):
+    assert "ZeroDivisionError" in refusal("train", town, "--set", "market.fail=raise", "--out", "a")
+    assert "raise limits.entities" in refusal("run", "wolf-sheep", "--set", "limits.entities=5", "--out", "a")
+    assert as_json("train", town, "--out", "a")["generations"] == 6
+
+
 def test_a_file_without_a_scenario_is_told_so():
     Path("empty.py").write_text("x = 1\n")
     assert "scenario = Scenario(...)" in refusal("run", "empty.py")
