@@ -1,0 +1,24 @@
+"""A folder as one HTML page. Each figure is also a function that gives a matplotlib Figure.
+
+Every function takes a folder, or the record that `lab.read` gave for it. None runs code from the folder.
+"""
+
+from .page import write_report
+from .run_figures import population_figure, series_figure
+from .statistics import sweep_estimates, sweep_tests
+from .sweep_figures import curves_figure, measures_figure
+from .tournament import tournament_figure
+from .training_figures import (
+    fitness_figure,
+    network_figure,
+    path_figure,
+    search_figure,
+    size_figure,
+    species_figure,
+)
+
+__all__ = [
+    "curves_figure", "fitness_figure", "measures_figure", "network_figure", "path_figure", "population_figure",
+    "search_figure", "series_figure", "size_figure", "species_figure", "sweep_estimates", "sweep_tests",
+    "tournament_figure", "write_report",
+]  # fmt: skip

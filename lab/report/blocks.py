@@ -1,0 +1,121 @@
+"""The parts that a page is made of. They hold plain text, which only the template turns into HTML."""
+
+import base64
+import io
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple
+
+from matplotlib.figure import Figure
+
+from ...ecs import EcotopeError
+from .sources import Missing
+
+MOST_ROWS = 300
+
+
+class Tile(NamedTuple):
+    """A headline figure."""
+
+    label: str
+    value: str
+    remark: str = ""
+
+
+class Cell(NamedTuple):
+    text: str
+    tint: float = 0.0
+    strong: bool = False
+
+
+@dataclass
+class Table:
+    kind: ClassVar = "table"
+    title: str
+    head: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+    caption: str = ""
+    words: int = 1
+    """How many columns hold words. The rest hold numbers."""
+    wide: bool = False
+
+    def __post_init__(self) -> None:
+        if len(self.rows) > MOST_ROWS:
+            self.caption += f" These are the first {MOST_ROWS} of {len(self.rows):,} rows."
+        self.rows = [[c if isinstance(c, Cell) else Cell(str(c)) for c in row] for row in self.rows[:MOST_ROWS]]
+
+
+@dataclass
+class Picture:
+    kind: ClassVar = "picture"
+    png: str
+    """In base 64."""
+    size: tuple[int, int]
+    title: str
+    caption: str
+    wide: bool
+    titled: bool
+    """Whether the title is in the picture."""
+
+
+@dataclass
+class Note:
+    kind: ClassVar = "note"
+    text: str
+
+
+Block = Table | Picture | Note
+
+
+@dataclass
+class Section:
+    title: str
+    blocks: list[Block]
+
+
+@dataclass
+class Contents:
+    """What one kind of folder puts on the page."""
+
+    subject: str
+    tiles: list[Tile] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    sections: list[Section] = field(default_factory=list)
+
+    def add(self, title: str, blocks: Iterable[Block | None]) -> None:
+        if kept := [block for block in blocks if block and not (isinstance(block, Table) and not block.rows)]:
+            self.sections.append(Section(title, kept))
+
+
+def picture(title: str, caption: str, draw: Callable[..., Figure], *arguments: Any) -> Picture | Note | None:
+    """Nothing if the folder has no data for it, and a note if the data is damaged."""
+    try:
+        figure = draw(*arguments)
+    except Missing:
+        return None
+    except EcotopeError as error:
+        return Note(f"{title}: {error}")
+    contents = io.BytesIO()
+    figure.savefig(contents, format="png", metadata={"Software": None})
+    encoded, size = base64.b64encode(contents.getvalue()).decode(), figure.canvas.get_width_height()
+    return Picture(encoded, size, title, caption, figure.get_figwidth() > 9.5, bool(figure.get_suptitle()))
+
+
+def number(value: float | None, sign: str = "") -> str:
+    if value is None or not math.isfinite(value):
+        return "\N{EN DASH}"
+    text = f"{value:{sign},.0f}" if 1000 <= abs(value) < 1e15 else f"{value:{sign}.4g}"
+    return text.replace("-", "\N{MINUS SIGN}")
+
+
+def estimate(mean: float | None, stderr: float | None) -> str:
+    """Both to the second digit of the error."""
+    if mean is None or not stderr or not 1e-6 < stderr < 1e12:
+        return number(mean)
+    digits = max(1 - math.floor(math.log10(stderr)), 0)
+    return f"{mean:,.{digits}f} ± {stderr:,.{digits}f}".replace("-", "\N{MINUS SIGN}")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,92 @@
+"""The look that the figures share."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+INK, MUTED, RULE = "#1a2029", "#56606c", "#e3e7ec"
+_COLOURS = (
+    "#0072b2",
+    "#d55e00",
+    "#009e73",
+    "#cc79a7",
+    "#e69f00",
+    "#56b4e9",
+    "#6f5bd0",
+    "#7a5230",
+    "#4d4d4d",
+    "#94a61e",
+)
+COLOURS = len(_COLOURS)
+DPI = 180
+HALF, FULL = 6.4, 12.8
+"""Widths in inches that fill half a page and a whole one with text of the same size."""
+
+
+def colour(number: int) -> str:
+    return _COLOURS[number % COLOURS]
+
+
+def plain(text: Any, most: int = 60) -> str:
+    """A user's words, cut to fit, and never taken for a formula."""
+    text = "".join(letter if letter.isprintable() else " " for letter in str(text))
+    return (text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}").replace("$", r"\$")
+
+
+def new_figure(title: str, width: float = HALF, height: float = 3.9) -> Figure:
+    figure = Figure(figsize=(width, height), dpi=DPI, facecolor="white")
+    figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.07)
+    figure.suptitle(title, x=0.12 / width, ha="left", fontsize=13, fontweight="bold", color=INK)
+    return figure
+
+
+def panels(title: str, count: int, height: float = 3.0, **options: Any) -> tuple[Figure, list[Axes]]:
+    """Small charts in rows of up to three."""
+    across = 2 if count == 4 else min(count, 3)
+    down = math.ceil(count / across)
+    figure = new_figure(title, HALF if count == 1 else FULL, 0.9 + height * down)
+    grid = list(figure.subplots(down, across, squeeze=False, **options).flat)
+    for spare in grid[count:]:
+        spare.remove()
+    return figure, grid[:count]
+
+
+def dress(axes: Axes, x: str = "", y: str = "", title: str = "", *, whole_x: bool = True) -> Axes:
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[["left", "bottom"]].set_color("#aab2bd")
+    axes.tick_params(which="both", color="#aab2bd", labelcolor=MUTED, labelsize=10)
+    axes.grid(axis="y", color=RULE, linewidth=0.8)
+    axes.set_axisbelow(True)
+    axes.set_xlabel(x, color=MUTED, fontsize=10.5)
+    axes.set_ylabel(y, color=MUTED, fontsize=10.5)
+    axes.set_title(title, loc="left", color=INK, fontsize=11)
+    if whole_x:
+        axes.margins(x=0)
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_formatter(SHORT)
+    return axes
+
+
+def _short(value: float, _: Any) -> str:
+    size, suffix = (1e6, "M") if abs(value) >= 1e6 else (1e3, "k") if abs(value) >= 1e4 else (1, "")
+    return f"{value / size:g}{suffix}"
+
+
+SHORT = FuncFormatter(_short)
+
+
+def line(axes: Axes, x: Any, y: Any, shade: str, width: float = 1.8, **options: Any) -> Any:
+    """With dots where there are few points, so that a single one shows too."""
+    return axes.plot(x, y, color=shade, linewidth=width, marker="o" if len(x) < 12 else "", markersize=4, **options)[0]
+
+
+def key(figure: Figure, handles: Sequence[Any], labels: Sequence[str]) -> None:
+    """A legend below the charts, for which the figure grows."""
+    width, height = figure.get_size_inches()
+    across = max(min(int(width / (0.65 + 0.085 * max(map(len, labels)))), len(labels)), 1)
+    figure.set_size_inches(width, height + 0.22 * (math.ceil(len(labels) / across) - 1))
+    figure.legend(handles, labels, loc="outside lower center", ncols=across, frameon=False, labelcolor=INK)

@@ -1,0 +1,144 @@
+"""What a sweep shows: means with intervals over seeds, and rank tests between settings.
+
+The unit is the run. Each has a seed of its own, so the runs of two settings are independent samples, never pairs.
+"""
+
+import itertools
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from ..records import SweepRecord
+from .sources import Row, Source, chosen, opened
+
+FEWEST_SEEDS = 3
+"""For an interval."""
+MOST_VALUES_FOR_ALL_PAIRS = 6
+
+
+class Group(NamedTuple):
+    """A combination of settings, and those of its runs that have finished."""
+
+    settings: dict[str, Any]
+    runs: list[Row]
+
+    def values(self, measure: str) -> np.ndarray:
+        values = np.array([run["measures"].get(measure) for run in self.runs], dtype=float)
+        return values[np.isfinite(values)]
+
+
+def groups_of(record: SweepRecord) -> list[Group]:
+    alike = itertools.groupby(record.runs, lambda run: run["settings"])
+    return [Group(settings, [run for run in runs if run["digest"]]) for settings, runs in alike]
+
+
+def measures_of(record: SweepRecord, wanted: Sequence[str] | None = None) -> list[str]:
+    return chosen("measure", wanted, dict.fromkeys(name for run in record.runs for name in run["measures"]))
+
+
+def sweep_estimates(folder: Source, measures: Sequence[str] | None = None) -> list[Row]:
+    """A row for each measure and combination: the settings, `seeds`, `mean`, its 95% interval, `median` and `sd`."""
+    record = opened(folder, "sweep")
+    rows = []
+    for measure, group in itertools.product(measures_of(record, measures), groups_of(record)):
+        values = group.values(measure)
+        low, high = map(_number, interval(values))
+        rows.append(
+            {
+                "measure": measure,
+                **group.settings,
+                "seeds": len(values),
+                "mean": float(values.mean()) if len(values) else None,
+                "low": low,
+                "high": high,
+                "median": float(np.median(values)) if len(values) else None,
+                "sd": float(values.std(ddof=1)) if len(values) > 1 else None,
+            }
+        )
+    return rows
+
+
+def sweep_tests(folder: Source, measures: Sequence[str] | None = None) -> list[Row]:
+    """Two-sided Mann-Whitney U tests between combinations that differ in one setting, for each measure that varies.
+
+    `difference` is the `first` value's mean less the `second`'s, with its 95% interval. `superiority` is the chance
+    that a run of the first has the higher measure, ties counting half. `p_holm` is corrected for all the rows.
+    """
+    record = opened(folder, "sweep")
+    groups, rows = groups_of(record), []
+    for measure in measures_of(record, measures):
+        if len({value for group in groups for value in group.values(measure)}) < 2:
+            continue
+        for setting, first, second in _pairs(record, groups):
+            a, b = first.values(measure), second.values(measure)
+            if min(len(a), len(b)) < 2:
+                continue
+            test = stats.mannwhitneyu(a, b, alternative="two-sided")
+            low, high = map(_number, interval(a, b))
+            rows.append(
+                {
+                    "measure": measure,
+                    "setting": setting,
+                    "first": first.settings[setting],
+                    "second": second.settings[setting],
+                    "others": _without(first.settings, setting),
+                    "first_seeds": len(a),
+                    "second_seeds": len(b),
+                    "difference": float(a.mean() - b.mean()),
+                    "low": low,
+                    "high": high,
+                    "superiority": float(test.statistic) / (len(a) * len(b)),
+                    "u": float(test.statistic),
+                    "p": float(np.nan_to_num(test.pvalue, nan=1.0)),  # it has none when all the values tie
+                }
+            )
+    return [row | {"p_holm": p} for row, p in zip(rows, holm([row["p"] for row in rows]), strict=True)]
+
+
+def interval(*samples: np.ndarray, resamples: int = 9999) -> tuple[Any, Any]:
+    """The 95% bootstrap interval of a sample's mean, or of the difference of two means; NaN with too few seeds.
+
+    Seeds lie along the last axis. Plain percentiles give too narrow an interval for a few seeds, so they are taken
+    further out, by as much as Student's t is wider than the normal distribution.
+    """
+    seeds = min(sample.shape[-1] for sample in samples)
+    if seeds < FEWEST_SEEDS:
+        return (np.full(samples[0].shape[:-1], np.nan),) * 2
+    level = 1 - 2 * stats.norm.sf(np.sqrt(seeds / (seeds - 1)) * stats.t.ppf(0.975, seeds - 1))
+
+    def statistic(*drawn: np.ndarray, axis: int) -> np.ndarray:
+        return drawn[0].mean(axis) - (drawn[1].mean(axis) if drawn[1:] else 0)
+
+    options = {"n_resamples": resamples, "batch": max(2_000_000 // samples[0].size, 1), "confidence_level": level}
+    rng = np.random.default_rng(0)
+    found = stats.bootstrap(samples, statistic, axis=-1, method="percentile", random_state=rng, **options)
+    return found.confidence_interval.low, found.confidence_interval.high
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    order = np.argsort(p_values)
+    corrected = np.empty(len(order))
+    corrected[order] = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
+    return np.minimum(corrected, 1).tolist()
+
+
+def _pairs(record: SweepRecord, groups: list[Group]) -> Iterator[tuple[str, Group, Group]]:
+    """A setting with many values has each compared with its first only, or no test would survive the correction."""
+    for setting, values in record.vary.items():
+        families: dict[str, list[Group]] = {}
+        for group in groups:
+            families.setdefault(json.dumps(_without(group.settings, setting)), []).append(group)
+        for family in families.values():
+            most = None if len(values) <= MOST_VALUES_FOR_ALL_PAIRS else len(family) - 1
+            yield from ((setting, *pair) for pair in itertools.islice(itertools.combinations(family, 2), most))
+
+
+def _without(settings: dict[str, Any], left_out: str) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if name != left_out}
+
+
+def _number(value: Any) -> float | None:
+    return None if np.isnan(value) else float(value)

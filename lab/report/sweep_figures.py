@@ -1,0 +1,114 @@
+"""The figures of a sweep, from the runs that have finished."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from ...ecs import EcotopeError
+from ..records import RunRecord, SweepRecord
+from .charts import COLOURS, FULL, INK, colour, dress, key, line, panels, plain
+from .run_figures import MOST_PANELS
+from .sources import Missing, Source, chosen, column, described, opened, roles_in, series_of
+from .statistics import Group, groups_of, interval, measures_of
+
+_MOST_ROWS = 40
+_POINTS = 400
+
+Curve = tuple[np.ndarray, np.ndarray]
+
+
+def curves_figure(
+    folder: Source, names: Sequence[str] | None = None, *, where: Mapping[str, Any] | None = None
+) -> Figure:
+    """Each role's best fitness, or else each series: the mean over seeds, in its 95% bootstrap interval.
+
+    `names` picks roles or series, and `where` the combinations with some settings' values. A run that ended early
+    keeps its last value, so that no mean is over the survivors alone.
+    """
+    groups, remark = _shown(opened(folder, "sweep"), where, COLOURS)
+    records = [[RunRecord(run["run"]) for run in group.runs] for group in groups]
+    trained = any(record.command == "train" for runs in records for record in runs)
+    curves = [[_fitness(record) if trained else _series(record) for record in runs] for runs in records]
+    known = dict.fromkeys(name for runs in curves for run in runs for name in run)
+    shown = chosen("role" if trained else "series", names, known)[:MOST_PANELS]
+    if not shown:
+        raise Missing("the sweep has no curves to draw.")
+    figure, charts = panels(("Best fitness" if trained else "Series") + remark, len(shown))
+    for axes, name in zip(charts, shown, strict=True):
+        dress(axes, "generation" if trained else "tick", "fitness" * trained, plain(name, 40))
+        end = max(run[name][0][-1] for runs in curves for run in runs if name in run)
+        x = np.unique(np.linspace(0, end, _POINTS).round())
+        for number, runs in enumerate(curves):
+            if samples := [_at(run[name], x) for run in runs if name in run]:
+                values = np.column_stack(samples)
+                line(axes, x, values.mean(axis=1), colour(number), 1.6)
+                with warnings.catch_warnings(action="ignore"):  # of the NaN that is the mean trait of a kind now gone
+                    low, high = interval(values, resamples=999)
+                axes.fill_between(x, low, high, color=colour(number), alpha=0.18, linewidth=0)
+    handles = [Line2D([], [], color=colour(number), linewidth=2.5) for number in range(len(groups))]
+    key(figure, handles, [plain(described(group.settings) or "mean over seeds", 70) for group in groups])
+    return figure
+
+
+def measures_figure(
+    folder: Source, measures: Sequence[str] | None = None, *, where: Mapping[str, Any] | None = None
+) -> Figure:
+    """Each run's measure as a dot, and each combination's mean with its 95% bootstrap interval."""
+    record = opened(folder, "sweep")
+    groups, remark = _shown(record, where, _MOST_ROWS)
+    shown = measures_of(record, measures)[:MOST_PANELS]
+    if not shown:
+        raise Missing("the sweep's runs have no measures.")
+    height = max(0.9 + 0.4 * len(groups), 3.0 if len(shown) == 1 else 0)
+    figure, charts = panels(f"Outcomes{remark}", len(shown), height, sharey=True)
+    labels = [plain(described(group.settings) or "all runs", 60) for group in groups]
+    if max(map(len, labels)) > 30:
+        figure.set_figwidth(FULL)
+    for axes, measure in zip(charts, shown, strict=True):
+        dress(axes, plain(measure, 36), whole_x=False).grid(axis="y", visible=False)
+        axes.grid(axis="x", color="#e3e7ec")
+        axes.locator_params(axis="x", nbins=5)
+        for number, group in enumerate(groups):
+            if len(values := group.values(measure)):
+                spread = (np.arange(len(values)) * 0.618 % 1) * 0.2
+                axes.scatter(values, number - 0.3 + spread, 26, colour(number), alpha=0.65, linewidths=0)
+                axes.plot(interval(values), [number + 0.12] * 2, color=INK, linewidth=2)
+                axes.plot(values.mean(), number + 0.12, "D", color=INK, markeredgecolor="white", markersize=8)
+        axes.set_yticks(range(len(groups)), labels)
+        axes.set_ylim(len(groups) - 0.5, -0.6)
+    handles = [Line2D([], [], color="#8793a1", marker="o", linestyle=""), Line2D([], [], color=INK, marker="D")]
+    key(figure, handles, ["one seed", "mean and 95% interval"])
+    return figure
+
+
+def _shown(record: SweepRecord, where: Mapping[str, Any] | None, most: int) -> tuple[list[Group], str]:
+    """The combinations to draw, and a remark for the title if that is not all of them."""
+    wanted = {name: (where or {})[name] for name in chosen("varied setting", list(where or {}), record.vary)}
+    groups = [group for group in groups_of(record) if all(group.settings[name] == wanted[name] for name in wanted)]
+    if not groups:
+        raise EcotopeError(f"no combination has {described(wanted)}. The sweep varies {described(record.vary)}.")
+    groups = [group for group in groups if group.runs]
+    if not groups:
+        raise Missing(f"no such run in {record.folder} has finished.")
+    return groups[:most], f" (the first {most} of {len(groups):,} combinations)" * (len(groups) > most)
+
+
+def _fitness(record: RunRecord) -> dict[str, Curve]:
+    best = {role: column([row for row in record.history if row["role"] == role], "best") for role in roles_in(record)}
+    return {role: (np.arange(len(values)), values) for role, values in best.items()}
+
+
+def _series(record: RunRecord) -> dict[str, Curve]:
+    """Thinned at once, since a sweep may hold many long runs."""
+    table = series_of(record)
+    ticks = table.pop("tick")
+    kept = np.unique(np.linspace(0, len(ticks) - 1, 10 * _POINTS).round().astype(int))
+    return {name: (ticks[kept], values[kept].astype(float)) for name, values in table.items()}
+
+
+def _at(curve: Curve, x: np.ndarray) -> np.ndarray:
+    return curve[1][np.maximum(np.searchsorted(curve[0], x, side="right") - 1, 0)]

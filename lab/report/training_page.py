@@ -1,0 +1,108 @@
+"""What the page of a training says."""
+
+import json
+from collections.abc import Iterator
+
+from ..records import RunRecord
+from .blocks import Block, Cell, Contents, Note, Table, Tile, counted, estimate, number, picture
+from .sources import Row, history_of, roles_in
+from .tournament import tournament_figure
+from .training_figures import fitness_figure, network_figure, path_figure, search_figure, size_figure, species_figure
+
+_LONGEST_ANALYSIS = 2000
+
+
+def contents_of(record: RunRecord) -> Contents:
+    result, roles = record.result or {}, roles_in(record)
+    page = Contents("Training", list(_tiles(record)))
+    if not result:
+        page.warnings.append(
+            f"This training has not finished: it has run {counted(len(record.history), 'generation')}, and has no "
+            "held-out scores yet. If it was stopped, “ecotope resume” carries it on."
+        )
+    page.warnings += [f"The search for {role} ended early: {why}." for role, why in result.get("endings", {}).items()]
+    for role in roles:
+        page.add(f"Evolution: {role}", _evolution(record, role))
+        page.add(f"{'Champion' if result else 'Best so far'}: {role}", _champion(record, role))
+    page.add("Held-out results", [_scores(result), _behaviour(result.get("behaviour"))] if result else [])
+    page.add("Analyses", _analyses(record))
+    return page
+
+
+def _tiles(record: RunRecord) -> Iterator[Tile]:
+    result = record.result or {}
+    for role, champion in result.get("champions", {}).items():
+        if champion["measure"]:
+            score = estimate(champion["held_out"], champion["stderr"])
+            yield Tile(f"{role}: {champion['measure']}", score, f"on {counted(result['episodes'], 'unseen arena')}")
+    stages = len({row["stage"] for row in record.history})
+    yield Tile("generations", f"{len(record.history):,}", f"in {counted(stages, 'stage')}" * (stages > 1))
+    steps = result.get("agent_steps", sum(row["agent_steps"] for row in record.history))
+    yield Tile("agent-steps", f"{steps:,}", f"in {result['seconds']:,.1f} s" if result else "")
+
+
+def _evolution(record: RunRecord, role: str) -> Iterator[Block | None]:
+    rows = history_of(record, role)[2]
+    caption = "Fitness in the training arenas. The band is cut off at the best and the worst."
+    yield picture(f"Fitness of {role}", caption, fitness_figure, record, role)
+    caption = "The nodes and links in use in each generation's fittest genome."
+    yield picture(f"Network size of {role}", caption, size_figure, record, role)
+    caption = "Each band is a species, with its number; the oldest is lowest."
+    yield picture(f"Species of {role}", caption, species_figure, record, role)
+    living = sorted(rows[-1].get("species", ()), key=lambda species: -species["size"])
+    yield Table(
+        f"Species in generation {len(rows) - 1:,}",
+        ["species", "age", "size", "fitness", "stagnation"],
+        [[s["id"], s["age"], s["size"], number(s["fitness"]), s["stagnation"]] for s in living],
+        "Age and stagnation (the time since it last improved) are in generations.",
+    )
+    yield picture(f"The search for {role}", "", search_figure, record, role)
+
+
+def _champion(record: RunRecord, role: str) -> Iterator[Block | None]:
+    yield picture(
+        "Its network", "Green links excite and red ones inhibit; width shows strength.", network_figure, record, role
+    )
+    yield picture(
+        "Its path", "In the first held-out arena, drawn over the arena as it began.", path_figure, record, role
+    )
+
+
+def _scores(result: Row) -> Table:
+    roles = {champion["measure"]: role for role, champion in result["champions"].items()}
+    rows = [
+        [name + f" ({roles.get(name)})" * (name in roles), estimate(found["mean"], found["stderr"])]
+        for name, found in result["measures"].items()
+    ]
+    caption = (
+        f"Over {counted(result['episodes'], 'arena')} that played no part in training or in choosing a champion. "
+        "The error is over arenas; another seed would evolve another champion."
+    )
+    return Table("Scores", ["measure", "mean ± standard error"], rows, caption)
+
+
+def _behaviour(table: Row | None) -> Table | None:
+    if not table:
+        return None
+    rows = [
+        [
+            situation,
+            *(number(None) if share is None else Cell(f"{share:.0%}", tint=share) for share in shares),
+            number(round(sum(count or 0 for count in counts), 1)),
+        ]
+        for situation, shares, counts in zip(table["situations"], table["shares"], table["counts"], strict=True)
+    ]
+    caption = "How often the champion took each action in each situation, and how often that arose in an arena."
+    return Table("Behaviour", ["situation", *table["actions"], "times"], rows, caption)
+
+
+def _analyses(record: RunRecord) -> Iterator[Block | None]:
+    caption = (
+        "Each cell is one generation's champion against another's. On the right are the means of the rows and of the "
+        "columns. Where more is better for the rows, both sides progress if the upper curve rises and the lower falls."
+    )
+    yield picture("Tournament", caption, tournament_figure, record)
+    for name, found in (record.result or {}).get("analyses", {}).items():
+        if name != "tournament":
+            text = json.dumps(found, ensure_ascii=False)
+            yield Note(f"{name}: {text if len(text) <= _LONGEST_ANALYSIS else 'see result.json'}")
