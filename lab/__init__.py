@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .evaluating import evaluate
     from .experiment import load_scenario
     from .inspecting import inspect
+    from .lineage import export_phylogeny, family_tree_figure, phylogeny
     from .records import RunRecord, SweepRecord, read
     from .resuming import resume
     from .running import run
@@ -21,8 +22,8 @@ if TYPE_CHECKING:
     from .updates import Update
 
 __all__ = [
-    "RunRecord", "SweepRecord", "Update", "describe", "evaluate", "inspect", "list_scenarios", "load_scenario", "new",
-    "read", "resume", "run", "sweep", "train",
+    "RunRecord", "SweepRecord", "Update", "describe", "evaluate", "export_phylogeny", "family_tree_figure", "inspect",
+    "list_scenarios", "load_scenario", "new", "phylogeny", "read", "resume", "run", "sweep", "train",
 ]  # fmt: skip
 
 _MODULES = {
@@ -31,10 +32,13 @@ _MODULES = {
     "Update": "updates",
     "describe": "describing",
     "evaluate": "evaluating",
+    "export_phylogeny": "lineage",
+    "family_tree_figure": "lineage",
     "inspect": "inspecting",
     "list_scenarios": "catalogue",
     "load_scenario": "experiment",
     "new": "template",
+    "phylogeny": "lineage",
     "read": "records",
     "resume": "resuming",
     "run": "running",
