@@ -1,6 +1,6 @@
 """What creatures perceive of the world and of themselves."""
 
-from ..components import Ahead, Choices, Energy, Heading, Nearest, Position, Target, Vigour
+from ..components import Ahead, Choices, Energy, Heading, Kin, Nearest, Position, Rays, Target, Vigour
 from ..ecs import Kind, Space, bearing, length, setting, settings, system
 
 
@@ -36,13 +36,30 @@ def feel_energy(energy: Energy, vigour: Vigour, feeling: Feeling) -> None:
     vigour.energy = min(energy.value / feeling.full, 1.0)
 
 
+def _sighting(position: Position, heading: Heading, kind: Kind, sight: Sight, space: Space) -> tuple[float, float, int]:
+    """The angle, distance and id of the nearest in view."""
+    if seen := kind.nearest(position, sight.radius, heading.degrees, sight.half_angle):
+        dx, dy = space.offset(position, seen)
+        return bearing(dx, dy, heading.degrees), length(dx, dy), seen.id
+    return sight.blind_angle, sight.radius + 1, 0
+
+
 @system
 def see_nearest(
     position: Position, heading: Heading, nearest: Nearest, target: Target, targets: Kind, sight: Sight, space: Space
 ) -> None:
     """Bind `targets` to a kind with `using`."""
-    if seen := targets.nearest(position, sight.radius, heading.degrees, sight.half_angle):
-        dx, dy = space.offset(position, seen)
-        nearest.angle, nearest.distance, target.id = bearing(dx, dy, heading.degrees), length(dx, dy), seen.id
-    else:
-        nearest.angle, nearest.distance, target.id = sight.blind_angle, sight.radius + 1, 0
+    nearest.angle, nearest.distance, target.id = _sighting(position, heading, targets, sight, space)
+
+
+@system
+def see_kin(position: Position, heading: Heading, kin: Kin, fellows: Kind, sight: Sight, space: Space) -> None:
+    """Bind `fellows` to the creature's own kind with `using`."""
+    kin.angle, kin.distance, _ = _sighting(position, heading, fellows, sight, space)
+
+
+@system
+def see_rays(position: Position, heading: Heading, rays: Rays, targets: Kind, sight: Sight) -> None:
+    """Bind `targets` to a kind with `using`. Each ray is as wide as its wedge, so nothing slips between two."""
+    if sight.half_angle > 0:
+        targets.sectors(position, sight.radius, heading.degrees, sight.half_angle, rays.closeness)

@@ -1,0 +1,90 @@
+"""Predators and prey with optional rays, sight of their own kind, tiring steps and a reward for exploring.
+
+These are the additions that Vargić proposes in "Predator-prey simulation using neuroevolution for agent development".
+Each is a setting and starts switched off. A sense that is off still has its inputs, and they stay at 0.
+"""
+
+from dataclasses import asdict
+from typing import Any
+
+from ecotope import systems
+from ecotope.components import Energy, Kin, Nearest, Rays, Trail, Vigour
+from ecotope.ecs import Settings, System, setting, settings, system
+from ecotope.evolution import Stage, Training, Trial
+from ecotope.scenarios import predator_prey
+from ecotope.scenarios.predator_prey import EPISODE, HUNT
+
+FULL = 120.0
+
+
+@settings
+class Animal(predator_prey.Animal):
+    rays: int = setting(0, min=0, max=1, doc="1: it sees by 16 rays instead of the nearest opponent")
+    kin: int = setting(0, min=0, max=1, doc="1: it also sees the nearest of its own kind")
+
+
+@settings
+class Stamina(systems.Effort, systems.Feeling):
+    felt: int = setting(0, min=0, max=1, doc="1: prey have their energy as an input")
+
+
+@settings
+class Lessons:
+    generations: int = setting(30, min=1, doc="of each side")
+    population: int = setting(40, min=1, doc="of each side")
+    arenas: int = setting(4, min=1, doc="for each genome in each generation")
+
+
+@system
+def forget_nearest(nearest: Nearest) -> None:
+    """The prey's reward has used it by now; the brain is not to."""
+    nearest.angle = nearest.distance = 0.0
+
+
+def senses(role: str, opponent: str) -> list[System]:
+    return [
+        systems.see_rays.on(role).using(targets=opponent).every(f"{role}.rays"),
+        forget_nearest.on(role).every(f"{role}.rays"),
+        systems.see_kin.on(role).using(fellows=role).every(f"{role}.kin"),
+    ]
+
+
+# Prey learn against the scripted pursuer, so that their figures do not depend on how well the predators learnt.
+# Scripted brains steer by the nearest opponent, so they must not be given rays.
+FLIGHT: dict[str, Any] = {
+    "against": {"predator": "scripted"},
+    "set": EPISODE | {"appetite.period": 0, "predator.rays": 0},
+    "ticks": 720,
+}
+
+
+def stages(chosen: Settings) -> list[Stage]:
+    plan = chosen.training
+    return [
+        Stage(role, "score", plan.generations, plan.population, plan.arenas, rescoring=10, **conditions)
+        for role, conditions in (("predator", HUNT), ("prey", FLIGHT))
+    ]
+
+
+scenario = predator_prey.scenario.extend(
+    components={"predator": [Rays, Kin, Trail], "prey": [Rays, Kin, Vigour, Energy(FULL)]},
+    systems=[
+        *senses("predator", "prey"),
+        *senses("prey", "predator"),
+        systems.feel_energy.every("stamina.felt"),
+        systems.reward_exploring,
+    ],
+    before=systems.think,
+    settings={
+        **{role: Animal(**asdict(predator_prey.scenario.settings[role])) for role in ("predator", "prey")},
+        "stamina": Stamina(step=0, most=FULL, full=FULL),
+        "curiosity": systems.Curiosity(reward=0),
+        "training": Lessons(),
+    },
+    measures={"regions": "trail.regions"},
+    training=Training(
+        stages,
+        trials={"predator": Trial(["meals", "regions"], **HUNT), "prey": Trial(["survival"], **FLIGHT)},
+        held_out=100,
+    ),
+).extend(systems=[systems.pay_for_steps], after=systems.think)
