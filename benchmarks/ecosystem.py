@@ -16,7 +16,7 @@ ANIMALS = ("prey", "predator")
 
 def play(seed, ticks, settings):
     """`at` holds, for every tenth of the run and for its start, the series' means over the 1,000 ticks before."""
-    world = scenario.world(seed, settings, threads=1)
+    world = scenario.world(seed, set=settings, threads=1)
     started, stretches, lowest = time.process_time(), {}, dict.fromkeys(ANIMALS, sys.maxsize)
     first = world.step(100).series()
     while world.tick < ticks and not world.finished:
