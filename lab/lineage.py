@@ -16,7 +16,7 @@ from pyarrow.parquet import ParquetFile
 
 from ..ecs import EcotopeError, unknown
 from .folder import PathLike, absolute, writing
-from .records import RunRecord
+from .records import Missing, RunRecord
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -84,7 +84,7 @@ class _Events:
         record = RunRecord(folder)
         self.folder = record.folder
         if "events" not in record.tables:
-            raise EcotopeError(f"{self.folder} holds no births and deaths. Record some with `ecotope run --out`.")
+            raise Missing(f"{self.folder} holds no births and deaths. Record some with `ecotope run --out`.")
         self._parts = record.parts("events")
         self.genes = [name for name in _read(self._parts[0]).column_names if name not in _EVENT_COLUMNS]
         self.end = int(record.last_of_series()["tick"])
@@ -99,7 +99,7 @@ class _Events:
             raise EcotopeError(f"{self.folder}: {unknown('recorded kind', kind, has_parents)}")
         self._kinds = [kind] if kind else [name for name, bred in has_parents.items() if bred]
         if not self._kinds:
-            raise EcotopeError(f"nothing in {self.folder} has a parent, so there is no lineage. Run it for longer.")
+            raise Missing(f"nothing in {self.folder} has a parent, so there is no lineage. Run it for longer.")
 
     def lives(self) -> Iterator[Table]:
         """Those who died in each part, then the survivors. A parent of a kind that is left out counts as none."""

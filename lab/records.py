@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from ..brains import Graph
 
 
+class Missing(EcotopeError):
+    """A folder holds nothing of the sort that was asked for. A report leaves such a figure out."""
+
+
 def read(folder: PathLike) -> "RunRecord | SweepRecord":
     """Open the folder of a training, a run or a sweep."""
     path = absolute(folder)
@@ -134,4 +138,7 @@ def _columns(parts: list[Path]) -> dict[str, np.ndarray]:
         table = pyarrow.concat_tables(ParquetFile(part).read() for part in parts)
     except (OSError, pyarrow.ArrowException) as error:
         raise EcotopeError(f"the recording in {parts[0].parent} is damaged: {error}") from None
-    return {name: np.array(table[name].to_pylist()) for name in table.column_names}
+    columns = zip(table.column_names, table.columns, strict=True)
+    return {
+        name: np.array(c.to_numpy() if pyarrow.types.is_primitive(c.type) else c.to_pylist()) for name, c in columns
+    }
