@@ -17,7 +17,7 @@ from ..ecs import EcotopeError, read_text, write_atomically
 
 FORMAT = 1
 MANIFEST, RESULT, HISTORY, CHECKPOINT = "run.json", "result.json", "history.jsonl", "checkpoint.json"
-CHAMPIONS, POPULATIONS, RECORDING = "champions", "populations.json", "recording"
+CHAMPIONS, PATHS, POPULATIONS, RECORDING = "champions", "paths", "populations.json", "recording"
 RUNS, TABLE, FAILURE = "runs", "results.csv", "failure.json"
 _LOCK, _UNBORN = ".lock", ".run.json.new"
 _COPIES = ("scenario", "inputs")
@@ -120,6 +120,10 @@ def read_result(folder: Path) -> dict[str, Any] | None:
 
 def champion_files(folder: Path) -> dict[str, Path]:
     return {file.stem: file for file in sorted((folder / CHAMPIONS).glob("[!.]*.json"))}
+
+
+def path_files(folder: Path) -> dict[str, Path]:
+    return {file.stem: file for file in sorted((folder / PATHS).glob("[!.]*.png"))}
 
 
 def check_free(folder: Path) -> None:

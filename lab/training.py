@@ -26,11 +26,13 @@ from .folder import (
     encode,
     new_folder,
     read_json,
+    read_manifest,
     read_result,
     write,
     write_result,
 )
 from .genomes import Start, starting_genomes
+from .paths import save_paths
 from .updates import Progress, Update, quiet
 
 _START = "inputs/start.json"
@@ -68,12 +70,12 @@ def train(
     counts: dict[str, Any] = {"generations": generations, "population": population}
     trainer = Trainer(experiment.scenario, seed, **counts, start=genomes, threads=threads, debug=debug)
     arguments = [word for name, count in counts.items() if count is not None for word in (f"--{name}", str(count))]
-    manifest, files = experiment.record("train", seed, counts, [*arguments, *_start_arguments(start)])
+    manifest, files = experiment.record("train", seed, counts | {"paths": True}, [*arguments, *_start_arguments(start)])
     if genomes:
         files[_START] = _encoded(genomes)
     folder = new_folder(experiment.name) if out is None else absolute(out)
     with created(folder, manifest, files):
-        (_evolve_in_view if render else _evolve)(folder, trainer, progress)
+        (_evolve_in_view if render else _evolve)(folder, trainer, debug, progress)
     return read_result(folder) or {}
 
 
@@ -92,10 +94,10 @@ def carry_on(
     start = {role: [Genome.from_data(data, [scenario.brains[role]]) for data in saved[role]] for role in saved}
     counts = {name: options.get(name) for name in ("generations", "population")}
     trainer = Trainer(scenario, manifest["seed"], **counts, start=start, threads=threads, debug=debug)
-    _evolve(folder, trainer, progress, pause)
+    _evolve(folder, trainer, debug, progress, pause)
 
 
-def _evolve(folder: Path, trainer: Trainer, progress: Progress, pause: Callable[[], bool] = bool) -> None:
+def _evolve(folder: Path, trainer: Trainer, debug: bool, progress: Progress, pause: Callable[[], bool] = bool) -> None:
     checkpoints = Checkpoints(folder, trainer)
     progress(Update(folder, "generation", trainer.generation, trainer.planned))
     while not trainer.done:
@@ -107,10 +109,13 @@ def _evolve(folder: Path, trainer: Trainer, progress: Progress, pause: Callable[
             checkpoints.save()
             return
     write(folder / POPULATIONS, _encoded({role: trainer.population(role) for role in trainer.champions}))
-    write_result(folder, _result(trainer))
+    result = _result(trainer)
+    if read_manifest(folder)["options"].get("paths"):  # a sweep's many runs do without
+        save_paths(folder, trainer, debug)
+    write_result(folder, result)
 
 
-def _evolve_in_view(folder: Path, trainer: Trainer, progress: Progress) -> None:
+def _evolve_in_view(folder: Path, trainer: Trainer, debug: bool, progress: Progress) -> None:
     """The window needs the main thread, so training takes another."""
     from ..systems.render import Spectator
 
@@ -128,7 +133,7 @@ def _evolve_in_view(folder: Path, trainer: Trainer, progress: Progress) -> None:
         stage = trainer.stage
 
     with ThreadPoolExecutor(1) as pool:
-        work = pool.submit(_evolve, folder, trainer, show, leaving.is_set)
+        work = pool.submit(_evolve, folder, trainer, debug, show, leaving.is_set)
         try:
             spectator.run(work.done)
             work.result()
@@ -160,7 +165,7 @@ def _result(trainer: Trainer) -> dict[str, Any]:
         "seconds": trainer.seconds + evaluation.seconds,
         "champions": champions,
         "endings": trainer.endings,
-        "analyses": {name: analyse(trainer) for name, analyse in (getattr(training, "analyses", None) or {}).items()},
+        "analyses": {name: analyse(trainer) for name, analyse in training.analyses.items()},
     }
 
 
