@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 from matplotlib.figure import Figure
 
 from ...ecs import EcotopeError
-from .sources import Missing
+from ..records import Missing
 
 MOST_ROWS = 300
 
@@ -38,7 +38,8 @@ class Table:
     caption: str = ""
     words: int = 1
     """How many columns hold words. The rest hold numbers."""
-    wide: bool = False
+    span: str = "half"
+    """Of the page's width: "half", "broad" or "wide"."""
 
     def __post_init__(self) -> None:
         if len(self.rows) > MOST_ROWS:
@@ -54,7 +55,7 @@ class Picture:
     size: tuple[int, int]
     title: str
     caption: str
-    wide: bool
+    span: str
     titled: bool
     """Whether the title is in the picture."""
 
@@ -99,7 +100,8 @@ def picture(title: str, caption: str, draw: Callable[..., Figure], *arguments: A
     contents = io.BytesIO()
     figure.savefig(contents, format="png", metadata={"Software": None})
     encoded, size = base64.b64encode(contents.getvalue()).decode(), figure.canvas.get_width_height()
-    return Picture(encoded, size, title, caption, figure.get_figwidth() > 9.5, bool(figure.get_suptitle()))
+    span = "wide" if figure.get_figwidth() > 9.5 else "broad" if figure.get_figwidth() > 7.5 else "half"
+    return Picture(encoded, size, title, caption, span, bool(figure.get_suptitle()))
 
 
 def number(value: float | None, sign: str = "") -> str:

@@ -31,10 +31,14 @@ def colour(number: int) -> str:
     return _COLOURS[number % COLOURS]
 
 
+def shortened(text: Any, most: int) -> str:
+    text = "".join(letter if letter.isprintable() else " " for letter in str(text))
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
 def plain(text: Any, most: int = 60) -> str:
     """A user's words, cut to fit, and never taken for a formula."""
-    text = "".join(letter if letter.isprintable() else " " for letter in str(text))
-    return (text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}").replace("$", r"\$")
+    return shortened(text, most).replace("$", r"\$")
 
 
 def new_figure(title: str, width: float = HALF, height: float = 3.9) -> Figure:
@@ -81,12 +85,15 @@ SHORT = FuncFormatter(_short)
 
 def line(axes: Axes, x: Any, y: Any, shade: str, width: float = 1.8, **options: Any) -> Any:
     """With dots where there are few points, so that a single one shows too."""
-    return axes.plot(x, y, color=shade, linewidth=width, marker="o" if len(x) < 12 else "", markersize=4, **options)[0]
+    dots = {"marker": "o", "markersize": 4, "clip_on": False} if len(x) < 12 else {}
+    return axes.plot(x, y, color=shade, linewidth=width, **dots, **options)[0]
 
 
 def key(figure: Figure, handles: Sequence[Any], labels: Sequence[str]) -> None:
     """A legend below the charts, for which the figure grows."""
     width, height = figure.get_size_inches()
-    across = max(min(int(width / (0.65 + 0.085 * max(map(len, labels)))), len(labels)), 1)
+    entry = 0.65 + 0.085 * max(map(len, labels))
+    width = FULL if entry > 0.8 * width else width
+    across = max(min(int(width / entry), len(labels)), 1)
     figure.set_size_inches(width, height + 0.22 * (math.ceil(len(labels) / across) - 1))
     figure.legend(handles, labels, loc="outside lower center", ncols=across, frameon=False, labelcolor=INK)

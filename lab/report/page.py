@@ -9,6 +9,7 @@ from typing import Any
 import jinja2
 import matplotlib.style
 
+from ...ecs import EcotopeError
 from ..experiment import as_text
 from ..folder import PathLike, absolute, write
 from . import run_page, sweep_page, training_page
@@ -27,6 +28,9 @@ _CONTENTS: dict[str, Callable[[Any], Contents]] = {
 def write_report(folder: Source, file: PathLike | None = None) -> Path:
     """Write the page of a training, a recorded run or a sweep, finished or not: by default, `report.html` in it."""
     record = opened(folder)
+    path = record.folder / REPORT if file is None else absolute(file)
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise EcotopeError(f"a report is a web page, so the name {path.name!r} must end in .html.")
     with matplotlib.style.context("default"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         contents = _CONTENTS[record.command](record)
@@ -39,6 +43,5 @@ def write_report(folder: Source, file: PathLike | None = None) -> Path:
         varied=varied,
         digest=(getattr(record, "result", None) or {}).get("digest"),
     )
-    path = record.folder / REPORT if file is None else absolute(file)
     write(path, page.encode(errors="replace"))
     return path

@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from ..records import Missing
 from .charts import FULL, SHORT, colour, dress, key, line, new_figure, panels, plain
-from .sources import Missing, Source, chosen, opened, series_of
+from .sources import Source, chosen, opened, series_of
 
 MOST_POINTS = 2000
 MOST_PANELS = 24
@@ -17,10 +18,10 @@ _WIDEST_RATIO = 25  # of the kinds' usual numbers, on a linear axis
 
 
 def population_figure(folder: Source, kinds: Sequence[str] | None = None) -> Figure:
-    """How many there are of each kind, on a logarithmic axis if the kinds differ greatly."""
+    """The number of each kind for which it changes, on a logarithmic axis if the kinds differ greatly."""
     table = series_of(opened(folder, "run"))
     everyone = kinds_in(table)
-    kinds = chosen("kind", kinds, everyone)
+    kinds = changing_kinds(table) if kinds is None else chosen("kind", kinds, everyone)
     if not kinds:
         raise Missing("the scenario has no kinds to count.")
     figure = new_figure("Populations", FULL, 4.4)
@@ -49,7 +50,7 @@ def series_figure(folder: Source, names: Sequence[str] | None = None) -> Figure:
     title = "Series" + f" (the first {MOST_PANELS} of {len(shown)})" * cut
     figure, charts = panels(title, MOST_PANELS if cut else len(shown), 2.7, sharex=True)
     for axes, name in zip(charts, shown, strict=False):
-        owner = next((n for n, kind in enumerate(kinds) if kind in re.split(r"[\W_]", name)), len(kinds))
+        owner = next((kinds.index(word) for word in re.split(r"[\W_]", name) if word in kinds), len(kinds))
         _trace(dress(axes, "tick", title=plain(name, 40)), table["tick"], table[name], colour(owner))
         axes.tick_params(labelbottom=True)
     return figure
@@ -58,6 +59,11 @@ def series_figure(folder: Source, names: Sequence[str] | None = None) -> Figure:
 def kinds_in(table: dict[str, np.ndarray]) -> list[str]:
     """Counts are the only series of whole numbers."""
     return [name for name, values in table.items() if values.dtype.kind == "i" and name != "tick"]
+
+
+def changing_kinds(table: dict[str, np.ndarray]) -> list[str]:
+    """Walls and the like are left out, unless nothing is born or dies at all."""
+    return [kind for kind in kinds_in(table) if np.ptp(table[kind])] or kinds_in(table)
 
 
 def _trace(axes: Axes, ticks: np.ndarray, values: np.ndarray, shade: str) -> Line2D:

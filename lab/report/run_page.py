@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from ..lineage import family_tree_figure
 from ..records import RunRecord
 from .blocks import Contents, Table, Tile, counted, number, picture
-from .run_figures import MOST_POINTS, kinds_in, population_figure, series_figure
+from .run_figures import MOST_POINTS, changing_kinds, population_figure, series_figure
 
 _MOST_TILES = 4
 
@@ -12,7 +13,7 @@ _MOST_TILES = 4
 def contents_of(record: RunRecord) -> Contents:
     result = record.result or {}
     table = record.table("series") if "series" in record.tables else {"tick": np.zeros(1, int)}
-    ticks, kinds = table["tick"], kinds_in(table)
+    ticks, kinds = table["tick"], changing_kinds(table)
     page = Contents("Run", [Tile("ticks", f"{ticks[-1]:,}", "until it stopped itself" * result.get("stopped", False))])
     page.tiles += [Tile(kind, f"{table[kind][-1]:,}", f"from {table[kind][0]:,}") for kind in kinds[:_MOST_TILES]]
     if result:
@@ -38,6 +39,8 @@ def contents_of(record: RunRecord) -> Contents:
             Table("Measures", ["measure", "mean"], means, "Over the agents that were made in set-up."),
         ],
     )
+    caption = "The ancestry of a sample of the survivors; of a kind that died out, of its last members."
+    page.add("Descent", [picture("Family tree", caption, family_tree_figure, record.folder)])
     return page
 
 

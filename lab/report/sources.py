@@ -8,16 +8,12 @@ import numpy as np
 from ...ecs import EcotopeError, unknown
 from ..experiment import as_text
 from ..folder import PathLike
-from ..records import RunRecord, SweepRecord, read
+from ..records import Missing, RunRecord, SweepRecord, read
 
 Source = RunRecord | SweepRecord | PathLike
 Row = dict[str, Any]
 
 _NOUNS = {"train": "a training", "run": "a recorded run", "sweep": "a sweep"}
-
-
-class Missing(EcotopeError):
-    """The folder holds nothing of the sort. The page leaves such a figure out."""
 
 
 def opened(source: Source, command: str | None = None) -> Any:

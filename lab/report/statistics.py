@@ -39,6 +39,10 @@ def measures_of(record: SweepRecord, wanted: Sequence[str] | None = None) -> lis
     return chosen("measure", wanted, dict.fromkeys(name for run in record.runs for name in run["measures"]))
 
 
+def varies(groups: Sequence[Group], measure: str) -> bool:
+    return len({value for group in groups for value in group.values(measure)}) > 1
+
+
 def sweep_estimates(folder: Source, measures: Sequence[str] | None = None) -> list[Row]:
     """A row for each measure and combination: the settings, `seeds`, `mean`, its 95% interval, `median` and `sd`."""
     record = opened(folder, "sweep")
@@ -70,7 +74,7 @@ def sweep_tests(folder: Source, measures: Sequence[str] | None = None) -> list[R
     record = opened(folder, "sweep")
     groups, rows = groups_of(record), []
     for measure in measures_of(record, measures):
-        if len({value for group in groups for value in group.values(measure)}) < 2:
+        if not varies(groups, measure):
             continue
         for setting, first, second in _pairs(record, groups):
             a, b = first.values(measure), second.values(measure)

@@ -9,11 +9,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ...ecs import EcotopeError
-from ..records import RunRecord, SweepRecord
-from .charts import COLOURS, FULL, INK, colour, dress, key, line, panels, plain
+from ..records import Missing, RunRecord, SweepRecord
+from .charts import COLOURS, FULL, INK, RULE, colour, dress, key, line, panels, plain
 from .run_figures import MOST_PANELS
-from .sources import Missing, Source, chosen, column, described, opened, roles_in, series_of
-from .statistics import Group, groups_of, interval, measures_of
+from .sources import Source, chosen, column, described, opened, roles_in, series_of
+from .statistics import Group, groups_of, interval, measures_of, varies
 
 _MOST_ROWS = 40
 _POINTS = 400
@@ -24,7 +24,7 @@ Curve = tuple[np.ndarray, np.ndarray]
 def curves_figure(
     folder: Source, names: Sequence[str] | None = None, *, where: Mapping[str, Any] | None = None
 ) -> Figure:
-    """Each role's best fitness, or else each series: the mean over seeds, in its 95% bootstrap interval.
+    """Each role's best fitness, or else each series that varies: the mean over seeds, in its 95% bootstrap interval.
 
     `names` picks roles or series, and `where` the combinations with some settings' values. A run that ended early
     keeps its last value, so that no mean is over the survivors alone.
@@ -33,8 +33,11 @@ def curves_figure(
     records = [[RunRecord(run["run"]) for run in group.runs] for group in groups]
     trained = any(record.command == "train" for runs in records for record in runs)
     curves = [[_fitness(record) if trained else _series(record) for record in runs] for runs in records]
-    known = dict.fromkeys(name for runs in curves for run in runs for name in run)
-    shown = chosen("role" if trained else "series", names, known)[:MOST_PANELS]
+    levels: dict[str, set[float]] = {}
+    for name, (_, values) in (curve for runs in curves for run in runs for curve in run.items()):
+        levels.setdefault(name, set()).update((values.min(), values.max()))
+    changing = [name for name in levels if trained or len(levels[name]) > 1] or list(levels)
+    shown = (changing if names is None else chosen("role" if trained else "series", names, levels))[:MOST_PANELS]
     if not shown:
         raise Missing("the sweep has no curves to draw.")
     figure, charts = panels(("Best fitness" if trained else "Series") + remark, len(shown))
@@ -50,7 +53,7 @@ def curves_figure(
                     low, high = interval(values, resamples=999)
                 axes.fill_between(x, low, high, color=colour(number), alpha=0.18, linewidth=0)
     handles = [Line2D([], [], color=colour(number), linewidth=2.5) for number in range(len(groups))]
-    key(figure, handles, [plain(described(group.settings) or "mean over seeds", 70) for group in groups])
+    key(figure, handles, [plain(described(group.settings) or "mean over seeds", 110) for group in groups])
     return figure
 
 
@@ -60,17 +63,19 @@ def measures_figure(
     """Each run's measure as a dot, and each combination's mean with its 95% bootstrap interval."""
     record = opened(folder, "sweep")
     groups, remark = _shown(record, where, _MOST_ROWS)
-    shown = measures_of(record, measures)[:MOST_PANELS]
+    known = measures_of(record, measures)
+    shown = ((measures is None and [name for name in known if varies(groups, name)]) or known)[:MOST_PANELS]
     if not shown:
         raise Missing("the sweep's runs have no measures.")
-    height = max(0.9 + 0.4 * len(groups), 3.0 if len(shown) == 1 else 0)
+    names = [[plain(described({name: value}), 44) for name, value in group.settings.items()] for group in groups]
+    labels = ["\n".join(lines) or "all runs" for lines in names]
+    height = max(0.9 + (0.22 + 0.18 * max(len(record.vary), 1)) * len(groups), 3.0 if len(shown) == 1 else 0)
     figure, charts = panels(f"Outcomes{remark}", len(shown), height, sharey=True)
-    labels = [plain(described(group.settings) or "all runs", 60) for group in groups]
-    if max(map(len, labels)) > 30:
+    if any(len(name) > 30 for lines in names for name in lines):
         figure.set_figwidth(FULL)
     for axes, measure in zip(charts, shown, strict=True):
         dress(axes, plain(measure, 36), whole_x=False).grid(axis="y", visible=False)
-        axes.grid(axis="x", color="#e3e7ec")
+        axes.grid(axis="x", color=RULE)
         axes.locator_params(axis="x", nbins=5)
         for number, group in enumerate(groups):
             if len(values := group.values(measure)):

@@ -47,7 +47,9 @@ def contents_of(record: SweepRecord) -> Contents:
         page.add("Statistics", [_estimates(record), _tests(record)])
     rows = [[Path(run["run"]).name, described(run["settings"]), run["seed"], run["error"]] for run in failed]
     caption = "“ecotope resume” tries them again."
-    page.add("Failed runs", [Table("Reasons", ["run", "settings", "seed", "error"], rows, caption, words=4, wide=True)])
+    page.add(
+        "Failed runs", [Table("Reasons", ["run", "settings", "seed", "error"], rows, caption, words=4, span="wide")]
+    )
     return page
 
 
@@ -69,7 +71,7 @@ def _estimates(record: SweepRecord) -> Table:
         "Intervals are of the mean, by a seeded percentile bootstrap over seeds that is widened for small samples. "
         f"They need {FEWEST_SEEDS} seeds."
     )
-    return Table("Measures over seeds", head, rows, caption, words=1 + len(record.vary), wide=True)
+    return Table("Measures over seeds", head, rows, caption, words=1 + len(record.vary), span="wide")
 
 
 def _tests(record: SweepRecord) -> Table:
@@ -91,13 +93,13 @@ def _tests(record: SweepRecord) -> Table:
     head = ["measure", "comparison", "difference", "95% interval", "first is higher", "U", "p", "p (Holm)"]
     caption = (
         "Two-sided Mann\N{EN DASH}Whitney U tests (SciPy's mannwhitneyu): every run has its own seed, so samples are "
-        f"independent, not paired. Holm's method corrects p for the {counted(len(tests), 'test')} here, and bold is "
+        f"independent, not paired. Holm's method corrects p for the number of rows ({len(tests):,}), and bold is "
         "below 0.05; the intervals are not corrected. The difference is the first mean less the second. "
         "“First is higher” is the share of all pairs of runs in which it is, ties counting half."
     )
     if any(len(values) > MOST_VALUES_FOR_ALL_PAIRS for values in record.vary.values()):
         caption += f" A setting with over {MOST_VALUES_FOR_ALL_PAIRS} values has each compared with its first only."
-    return Table("Differences between settings", head, rows, caption, words=2, wide=True)
+    return Table("Differences between settings", head, rows, caption, words=2, span="wide")
 
 
 def _interval(row: Row, sign: str = "") -> str:

@@ -5,8 +5,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from ...ecs import EcotopeError
+from ..records import Missing
 from .charts import FULL, MUTED, colour, dress, line, new_figure, plain
-from .sources import Missing, Source, opened
+from .sources import Source, opened
 
 
 def tournament_figure(folder: Source) -> Figure:

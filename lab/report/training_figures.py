@@ -2,21 +2,21 @@
 
 import contextlib
 import itertools
+from dataclasses import replace
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 from ...brains import Genome
 from ...ecs import EcotopeError
 from ...systems.render import draw_graph
-from ..folder import champion_files
-from ..paths import path_files
-from .charts import DPI, HALF, INK, MUTED, colour, dress, key, line, new_figure, plain
-from .sources import Missing, Row, Source, column, history_of
+from ..folder import champion_files, path_files
+from ..records import Missing
+from .charts import HALF, INK, MUTED, colour, dress, key, line, new_figure, panels, plain, shortened
+from .sources import Row, Source, column, history_of
 
 _MOST_STAGE_MARKS = 20
 _DRAWN_ELSEWHERE = {
@@ -55,7 +55,7 @@ def size_figure(folder: Source, role: str | None = None) -> Figure:
         line(axes, x, size, colour(n), drawstyle="steps-mid") for n, size in zip((2, 6), sizes.values(), strict=True)
     ]
     axes.set_ylim(0, 1.08 * np.nanmax(list(sizes.values())) + 0.5)
-    axes.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    axes.locator_params(axis="y", integer=True, steps=[1, 2, 5, 10])
     key(figure, lines, list(sizes))
     return figure
 
@@ -92,6 +92,7 @@ def _stack(axes: Axes, ids: list[int], sizes: np.ndarray) -> None:
         if size[middle] >= 0.06 * tops.max() and len(alive) >= 0.06 * len(size):
             axes.text(middle, top[middle] - size[middle] / 2, str(number), ha="center", va="center", fontsize=8)
     axes.set_ylim(0, tops.max())
+    axes.locator_params(axis="y", integer=True, steps=[1, 2, 5, 10])
 
 
 def search_figure(folder: Source, role: str | None = None) -> Figure:
@@ -101,15 +102,10 @@ def search_figure(folder: Source, role: str | None = None) -> Figure:
     names = [name for name in names if len({row.get(name) for row in rows}) > 1]
     if not names:
         raise Missing(f"the search for {role!r} has no figures of its own that changed.")
-    figure = new_figure(f"The search: {plain(role, 36)}", HALF, max(3.9, 1 + 1.3 * len(names)))
-    for axes, name in zip(figure.subplots(len(names), sharex=True, squeeze=False).flat, names, strict=True):
-        label = "viable share" if name == "viable" else plain(name.replace("_", " "))
-        line(
-            dress(axes, "generation" * (name == names[-1]), title=label),
-            range(len(rows)),
-            column(rows, name),
-            colour(0),
-        )
+    figure, charts = panels(f"The search: {plain(role, 36)}", len(names), 3.0 if len(names) == 1 else 2.2)
+    for axes, name in zip(charts, names, strict=True):
+        dress(axes, "generation", title="viable share" if name == "viable" else plain(name.replace("_", " "), 40))
+        line(axes, range(len(rows)), column(rows, name), colour(0))
     return figure
 
 
@@ -122,7 +118,7 @@ def network_figure(folder: Source, role: str | None = None) -> Figure:
             graph = Genome.load(file).graph()
     if graph is None:
         raise Missing(f"{record.folder} holds no network of {role!r} to draw.")
-    return draw_graph(graph)
+    return draw_graph(replace(graph, nodes=[replace(node, label=shortened(node.label, 28)) for node in graph.nodes]))
 
 
 def path_figure(folder: Source, role: str | None = None) -> Figure:
@@ -135,7 +131,7 @@ def path_figure(folder: Source, role: str | None = None) -> Figure:
             pixels = np.asarray(image.convert("RGB"))
     except (OSError, SyntaxError, Image.DecompressionBombError):
         raise EcotopeError(f"the picture of the path of {role!r} is damaged. Restore it from a copy.") from None
-    figure = Figure(figsize=(pixels.shape[1] / DPI, pixels.shape[0] / DPI), dpi=DPI)
+    figure = Figure(figsize=(HALF, HALF * pixels.shape[0] / pixels.shape[1]), dpi=pixels.shape[1] / HALF)
     figure.add_axes((0, 0, 1, 1), frameon=False, xticks=[], yticks=[]).imshow(pixels)
     return figure
 

@@ -102,7 +102,18 @@ def _analyses(record: RunRecord) -> Iterator[Block | None]:
         "columns. Where more is better for the rows, both sides progress if the upper curve rises and the lower falls."
     )
     yield picture("Tournament", caption, tournament_figure, record)
-    for name, found in (record.result or {}).get("analyses", {}).items():
+    analyses = (record.result or {}).get("analyses", {})
+    if isinstance(games := analyses.get("tournament"), dict) and "progress" in games:
+        rows = [
+            [role, number(side["early"]), number(side["last"]), estimate(side["gain"], side["stderr"])]
+            for role, side in games["progress"].items()
+        ]
+        caption = (
+            f"Mean {games.get('measure')} of {games.get('rows')}, against the other side's whole archive. A positive "
+            "gain is in the role's own favour. Its error is from the luck of the arenas."
+        )
+        yield Table("Progress", ["role", "early champions", "last champion", "gain"], rows, caption)
+    for name, found in analyses.items():
         if name != "tournament":
             text = json.dumps(found, ensure_ascii=False)
             yield Note(f"{name}: {text if len(text) <= _LONGEST_ANALYSIS else 'see result.json'}")
