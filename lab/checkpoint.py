@@ -37,7 +37,7 @@ class Checkpoints:
         self._folder, self._trainer = folder, trainer
         self._manifest = checksum(encode(read_manifest(folder)))
         self._history, self._length = hashlib.sha256(), 0
-        self._role: str | None = None
+        self._latest_best: dict[str, Any] = {}
         self._due = 0.0
         if (folder / CHECKPOINT).exists():
             self._restore()
@@ -51,7 +51,7 @@ class Checkpoints:
             file.write(line)
         self._history.update(line)
         self._length += len(line)
-        self._role = row["role"]
+        self._latest_best[row["role"]] = self._trainer.best
         if self._trainer.done or time.perf_counter() >= self._due:
             self.save()
 
@@ -59,8 +59,7 @@ class Checkpoints:
         started, folder, trainer = time.perf_counter(), self._folder, self._trainer
         with writing(folder / HISTORY), (folder / HISTORY).open("ab") as file:
             os.fsync(file.fileno())
-        so_far = {self._role: trainer.best} if self._role and trainer.best else {}
-        for role, genome in (so_far | trainer.champions).items():
+        for role, genome in (self._latest_best | trainer.champions).items():
             write(folder / CHAMPIONS / f"{role}.json", encode(genome.to_data()))
         state = {
             "manifest": self._manifest,

@@ -1,5 +1,6 @@
 """Each command's result, and its answer to bad input."""
 
+import dataclasses
 import json
 import shlex
 import subprocess
@@ -167,7 +168,7 @@ def test_training_goes_on_from_a_run_a_file_or_a_name(town):
 def test_analyses_are_kept_with_the_result(town):
     scenario = lab.load_scenario(town)
     analyses = {"age": lambda trainer: np.array([trainer.generation, np.nan])}
-    object.__setattr__(scenario.training, "analyses", analyses)
+    scenario = scenario.extend(training=dataclasses.replace(scenario.training, analyses=analyses))
     assert lab.read(lab.train(scenario)["run"]).result["analyses"] == {"age": [6, None]}
     analyses["age"] = lambda trainer: {1}
     with pytest.raises(EcotopeError, match="a set cannot be saved"):
