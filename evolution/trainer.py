@@ -149,6 +149,10 @@ class Trainer:
         episodes = self.scenario.training.held_out
         return evaluate(self.scenario, self.champions, episodes, seed=self.seed, **self._options)
 
+    def analyses(self) -> dict[str, Any]:
+        """The results of `Training.analyses`. Their work is not counted in `agent_steps` or `seconds`."""
+        return {name: analyse(self) for name, analyse in self.scenario.training.analyses.items()}
+
     def arenas(self, changes: Mapping[str, Any]) -> Arenas:
         """The scenario with those settings changed, to be played with this training's seed and options."""
         if (key := repr(changes)) not in self._arenas:
@@ -343,6 +347,7 @@ class Trained:
     history: list[dict[str, Any]]
     held_out: Evaluation
     digest: str
+    analyses: dict[str, Any]
 
 
 def train(
@@ -354,4 +359,4 @@ def train(
         history.append(trainer.step())
         if watch:
             watch(history[-1])
-    return Trained(trainer.champions, history, trainer.held_out(), trainer.digest)
+    return Trained(trainer.champions, history, trainer.held_out(), trainer.digest, trainer.analyses())

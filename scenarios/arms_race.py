@@ -42,6 +42,10 @@ def against_scripted(opponent: str, measure: str) -> Trial:
 scenario = predator_prey_extras.scenario.extend(
     settings={"training": Race()},
     set={"predator.speed": 1.25, "predator.rays": 1, "prey.rays": 1},
+    champions={
+        role: {**shipped, "trained": DATA / f"arms-race-{role}.json"}
+        for role, shipped in predator_prey_extras.scenario.champions.items()
+    },
     training=Training(
         stages,
         trials={"predator": against_scripted("prey", "meals"), "prey": against_scripted("predator", "survival")},
