@@ -50,7 +50,7 @@ def _find(name: str, source: Source | None) -> Genome:
         if others:
             raise EcotopeError(f"{name} has several champions. Name one of the files in {path.parent}.")
     if not (path.exists() or path.suffix or os.path.dirname(name)):
-        return _champion(name, [scenario] if scenario else list(map(load_scenario, built_in())))
+        return _champion(name, {"": scenario} if scenario else {name: load_scenario(name) for name in built_in()})
     try:
         return _load(path, scenario)
     except EcotopeError:
@@ -64,17 +64,21 @@ def _load(file: Path, scenario: Scenario | None) -> Genome:
     return Genome.load(file, scenario.brains.values() if scenario else ())
 
 
-def _champion(wanted: str, scenarios: list[Scenario]) -> Genome:
+def _champion(wanted: str, scenarios: dict[str, Scenario]) -> Genome:
     shipped = [
-        (scenario, role, name) for scenario in scenarios for role, names in scenario.champions.items() for name in names
+        (label, role, name) for label, s in scenarios.items() for role, names in s.champions.items() for name in names
     ]
-    hits = [(scenario, role, name) for scenario, role, name in shipped if wanted in (name, f"{role}={name}")]
+    hits: dict[int, tuple[str, str, str]] = {}  # a scenario that extends another has the very same champions
+    for label, role, name in shipped:
+        if wanted in (name, f"{role}={name}"):
+            hits.setdefault(id(scenarios[label].champions[role][name]), (label, role, name))
     if not hits:
         names = dict.fromkeys(name for *_, name in shipped)
         raise EcotopeError(f"there is no such genome file, and it is an {unknown('champion', wanted, names)}")
     if len(hits) > 1:
-        choices = ", ".join(dict.fromkeys(f"{role}={name}" for _, role, name in hits))
-        raise EcotopeError(f"several champions are named {wanted!r}. Say which ({choices}), or add --scenario.")
-    genome = as_genomes(*hits[0])[0]
+        choices = (f"{role}={name}" + f" --scenario {label}" * bool(label) for label, role, name in hits.values())
+        raise EcotopeError(f"several champions are named {wanted!r}. Say which: {'; '.join(choices)}.")
+    [(label, role, name)] = hits.values()
+    [genome] = as_genomes(scenarios[label], role, name)
     assert genome
     return genome

@@ -117,10 +117,10 @@ def test_inspect_gives_the_published_network_and_draws_it():
         result = as_json("inspect", name)
         assert np.allclose(result["edges"], published["edges"])
         assert np.allclose(result["coordinates"], published["coordinates"])
-    drawn = as_json("inspect", "prey=trained", "--picture", "prey.png")
+    drawn = as_json("inspect", "prey=trained", "--scenario", "predator-prey", "--picture", "prey.png")
     assert drawn["nodes"] and drawn["connections"]
     assert Image.open(drawn["picture"]).width > 100
-    assert "prey=trained" in refusal("inspect", "trained")
+    assert "prey=trained --scenario predator-prey" in refusal("inspect", "trained")
 
 
 def test_new_writes_a_scenario_that_learns():
