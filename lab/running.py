@@ -47,7 +47,6 @@ def run(
     if out is None:
         return play.through(play.world(seed))
     folder = absolute(out)
-    world = play.world(seed, folder, events=True)
     arguments = ["--ticks", str(ticks)]
     for role, brain in (brains or {}).items():
         arguments += ["--brain", f"{role}={os.fspath(brain) if isinstance(brain, str | os.PathLike) else 'GENOME'}"]
@@ -55,7 +54,7 @@ def run(
     options = {"ticks": ticks, "events": True, "brains": recorded}
     manifest, files = experiment.record("run", seed, options, arguments)
     with created(folder, manifest, files | genomes):
-        return play.through(world, folder)
+        return play.through(play.world(seed, folder, events=True), folder)
 
 
 def carry_on(
@@ -64,9 +63,8 @@ def carry_on(
     """Replay, from its seed, the arena of a folder that is held."""
     seed, options = manifest["seed"], manifest["options"]
     play = _Play(experiment.scenario, seed, options["ticks"], _chosen(experiment, None), threads, debug, progress)
-    world = play.world(seed, folder, options["events"])
     shutil.rmtree(folder / RECORDING, ignore_errors=True)
-    play.through(world, folder)
+    play.through(play.world(seed, folder, options["events"]), folder)
 
 
 class _Outputs:
@@ -105,7 +103,7 @@ class _Play:
     outputs: _Outputs | None = None
 
     def world(self, seed: int, folder: Path | None = None, events: bool = False) -> World:
-        """Compiled, and not yet set up. Only the world of the run's own seed is filmed."""
+        """Making it may record tick 0 already, so the folder must be held. Only the run's own seed is filmed."""
         scenario = self.scenario
         options: dict[str, Any] = {"series": False, "brains": self.brains, "threads": self.threads, "debug": self.debug}
         if folder:
