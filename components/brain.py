@@ -7,6 +7,8 @@ from ..ecs import Blob, Id, component
 class Brain:
     life: Id
     """The entity that the rest was made for. A newborn still has its parent's id here."""
+    role: int
+    """The number of the kind that it was made for. An entity that becomes another kind gets one of that kind's."""
     genome: int
     """Its number among the kind's genomes; for one that arose in this arena, minus the id of its first bearer."""
     luck: int

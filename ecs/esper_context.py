@@ -17,7 +17,7 @@ class Context:
 
     def __init__(self, processors: Sequence[esper.Processor] = (), exclusive: bool = True) -> None:
         """Processors that are not `exclusive` never touch esper, so other threads may run them without it."""
-        self._processors, self._exclusive = processors, exclusive
+        self.processors, self._exclusive = processors, exclusive
         self._name: str | None = None
         self._outer: list[str] = []
 
@@ -29,7 +29,7 @@ class Context:
         esper.switch_world(self._name)
         if is_new:
             weakref.finalize(self, esper.delete_world, self._name).atexit = False
-            for processor in self._processors:
+            for processor in self.processors:
                 esper.add_processor(processor)
 
     def __exit__(self, *exception: Any) -> None:
@@ -41,5 +41,5 @@ class Context:
             with self:
                 esper.process()
         else:
-            for processor in self._processors:
+            for processor in self.processors:
                 processor.process()

@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -150,13 +151,18 @@ class Scenario:
         now["systems"] = [*steps[:at], systems, *steps[at:]]
         return Scenario(**now).set(set or {})
 
-    def calls(self, verb: str) -> bool:
-        """Whether any system, or a function that one uses, names this verb."""
-        reach = self.plans.get("reach")
+    def calls(self, *verbs: str, before: Any = None) -> bool:
+        """Whether any system of the tick, or any `before` a step, names one of these verbs, itself or in a helper."""
+        reach = self.plans.get(("reach", before))
         if reach is None or not reach.is_current():
-            systems = [step for step in (*self.setup, *self.systems) if isinstance(step, System)]
-            reach = self.plans["reach"] = Reach(systems, refuse_random=False)
-        return verb in reach.names
+            steps = itertools.takewhile(lambda step: step is not before, self.systems)
+            reach = Reach([step for step in steps if isinstance(step, System)], refuse_random=False)
+            self.plans["reach", before] = reach
+        return not reach.names.isdisjoint(verbs)
+
+    def __deepcopy__(self, memo: Any) -> "Scenario":
+        """It never changes, and its compiled code cannot be copied."""
+        return self
 
     def measures_of(self, kind: str) -> dict[str, str]:
         """The measures that a kind has. Those of "alive" go to the kinds that have brains, if any has."""

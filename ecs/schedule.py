@@ -1,7 +1,7 @@
 """The schedule as esper processors: stretches of compiled phases, and the Python steps between them."""
 
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -49,6 +49,7 @@ class Schedule:
             for phase, step in zip(program.python_steps, python, strict=True)
         ]
         start = 0 if self.wholly_compiled else program.first_tick_phase
+        self._tick_steps = [step for phase, step in placed if phase > start]
         self._setup = None if self.wholly_compiled else self._processors(placed, 0, start)
         self._tick = self._processors(placed, start, program.phases)
 
@@ -71,6 +72,20 @@ class Schedule:
             np.add(headers[:, _DONE], 1, out=headers[:, _GOAL])
             self._tick.process()
         self.mid_tick = False
+
+    def halves(self, pause: WorldStep) -> Iterator[None]:
+        """One tick, which hands over where `pause` stands. Compiled stretches and Python steps take turns."""
+        headers, middle = self._storage.headers, 2 * self._tick_steps.index(pause) + 1
+        np.add(headers[:, _DONE], 1, out=headers[:, _GOAL])
+        self.mid_tick = True
+        for number, processor in enumerate(self._tick.processors):
+            if number == middle:
+                yield
+                self._storage.take_in_writes()
+            else:
+                processor.process()
+        self.mid_tick = False
+        yield
 
     def bridge(self, arena: int) -> Bridge:
         if arena not in self.bridges:

@@ -139,6 +139,10 @@ class Plugin:
     def steps(self, scenario: "Scenario", options: Mapping[str, Any]) -> Sequence[Any]:
         raise NotImplementedError
 
+    def opening(self, scenario: "Scenario", options: Mapping[str, Any]) -> Sequence[Any]:
+        """Steps that must come first in the tick, wherever the plugin stands."""
+        return ()
+
     def attach(self, world: "World") -> None:
         """Called once, when the world has been made."""
 

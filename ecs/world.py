@@ -1,7 +1,7 @@
 """A world: one or many independent arenas of a scenario, stepped together."""
 
 import os
-from collections.abc import Sequence, Sized
+from collections.abc import Iterator, Sequence, Sized
 from contextlib import AbstractContextManager
 from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -18,7 +18,7 @@ from .plan import plan_for
 from .runner import Runner
 from .schedule import Schedule
 from .storage import Storage, word
-from .system import Observer, Plugin
+from .system import Observer, Plugin, WorldStep
 
 if TYPE_CHECKING:
     from .scenario import Scenario
@@ -65,7 +65,8 @@ class World:
         for name, value in options.items():
             if name not in accepted and value is not None and not (isinstance(value, Sized) and len(value) == 0):
                 raise EcotopeError(unknown("option of this scenario's worlds", name, [*accepted, *_OWN_OPTIONS]))
-        setup, tick = self._expand(scenario.setup), self._expand(scenario.systems)
+        openings = [step for plugin in plugins for step in plugin.opening(scenario, options)]
+        setup, tick = self._expand(scenario.setup), [*openings, *self._expand(scenario.systems)]
         self.observers = [step for step in (*tick, *observers) if isinstance(step, Observer)]
         for observer in self.observers:
             check_whole(f"{type(observer).__name__}.every", observer.every, 1, MOST_TICKS)
@@ -97,6 +98,13 @@ class World:
             ticks -= stretch
         self._advance(ticks)
         return self
+
+    def step_in_halves(self, pause: WorldStep) -> Iterator[None]:
+        """One tick of a world that is set up: `next` runs it as far as a step of the schedule, and then to its end.
+
+        The caller acts in that step's place, as a learner does for a brain. Observers are not called.
+        """
+        return self._schedule.halves(pause)
 
     def reset(self, episodes: Any = 0, layouts: Any = None, only: Sequence[int] | None = None) -> None:
         """Empty all arenas, or `only` some; the next `step` sets them up.

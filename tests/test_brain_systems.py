@@ -368,3 +368,31 @@ def test_mistakes_are_named(options, message):
 def test_a_brain_without_a_family_is_refused():
     with pytest.raises(EcotopeError, match="has a Brain but no family"):
         dataclasses.replace(BUGS, brains={}, champions={}).world(debug=True)
+
+
+@system
+def divide_at_once(me: Entity) -> None:
+    if me.age == 1 and me.seat >= 0:
+        me.copy()
+
+
+@system
+def hatch_from_egg(me: Entity, moth: Kind) -> None:
+    if me.age == 2:
+        me.become(moth)
+
+
+def test_an_early_child_has_its_parents_genome_and_a_changed_kind_gets_its_own():
+    def saying(word):
+        def rule(inputs, outputs):
+            outputs[0] = word
+
+        return Scripted(rule)
+
+    body = [Feel, Brain, Say]
+    steps = [divide_at_once.on("bug"), hatch_from_egg.on("bug"), systems.think]
+    scenario = Scenario(kinds={"bug": body, "moth": body}, setup=[hatch], systems=steps)
+    world = scenario.world(debug=True, brains={"bug": [saying(n) for n in range(6)], "moth": saying(9)})
+    bugs = world.step().entities("bug")
+    assert list(bugs["say.word"][6:]) == list(bugs["parent"][6:] - 1)
+    assert list(world.step()["moth"].say.word) == [9] * 6

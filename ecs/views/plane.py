@@ -90,6 +90,7 @@ class PlaneKind(SpatialKind):
     _lines = Slot()
     _starts = Part(Buffer)  # for each bucket, its first entry
     _entries = Part(Buffer)  # in the order of the buckets: all x, all y, all rows' addresses, all drifts
+    _unsorted = Part(Buffer)
     _pitch = Slot()  # the bytes that each of those takes
     _entry_of = Part(Buffer)  # for each row, its entry
 
@@ -136,34 +137,54 @@ class PlaneKind(SpatialKind):
 
     @out_of_line
     def _rebuild(self) -> None:
-        self._choose_buckets()
-        rows, count, columns, lines = self._rows, self._count, self._columns, self._lines
-        buckets = columns * lines
-        self._pitch = pitch = 8 * (self._living + BLOCK)
+        """The rows are read once. A few entries stay in their order; more are sorted from a compact copy."""
+        space, rows, living = self._space, self._rows, self._living
+        self._period_x = space.width if space.see_across else _NEVER_WRAPS
+        self._period_y = space.height if space.see_across else _NEVER_WRAPS
+        self._slack = 0.0
+        self._pitch = pitch = 8 * (living + BLOCK)
         entries = self._entries.reserve(4 * pitch)
-        starts = halves(self._starts.reserve(4 * buckets + 8))
-        entry_of = halves(self._entry_of.reserve(4 * count))
-        starts[0] = starts[1] = 0
-        if buckets > 1:
-            fill_bytes(self._starts.address, 0, 4 * buckets + 8)
-            left, upper, scale = self._left, self._upper, self._scale
-            for row in range(count):
-                entity = self._entity(rows + row * self._stride)
-                line = _bucket_along(entity.position._y, upper, scale, lines)
-                entry_of[row] = line * columns + _bucket_along(entity.position._x, left, scale, columns)
-                starts[entry_of[row] + 2] += entity._alive
-            for bucket in range(buckets):
-                starts[bucket + 2] += starts[bucket + 1]
-        for row in range(count):
+        unsorted = entries if living <= _FEW else self._unsorted.reserve(3 * pitch)
+        entry_of, entry = halves(self._entry_of.reserve(4 * self._count)), 0
+        for row in range(self._count):
             entity = self._entity(rows + row * self._stride)
-            entry = -1
-            if entity._alive:
-                after = entry_of[row] + 1 if buckets > 1 else 1
-                entry = starts[after]
-                starts[after] = entry + 1
-                floats(entries)[entry], floats(entries + pitch)[entry] = entity.position._x, entity.position._y
-                words(entries + 2 * pitch)[entry] = entity._at
-            entry_of[row] = entry
+            floats(unsorted)[entry], floats(unsorted + pitch)[entry] = entity.position._x, entity.position._y
+            words(unsorted + 2 * pitch)[entry] = entity._at
+            entry_of[row] = entry if entity._alive else -1
+            entry += entity._alive
+        if living <= _FEW:
+            starts = halves(self._starts.reserve(8))
+            starts[0], starts[1] = 0, living
+            self._columns = self._lines = 1
+            self._first_reach = math.inf
+        else:
+            self._choose_buckets(floats(unsorted), floats(unsorted + pitch), living)
+            self._sort(unsorted, living)
+
+    def _sort(self, unsorted: int, count: int) -> None:
+        entries, pitch, columns, lines = self._entries.address, self._pitch, self._columns, self._lines
+        left, upper, scale, rows = self._left, self._upper, self._scale, self._rows
+        xs, ys, addresses = floats(unsorted), floats(unsorted + pitch), words(unsorted + 2 * pitch)
+        starts, entry_of = halves(self._starts.reserve(4 * columns * lines + 8)), halves(self._entry_of.address)
+        fill_bytes(self._starts.address, 0, 4 * columns * lines + 8)
+        buckets, sources = halves(entries + 3 * pitch), halves(entries + 3 * pitch + 4 * count)  # where drifts will be
+        for i in range(count):
+            buckets[i] = _bucket_along(ys[i], upper, scale, lines) * columns + _bucket_along(
+                xs[i], left, scale, columns
+            )
+        for i in range(count):
+            starts[buckets[i] + 2] += 1
+        for bucket in range(columns * lines):
+            starts[bucket + 2] += starts[bucket + 1]
+        for i in range(count):
+            entry = starts[buckets[i] + 1]
+            starts[buckets[i] + 1] = entry + 1
+            sources[entry] = i
+            entry_of[high_product(addresses[i] - rows, self._reciprocal)] = entry
+        for entry in range(count):
+            i = sources[entry]
+            floats(entries)[entry], floats(entries + pitch)[entry] = xs[i], ys[i]
+            words(entries + 2 * pitch)[entry] = addresses[i]
 
     def _plan_route(self) -> None:
         self._visits, self._route = self._count, 0
@@ -172,21 +193,13 @@ class PlaneKind(SpatialKind):
             self._visits = halves(self._starts.address)[self._columns * self._lines]
             self._route = self._entries.address + 2 * self._pitch
 
-    def _choose_buckets(self) -> None:
-        space = self._space
-        self._period_x = space.width if space.see_across else _NEVER_WRAPS
-        self._period_y = space.height if space.see_across else _NEVER_WRAPS
-        self._slack = 0.0
-        self._columns = self._lines = 1
-        self._first_reach = math.inf
-        if self._living <= _FEW:
-            return
-        left, upper, right, lower = space.width, space.height, 0.0, 0.0
-        for entity in self:
-            x, y = entity.position._x, entity.position._y
+    def _choose_buckets(self, xs: Any, ys: Any, count: int) -> None:
+        left, upper, right, lower = xs[0], ys[0], xs[0], ys[0]
+        for i in range(count):
+            x, y = xs[i], ys[i]
             left, right = x if x < left else left, x if x > right else right
             upper, lower = y if y < upper else upper, y if y > lower else lower
-        width, height, share = right - left, lower - upper, _PER_BUCKET / self._living
+        width, height, share = right - left, lower - upper, _PER_BUCKET / count
         side = max(math.sqrt(width * height * share), max(width, height) * share, 1e-9)
         self._left, self._upper, self._scale = left, upper, 1.0 / side
         self._columns, self._lines = int(width / side) + 1, int(height / side) + 1

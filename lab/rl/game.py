@@ -9,11 +9,14 @@ import numpy as np
 from gymnasium import spaces
 
 from ...components import Brain
-from ...ecs import Data, EcotopeError, Kind, Scenario, system, unknown
+from ...ecs import Data, EcotopeError, Kind, Scenario, WorldStep, system, unknown
 from ...ecs.system import step_name
-from .pause import Pause
 
 METADATA = {"render_modes": ["rgb_array"], "render_fps": 30}
+
+
+class Pause(WorldStep):
+    """Marks where a learner acts. Rotating the schedule instead would shift the clock that its first half sees."""
 
 
 @system
@@ -110,7 +113,7 @@ class Game:
 
     def sense(self) -> None:
         """Run the next tick until the inputs are ready."""
-        halves = self._pause.halves(self.world)
+        halves = self.world.step_in_halves(self._pause)
         next(halves)
         self._halves = halves
 

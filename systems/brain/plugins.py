@@ -39,12 +39,19 @@ class Think(Plugin):
                 steps.append(BatchThinking(role))
         return steps
 
+    def opening(self, scenario: Scenario, options: Mapping[str, Any]) -> list[Any]:
+        """A founder that has a child before its first thought must have its genome by then."""
+        if not scenario.calls("copy", "breed", before=self):
+            return []
+        return [_for_role(waking, codes, role) for role, codes in _codes(scenario, options).items()]
+
     def attach(self, world: World) -> None:
         scenario = world.scenario
         minds = world.attached["think"] = Minds()
         minds.codes = _codes(scenario, world.options)
         for role, lesions in lesions_of(scenario, world.options.get("lesions") or {}).items():
             genomes = _given(scenario, world.options, role) or _random(world, role)
+            world.provide(f"{role}_role", np.array([roles_of(scenario).index(role)]))
             world.provide(f"{role}_lesions", np.array(lesions))
             minds.load(world, role, genomes)
             minds.seat(world, role, np.arange(len(genomes)))

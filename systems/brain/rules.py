@@ -55,12 +55,12 @@ def waking(codes: tuple[Code, ...]) -> System:
     vary = _by_family([code.vary for code in codes])
 
     @system
-    def wake(me: Entity, brain: Brain, rng: Random, index: Data, values: Data, seats: Data) -> None:
+    def wake(me: Entity, brain: Brain, rng: Random, role: Data, index: Data, values: Data, seats: Data) -> None:
         """At the start of a life: take the seat's genome or vary the parent's, and start from a fresh state."""
         if brain.life == me.id:
             return
-        inherited = brain.life != 0
-        brain.life = me.id
+        inherited = brain.life != 0 and brain.role == role[0]
+        brain.life, brain.role = me.id, int(role[0])
         if not inherited:
             number = int(seats[(me.seat if me.seat >= 0 else me.id) % len(seats)])
             brain.genome = max(number, 0)
