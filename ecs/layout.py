@@ -24,7 +24,7 @@ from .views.view import Absent, Maker, Part, Slot, Vector, View, size_of
 from .views.walls import WallKind
 
 _FROZEN = "it belongs to a Before copy. Get the real entity by its id from a Kind."
-_SPATIAL_VERBS = ("near", "nearest", "scatter", "sectors", "ray")
+_SPATIAL_VERBS = ("near", "nearest", "spot", "scatter", "sectors", "ray")
 _SPACES: dict[Any, Any] = {Grid: (GridView, GridKind), Plane: (PlaneView, PlaneKind), type(None): (None, None)}
 
 

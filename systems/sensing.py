@@ -1,7 +1,7 @@
 """What creatures perceive of the world and of themselves."""
 
 from ..components import Ahead, Choices, Energy, Heading, Kin, Nearest, Position, Rays, Target, Vigour
-from ..ecs import Kind, Space, bearing, length, setting, settings, system
+from ..ecs import Kind, setting, settings, system
 
 
 @settings
@@ -36,26 +36,24 @@ def feel_energy(energy: Energy, vigour: Vigour, feeling: Feeling) -> None:
     vigour.energy = min(energy.value / feeling.full, 1.0)
 
 
-def _sighting(position: Position, heading: Heading, kind: Kind, sight: Sight, space: Space) -> tuple[float, float, int]:
+def _sighting(position: Position, heading: Heading, kind: Kind, sight: Sight) -> tuple[float, float, int]:
     """The angle, distance and id of the nearest in view."""
-    if seen := kind.nearest(position, sight.radius, heading.degrees, sight.half_angle):
-        dx, dy = space.offset(position, seen)
-        return bearing(dx, dy, heading.degrees), length(dx, dy), seen.id
-    return sight.blind_angle, sight.radius + 1, 0
+    id, angle, distance = kind.spot(position, sight.radius, heading.degrees, sight.half_angle)
+    return (angle, distance, id) if id else (sight.blind_angle, sight.radius + 1, 0)
 
 
 @system
 def see_nearest(
-    position: Position, heading: Heading, nearest: Nearest, target: Target, targets: Kind, sight: Sight, space: Space
+    position: Position, heading: Heading, nearest: Nearest, target: Target, targets: Kind, sight: Sight
 ) -> None:
     """Bind `targets` to a kind with `using`."""
-    nearest.angle, nearest.distance, target.id = _sighting(position, heading, targets, sight, space)
+    nearest.angle, nearest.distance, target.id = _sighting(position, heading, targets, sight)
 
 
 @system
-def see_kin(position: Position, heading: Heading, kin: Kin, fellows: Kind, sight: Sight, space: Space) -> None:
+def see_kin(position: Position, heading: Heading, kin: Kin, fellows: Kind, sight: Sight) -> None:
     """Bind `fellows` to the creature's own kind with `using`."""
-    kin.angle, kin.distance, _ = _sighting(position, heading, fellows, sight, space)
+    kin.angle, kin.distance, _ = _sighting(position, heading, fellows, sight)
 
 
 @system

@@ -140,6 +140,9 @@ class GridKind(SpatialKind):
     def _entry_place(self, row: int) -> tuple[int, int]:
         return self._item(row).position._x, self._item(row).position._y
 
+    def _entry_id(self, row: int) -> int:
+        return self._item(row)._id
+
     def _entry_address(self, row: int) -> int:
         return self._rows + row * self._stride
 

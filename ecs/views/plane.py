@@ -89,7 +89,7 @@ class PlaneKind(SpatialKind):
     _columns = Slot()
     _lines = Slot()
     _starts = Part(Buffer)  # for each bucket, its first entry
-    _entries = Part(Buffer)  # in the order of the buckets: all x, all y, all rows' addresses, all drifts
+    _entries = Part(Buffer)  # in the order of the buckets: all x, all y, all rows' addresses, all drifts, all ids
     _unsorted = Part(Buffer)
     _pitch = Slot()  # the bytes that each of those takes
     _entry_of = Part(Buffer)  # for each row, its entry
@@ -99,6 +99,9 @@ class PlaneKind(SpatialKind):
 
     def _entry_address(self, entry: int) -> int:
         return words(self._entries.address + 2 * self._pitch)[entry]
+
+    def _entry_id(self, entry: int) -> int:
+        return words(self._entries.address + 4 * self._pitch)[entry]
 
     def _gather(self, x: float, y: float, radius: float, row: int) -> int:
         x, y, radius = float(x), float(y), float(radius)
@@ -143,13 +146,13 @@ class PlaneKind(SpatialKind):
         self._period_y = space.height if space.see_across else _NEVER_WRAPS
         self._slack = 0.0
         self._pitch = pitch = 8 * (living + BLOCK)
-        entries = self._entries.reserve(4 * pitch)
-        unsorted = entries if living <= _FEW else self._unsorted.reserve(3 * pitch)
+        entries = self._entries.reserve(5 * pitch)
+        unsorted = entries if living <= _FEW else self._unsorted.reserve(5 * pitch)
         entry_of, entry = halves(self._entry_of.reserve(4 * self._count)), 0
         for row in range(self._count):
             entity = self._entity(rows + row * self._stride)
             floats(unsorted)[entry], floats(unsorted + pitch)[entry] = entity.position._x, entity.position._y
-            words(unsorted + 2 * pitch)[entry] = entity._at
+            words(unsorted + 2 * pitch)[entry], words(unsorted + 4 * pitch)[entry] = entity._at, entity._id
             entry_of[row] = entry if entity._alive else -1
             entry += entity._alive
         if living <= _FEW:
@@ -185,6 +188,7 @@ class PlaneKind(SpatialKind):
             i = sources[entry]
             floats(entries)[entry], floats(entries + pitch)[entry] = xs[i], ys[i]
             words(entries + 2 * pitch)[entry] = addresses[i]
+            words(entries + 4 * pitch)[entry] = words(unsorted + 4 * pitch)[i]
 
     def _plan_route(self) -> None:
         self._visits, self._route = self._count, 0

@@ -47,7 +47,7 @@ class Space(InArena):
 
 class SpatialKind(Kind):
     """Subclasses keep the index. `_gather(x, y, radius, row)` lists in the scratch the entries near a point, but for
-    that row's; `_entry_place` and `_entry_address` tell of an entry without touching its row.
+    that row's; `_entry_place`, `_entry_id` and `_entry_address` tell of an entry without touching its row.
     """
 
     _index_state = Slot()
@@ -83,10 +83,22 @@ class SpatialKind(Kind):
                 kept += abs(bearing(dx, dy, heading)) <= half_angle
         return self._close(kept)
 
-    @effect("read", "position", "alive")
-    @effect("use", "index")
     def nearest(self, place: Any, radius: float = math.inf, heading: float = 0.0, half_angle: float = 180.0) -> Any:
         """The nearest of those that `near` would find, or None. The oldest wins a tie."""
+        entry = self._nearest_entry(place, radius, heading, half_angle)
+        return self._entity(self._entry_address(entry)) if entry >= 0 else None
+
+    def spot(self, place: Any, radius: float, heading: float, half_angle: float = 180.0) -> tuple[int, float, float]:
+        """The id of `nearest`, its angle off the heading, and its distance; or three zeros. Faster in a crowd."""
+        entry = self._nearest_entry(place, radius, heading, half_angle)
+        if entry < 0:
+            return 0, 0.0, 0.0
+        dx, dy = self._space.offset(place, self._entry_place(entry))
+        return self._entry_id(entry), bearing(dx, dy, heading), length(dx, dy)
+
+    @effect("read", "position", "alive")
+    @effect("use", "index")
+    def _nearest_entry(self, place: Any, radius: float, heading: float, half_angle: float) -> int:
         self._ready()
         x, y, me = locate(place)
         reach = min(radius, self._first_reach)
@@ -94,13 +106,13 @@ class SpatialKind(Kind):
         while True:
             count = self._gather(x, y, reach, self._own_row(me))
             best, squared = self._pick(x, y, count, heading, half_angle)
-            if reach >= radius or (best != 0 and squared <= reach * reach):
-                return self._entity(best) if best else None
+            if reach >= radius or (best >= 0 and squared <= reach * reach):
+                return best
             reach = radius if 2.5 * reach > min(radius, whole) else 2.0 * reach
 
     def _pick(self, x: Any, y: Any, count: int, heading: float, half_angle: float) -> tuple[int, float]:
         found = self._listed()
-        best, least = 0, math.inf
+        best, oldest, least = -1, 0, math.inf
         ahead_x, ahead_y, edge = 0.0, 0.0, -2.0
         if count and half_angle < 180.0:
             ahead_x, ahead_y = direction(heading)
@@ -115,8 +127,9 @@ class SpatialKind(Kind):
             visible = margin > 0.0
             if abs(margin) <= 1e-9 * squared:
                 visible = abs(bearing(dx, dy, heading)) <= half_angle
-            better = visible & ((squared < least) | ((squared == least) & (address < best)))
-            best += (address - best) * better
+            better = visible & ((squared < least) | ((squared == least) & (address < oldest)))
+            best += (found[i] - best) * better
+            oldest += (address - oldest) * better
             least = squared if better else least
         return best, least
 
