@@ -175,3 +175,17 @@ def test_the_built_in_config_solves_xor(seed):
     while (errors := np.array([error(genes) for genes in search.ask()])).min() > 0.1:
         search.tell(-errors)
         assert search.generation < 300
+
+
+def test_another_thread_that_uses_random_changes_nothing():
+    def evolve():
+        search = Neat().optimiser(CHANNELS, 150, 3, ())
+        advance(search, 15)
+        return search.ask()
+
+    alone = evolve()
+    with ThreadPoolExecutor(1) as pool:
+        disturbed = pool.submit(evolve)
+        while not disturbed.done():
+            random.random()
+    assert disturbed.result() == alone

@@ -26,6 +26,12 @@ __all__ = ["Counter", "InnovationTracker", "drawing_from", "found", "freeze", "m
 _NODE = operator.attrgetter("key", "bias", "response", "activation", "aggregation")
 _LINK = operator.attrgetter("key", "weight", "enabled", "innovation")
 _RANDOM_LOCK = threading.RLock()
+_DRAWS = {
+    neat.attributes: ("choice", "gauss", "randint", "random", "uniform"),
+    neat.genes: ("random",),
+    neat.genome: ("choice", "random", "shuffle"),
+    neat.reproduction: ("random",),  # the module itself
+}
 
 
 class Counter:
@@ -41,15 +47,18 @@ class Counter:
 
 @contextlib.contextmanager
 def drawing_from(stream: random.Random) -> Iterator[None]:
-    """Let neat-python, which knows only the global `random`, draw from `stream`. The global is left as it was."""
+    """Let neat-python draw from `stream`. Its modules' own names are rebound, so other users of `random` are apart."""
     with _RANDOM_LOCK:
-        outer = random.getstate()
+        outer = [(vars(module), {name: vars(module)[name] for name in names}) for module, names in _DRAWS.items()]
         try:
-            random.setstate(stream.getstate())
+            for names, usual in outer:
+                names.update(
+                    {name: getattr(stream, name) if callable(draw) else stream for name, draw in usual.items()}
+                )
             yield
         finally:
-            stream.setstate(random.getstate())
-            random.setstate(outer)
+            for names, usual in outer:
+                names.update(usual)
 
 
 def make_config(rules: Rules, inputs: int, outputs: int, feed_forward: bool) -> Any:
