@@ -47,6 +47,8 @@ def run(
     if out is None:
         return play.through(play.world(seed))
     folder = absolute(out)
+    # What no world can be made of is refused before there is a folder.
+    World(play.scenario, seed, series=False, brains=play.brains, threads=threads, debug=debug)
     arguments = ["--ticks", str(ticks)]
     for role, brain in (brains or {}).items():
         arguments += ["--brain", f"{role}={os.fspath(brain) if isinstance(brain, str | os.PathLike) else 'GENOME'}"]
