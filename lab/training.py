@@ -111,7 +111,7 @@ def _evolve(folder: Path, trainer: Trainer, debug: bool, progress: Progress, pau
     write(folder / POPULATIONS, _encoded({role: trainer.population(role) for role in trainer.champions}))
     result = _result(trainer)
     if read_manifest(folder)["options"].get("paths"):  # a sweep's many runs do without
-        save_paths(folder, trainer, debug)
+        save_paths(folder, trainer, {role: found["measure"] for role, found in result["champions"].items()}, debug)
     write_result(folder, result)
 
 
