@@ -55,6 +55,7 @@ class Experiment:
         paths = {key: path for key, path in path_settings(self.scenario).items() if path.is_file()}
         inputs = {key: f"inputs/{key}/{path.name}" for key, path in paths.items()}
         repeat = ["ecotope", command, *self.arguments, *arguments, "--seed", str(seed)]
+        colours = {name: getattr(look, "colour", None) for name, look in self.scenario.looks.items()}
         manifest = {
             "command": command,
             "scenario": self.origin,
@@ -64,6 +65,7 @@ class Experiment:
             "settings": self.scenario.settings.flat() | inputs,
             "inputs": inputs,
             "versions": versions(),
+            "colours": {name: colour for name, colour in colours.items() if isinstance(colour, str)},
         }
         return manifest, self.files | {inputs[key]: path.read_bytes() for key, path in paths.items()}
 
