@@ -98,7 +98,7 @@ def picture(title: str, caption: str, draw: Callable[..., Figure], *arguments: A
     except EcotopeError as error:
         return Note(f"{title}: {error}")
     contents = io.BytesIO()
-    figure.savefig(contents, format="png", metadata={"Software": None})
+    figure.savefig(contents, format="png", dpi=max(figure.dpi, 140), metadata={"Software": None})
     encoded, size = base64.b64encode(contents.getvalue()).decode(), figure.canvas.get_width_height()
     span = "wide" if figure.get_figwidth() > 9.5 else "broad" if figure.get_figwidth() > 7.5 else "half"
     return Picture(encoded, size, title, caption, span, bool(figure.get_suptitle()))

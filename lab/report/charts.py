@@ -83,9 +83,9 @@ def _short(value: float, _: Any) -> str:
 SHORT = FuncFormatter(_short)
 
 
-def line(axes: Axes, x: Any, y: Any, shade: str, width: float = 1.8, **options: Any) -> Any:
+def line(axes: Axes, x: Any, y: Any, shade: Any, width: float = 1.8, **options: Any) -> Any:
     """With dots where there are few points, so that a single one shows too."""
-    dots = {"marker": "o", "markersize": 4, "clip_on": False} if len(x) < 12 else {}
+    dots: dict[str, Any] = {"marker": "o", "markersize": 4, "clip_on": False} if len(x) < 12 else {}
     return axes.plot(x, y, color=shade, linewidth=width, **dots, **options)[0]
 
 

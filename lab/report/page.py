@@ -33,7 +33,13 @@ def write_report(folder: Source, file: PathLike | None = None) -> Path:
         raise EcotopeError(f"a report is a web page, so the name {path.name!r} must end in .html.")
     with matplotlib.style.context("default"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        contents = _CONTENTS[record.command](record)
+        try:
+            contents = _CONTENTS[record.command](record)
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            raise EcotopeError(
+                f"the history or the results in {record.folder} are not as ecotope writes them ({error!r}). "
+                "If they were edited, restore them from a copy."
+            ) from error
     varied = {name: ", ".join(map(as_text, values)) for name, values in getattr(record, "vary", {}).items()}
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     page = environment.from_string(files(__package__).joinpath("page.html").read_text(encoding="utf-8")).render(

@@ -122,7 +122,7 @@ def network_figure(folder: Source, role: str | None = None) -> Figure:
 
 
 def path_figure(folder: Source, role: str | None = None) -> Figure:
-    """The champion's path through the first held-out arena, as it was drawn when training ended."""
+    """The champion's path through a typical held-out arena, as it was drawn when training ended."""
     record, role, _ = history_of(folder, role)
     if not (file := path_files(record.folder).get(role)):
         raise Missing(f"{record.folder} holds no path of {role!r}. `draw_path` draws one from a world.")

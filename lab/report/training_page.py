@@ -64,7 +64,7 @@ def _champion(record: RunRecord, role: str) -> Iterator[Block | None]:
         "Its network", "Green links excite and red ones inhibit; width shows strength.", network_figure, record, role
     )
     yield picture(
-        "Its path", "In the first held-out arena, drawn over the arena as it began.", path_figure, record, role
+        "Its path", "In a held-out arena with a middling result, drawn as that began.", path_figure, record, role
     )
 
 

@@ -83,6 +83,23 @@ def test_a_real_sweep_lists_its_failures(town):
     assert not list(Path("study").rglob("*.png"))
 
 
+def test_a_run_with_random_brains_is_recorded_resumed_and_reported(town):
+    digest = lab.run(town, out="run")["digest"]
+    Path("run/result.json").unlink()
+    assert "20 ticks of 20" in page_of("run")[0]
+    assert lab.resume("run")["digest"] == digest
+    assert lab.read("run").table()["tick"].tolist() == list(range(21))
+    words, pictures = page_of("run")
+    assert (pictures, "Descent" in words) == (["Populations", "Series"], False)
+
+
+def test_populations_have_the_colours_of_their_looks_and_show_on_white(town):
+    edit(town, "import Brain, Position", "import Brain, Look, Position")
+    edit(town, "    ticks=20,", "    ticks=20, looks={'worker': Look('yellow')},")
+    (line,) = report.population_figure(lab.run(town, out="run")["run"]).axes[0].lines
+    assert line.get_color() == "#aaaa00"
+
+
 def test_folders_of_the_first_format(tmp_path):
     shutil.copytree(TESTS / "lab/format-1", tmp_path / "old")
     words, pictures = page_of(tmp_path / "old/training")
@@ -133,6 +150,8 @@ def test_a_damaged_part_is_named_and_the_rest_is_shown(tmp_path):
 
 def test_refusals(tmp_path):
     assert "is not a run" in refusal("report", tmp_path)
+    folders.training(tmp_path / "edited", [generation("fox", 1)], measures={"score": "high"})
+    assert "not as ecotope writes them" in refusal("report", tmp_path / "edited")
     folders.begin(tmp_path, "train")
     (tmp_path / "report.html").mkdir()
     assert "cannot write" in refusal("report", tmp_path)
