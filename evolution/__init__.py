@@ -4,6 +4,7 @@ from .arenas import Arenas
 from .budget import budgeted
 from .cma import CMAES, Cma
 from .genetic import Genetic, GeneticAlgorithm
+from .heats import Heats
 from .novelty import Novelty
 from .scoring import Estimate, Evaluation, evaluate, score
 from .stages import Behaviour, Stage, Training, Trial
@@ -11,7 +12,7 @@ from .tournament import PastAndPresent, Tournament
 from .trainer import Trained, Trainer, train
 
 __all__ = [
-    "CMAES", "Arenas", "Behaviour", "Cma", "Estimate", "Evaluation", "Genetic", "GeneticAlgorithm", "Novelty",
+    "CMAES", "Arenas", "Behaviour", "Cma", "Estimate", "Evaluation", "Genetic", "GeneticAlgorithm", "Heats", "Novelty",
     "PastAndPresent", "Stage", "Tournament", "Trained", "Trainer", "Training", "Trial", "budgeted", "evaluate", "score",
     "train",
 ]  # fmt: skip

@@ -1,30 +1,31 @@
 """Ending a search by the work that it has done, so that unlike searches can be compared."""
 
-import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..brains import Optimiser
 from ..ecs import EcotopeError, unknown
-from .stages import Stage
+from .stages import Fitness, Stage
 
 
-def budgeted(stage: Stage, steps: int, counter: str) -> Stage:
-    """The stage, but its role's search ends with the generation in which `steps` agent-steps have been spent.
+def budgeted(stages: Sequence[Stage], steps: int, counter: str) -> list[Stage]:
+    """One role's stages, which now end with the generation in which `steps` agent-steps in all have been spent.
 
-    `counter` is a measure that grows by 1, in all, with each step of a life. Every genome's lives are charged, even
+    `counter` is a measure whose sum grows by 1 with each step of a life. Every genome's lives are charged, even
     those of a duplicate that was not played again; choosing the champion is free. A budget of 0 sets no limit.
     """
-    fitness, begin = stage.fitness, stage.optimiser
     if not steps:
-        return stage
-    if begin is None or hasattr(fitness, "save"):
-        raise EcotopeError("a stage with a budget needs an `optimiser`, and a fitness that keeps no state.")
+        return list(stages)
+    begin = stages[0].optimiser
+    if begin is None or any(stage.role != stages[0].role or hasattr(stage.fitness, "save") for stage in stages):
+        raise EcotopeError("stages with a budget need one role, an `optimiser`, and fitness that keeps no state.")
     latest = 0  # what the generation just scored has cost
 
-    def metered(measures: Mapping[str, np.ndarray]) -> np.ndarray:
+    def metered(fitness: str | Fitness, measures: Mapping[str, np.ndarray]) -> np.ndarray:
         nonlocal latest
         for name in counter, fitness:
             if isinstance(name, str) and name not in measures:
@@ -32,9 +33,10 @@ def budgeted(stage: Stage, steps: int, counter: str) -> Stage:
         latest = int(measures[counter].sum())
         return measures[fitness].mean(axis=1) if isinstance(fitness, str) else fitness(measures)
 
-    return dataclasses.replace(
-        stage, fitness=metered, optimiser=lambda *arguments: _Limited(begin(*arguments), steps, lambda: latest)
-    )
+    def limited(*arguments: Any) -> Optimiser:
+        return _Limited(begin(*arguments), steps, lambda: latest)
+
+    return [replace(stage, fitness=partial(metered, stage.fitness), optimiser=limited) for stage in stages]
 
 
 class _Limited:

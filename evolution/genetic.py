@@ -16,6 +16,7 @@ class Genetic:
 
     elites: int = setting(2, min=0, doc="best genomes copied unchanged to the next generation")
     tournament: int = setting(2, min=1, doc="distinct genomes drawn to choose one parent")
+    crossover: float = setting(1.0, min=0, max=1, doc="share of the pairs of parents that the family may cross")
     mutation_start: float = setting(0.9, min=0, max=1, doc="chance that a child mutates, in generation 0")
     mutation_decay: float = setting(0.01, min=0, max=1, doc="fall in that chance with each generation")
     mutation_floor: float = setting(0.2, min=0, max=1, doc="least chance that a child mutates")
@@ -64,7 +65,10 @@ class GeneticAlgorithm(Search):
         chance = max(options.mutation_floor, options.mutation_start - options.mutation_decay * self.generation)
         births = len(genomes) - options.elites
         parents = _tournaments(fitness, births + births % 2, options.tournament, rng).reshape(-1, 2).tolist()
-        children = [child for a, b in parents for child in family.cross(genomes[a], genomes[b], rng)][:births]
+        pairs = [(genomes[a], genomes[b]) for a, b in parents]
+        crossed = round(options.crossover * len(pairs))
+        pairs[:crossed] = [family.cross(*pair, rng) for pair in pairs[:crossed]]
+        children = [child for pair in pairs for child in pair][:births]
         for child in np.flatnonzero(rng.random(births) < chance):
             children[child] = family.mutate(children[child], rng)
         self._genomes = [genomes[i] for i in np.argsort(-fitness, kind="stable")[: options.elites]] + children

@@ -42,6 +42,7 @@ class Developmental(Family):
     insert_chance: float = setting(0.25, min=0, max=1, doc="chance that a mutation inserts a subpopulation")
     remove_chance: float = setting(0.25, min=0, max=1, doc="chance that a mutation removes one; the rest modify a gene")
     sigma: float = setting(0.01, min=0, doc="standard deviation of the change to a modified gene")
+    sigma_decades: float = setting(0.0, min=0, doc="each change divides sigma by up to this many powers of 10")
     redraw_chance: float = setting(0.0, min=0, max=1, doc="chance that a modified gene is drawn afresh instead")
     crossover_floor: float = setting(0.05, min=0, max=1, doc="least chance of crossover, however lengths differ")
     max_neurons: int = setting(500, min=0, doc="most hidden neurons in a genome, evolved or read from a file")
@@ -155,7 +156,8 @@ class Developmental(Family):
     def _nudged(self, gene: float, rng: np.random.Generator) -> float:
         if rng.random() < self.redraw_chance:
             return rng.random()
-        return min(max(gene + rng.normal(0.0, self.sigma), 0.0), 1.0)
+        sigma = self.sigma * 0.1 ** rng.uniform(0, self.sigma_decades) if self.sigma_decades else self.sigma
+        return min(max(gene + rng.normal(0.0, sigma), 0.0), 1.0)
 
 
 def _grow(genes: Genome, channels: Channels) -> _Grown:
