@@ -67,8 +67,8 @@ class World:
                 raise EcotopeError(unknown("option of this scenario's worlds", name, [*accepted, *_OWN_OPTIONS]))
         openings = [step for plugin in plugins for step in plugin.opening(scenario, options)]
         setup, tick = self._expand(scenario.setup), [*openings, *self._expand(scenario.systems)]
-        self.observers = [step for step in (*tick, *observers) if isinstance(step, Observer)]
-        for observer in self.observers:
+        observers = [step for step in (*tick, *observers) if isinstance(step, Observer)]
+        for observer in observers:
             check_whole(f"{type(observer).__name__}.every", observer.every, 1, MOST_TICKS)
         tick = [step for step in tick if not isinstance(step, Observer)]
         self._storage = Storage(plan_for(scenario, setup, tick, debug), scenario, seed, arenas, series, events)
@@ -77,8 +77,10 @@ class World:
         self._history = History(self._storage, list(scenario.series), series, events)
         self._failed = False
         self.reset(episode)
+        self.observers: list[Observer] = []  # a plugin may set the world up, before there is anything to see
         for plugin in plugins:
             plugin.attach(self)
+        self.observers += observers
 
     # Running
 

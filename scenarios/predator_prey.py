@@ -123,7 +123,7 @@ scenario = Scenario(
         "predator": Look(
             "#ff5252",
             "boid",
-            20,
+            26,
             sight="predator.radius",
             half_angle="predator.half_angle",
             body="contact.body",
@@ -131,7 +131,7 @@ scenario = Scenario(
         ),
         "prey": Look(
             "#3ecf6e",
-            "boid",
+            "kite",
             20,
             sight="prey.radius",
             half_angle="prey.half_angle",
