@@ -1,13 +1,11 @@
 """What the ways into a world cost: esper, Gymnasium, PettingZoo, and a user's own systems.
 
-Run it as `python -m benchmarks.interfaces`. Figures are agent-steps for each second of CPU time, on one thread: the
-best of some rounds, in each of which all sides take a turn. Every side draws random actions, which is timed too.
+Figures are CPU time on one thread. Every side draws random actions, which is timed too.
 """
 
-import json
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from unittest import mock
 
 import esper
@@ -19,6 +17,7 @@ from ecotope.ecs import Entity, Kind, Random, Scenario, component, system
 from ecotope.lab.rl import Env, ParallelEnv, VectorEnv
 from ecotope.scenarios import grid_world, predator_prey
 
+from .harness import Row, faster, within
 from .peers import plain_esper
 from .peers.outcome import Outcome
 
@@ -179,7 +178,7 @@ def parallel(agents: int, ticks: int) -> Side:
     return side
 
 
-def measure(rounds: int = 5) -> dict[str, float]:
+def rows(rounds: int = 5) -> Iterator[Row]:
     os.environ["OMP_NUM_THREADS"] = "1"
     from .peers import magent
 
@@ -193,18 +192,20 @@ def measure(rounds: int = 5) -> dict[str, float]:
         "Gymnasium": single(),
         **{f"Gymnasium vector, {arenas}": vector(arenas) for arenas in (64, 1024)},
     }
-    ratios = [("esper processor", "plain esper"), ("a user's systems", "built-in systems")]
     for agents, ticks in ((75, 200), (1000, 100), (5000, 30)):
         ours, theirs = f"PettingZoo, {agents}", f"MAgent2 PettingZoo, {agents}"
         sides[ours] = parallel(agents, ticks)
         sides[theirs] = lambda agents=agents, ticks=ticks: peer_rate(magent.run_pettingzoo, 0, agents, ticks)
-        ratios.append((ours, theirs))
     turns = [{name: side() for name, side in sides.items()} for _ in range(rounds)]
     if len(digests) != 1:
         raise AssertionError("the user's systems did not play the same lives as the built-in ones")
-    best = {name: max(turn[name] for turn in turns) for name in sides}
-    return best | {f"{ours} / {theirs}": best[ours] / best[theirs] for ours, theirs in ratios}
-
-
-if __name__ == "__main__":
-    print(json.dumps({name: float(f"{value:.3g}") for name, value in measure().items()}, indent=2))
+    runs = {name: [Outcome(1, {}, 1 / turn[name]) for turn in turns] for name in sides}
+    yield within("a user's systems", runs["a user's systems"], "built-in ones", runs["built-in systems"], 1.05)
+    yield within(
+        "an esper processor on our entities", runs["esper processor"], "plain esper", runs["plain esper"], None
+    )
+    yield faster("the same rule as a system", runs["the same as a system"], "plain esper", runs["plain esper"], 2)
+    for name in (name for name in sides if name.startswith("Gymnasium")):
+        yield within(name, runs[name], "a compiled brain", runs["built-in systems"], None)
+    for name in (name for name in sides if name.startswith("PettingZoo")):
+        yield faster(f"{name} agents", runs[name], "MAgent2's PettingZoo API", runs[f"MAgent2 {name}"], 2)

@@ -1,14 +1,13 @@
 """What a frame costs, beside batched `pyglet.shapes`, and what a long video costs in memory.
 
-Run `python benchmarks/rendering.py`, or `xvfb-run -s "-screen 0 1300x900x24" python benchmarks/rendering.py`.
+On a server, run it under `xvfb-run -s "-screen 0 1300x900x24"`.
 """
 
-import json
 import statistics
 import tempfile
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -21,25 +20,29 @@ from ecotope.systems.render import Video, Viewer, check_display
 from ecotope.systems.render.colours import DARK
 from ecotope.systems.render.frames import Frames
 
+from .harness import Row
+
 SIDE = 800
 AGENT_PIXELS = 4
 
 
-def measure(frames: int = 30) -> dict[str, Any]:
-    """Times are mean milliseconds a frame, stepping left out. With no display, `window` says why it is missing."""
-    figures: dict[str, Any] = {"video_megabytes": _video_memory()}
-    for agents in 10_000, 100_000:
-        world = _flock(agents, "boid")
-        figures[f"picture_ms_{agents}"] = _race(world, {"picture": world.picture}, frames)["picture"]
+def rows(frames: int = 30) -> Iterator[Row]:
+    """Mean times of a frame, stepping left out. The window's rows need a display."""
+    for suffix, peaks in _video_memory().items():
+        short, long = peaks.values()
+        yield Row(f"Python's memory for 2,100 frames of {suffix}", f"{long} MB", f"700 frames: {short} MB", "")
+    world = _flock(100_000, "boid")
+    yield Row("`picture()` of 100,000 agents", f"{_race(world, {'it': world.picture}, frames)['it']} ms", "", "")
     try:
         check_display()
-    except EcotopeError as error:
-        return figures | {"window": str(error)}
+    except EcotopeError:
+        yield Row("the window", "not measured: there is no display", "", "")
+        return
     for shape in "circle", "boid", "square":
-        figures[f"{shape}_10000"] = _beside_shapes(_flock(10_000, shape), shape, frames)
-    for agents in 10_000, 100_000:
-        figures[f"viewer_ms_{agents}"] = _whole_viewer(_flock(agents, "boid"), frames)
-    return figures
+        ours, theirs, share = _beside_shapes(_flock(10_000, shape), shape, frames).values()
+        sides = f"{ours} ms", f"batched `pyglet.shapes`: {theirs} ms"
+        yield Row(f"a frame of 10,000 {shape}s", *sides, f"{share:.2f}x the time", "within 0.2x", share <= 0.2)
+    yield Row("the whole window, 100,000 agents", f"{_whole_viewer(world, frames)} ms", "", "")
 
 
 def _flock(agents: int, shape: str) -> World:
@@ -137,7 +140,3 @@ def _video_memory() -> dict[str, dict[int, float]]:
             tracemalloc.stop()
             world.close()
     return peaks
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure(), indent=2))

@@ -17,7 +17,7 @@ _HALVES = {
     "triangle": [(1, 0), (-0.8, 1), (-0.8, 0)],
     "rhombus": [(1.1, 0), (0, 0.8), (-1.1, 0)],
     "boid": [(1.1, 0), (-0.9, 0.72), (-0.45, 0)],
-    "kite": [(1.0, 0), (-0.35, 0.68), (-0.85, 0)],
+    "kite": [(1.1, 0), (-0.35, 0.68), (-0.85, 0)],
 }
 """The corners (ahead, aside) of one side of each shape, in radii."""
 SHAPES = ("circle", *_HALVES, "agent")
