@@ -123,7 +123,7 @@ class Family:
         return np.array(data, dtype=float)
 
     def build(self, genes: Genes, channels: Channels) -> Network | None:
-        """The network, or None for a genome that cannot live: it scores 0 without being simulated."""
+        """The network, or None for a genome that cannot live: it is not simulated, and ranks last."""
         return Network(np.asarray(genes, dtype=float).ravel())
 
     def step_batch(self, parameters: np.ndarray, states: np.ndarray, inputs: np.ndarray) -> np.ndarray:

@@ -165,13 +165,18 @@ def _layer_shape(space: Any) -> tuple[int, int, float]:
     return math.ceil(space.width / cell), math.ceil(space.height / cell), 1.0 / cell
 
 
+def check_layers(scenario: "Scenario", arenas: int) -> None:
+    if scenario.layers:
+        width, height, _ = _layer_shape(scenario.space)
+        if (cells := len(scenario.layers) * arenas * width * height) > scenario.settings.limits.cells:
+            raise EcotopeError(f"the layers would have {cells:,} cells. If that is meant, raise limits.cells.")
+
+
 def _make_layers(scenario: "Scenario", plan: Plan, count: int) -> dict[str, np.ndarray]:
     if not scenario.layers:
         return {}
     parts = plan.layout.named("layer_") + plan.layout.named("before_layer_")
     width, height, _ = _layer_shape(scenario.space)
-    if (cells := len(parts) * count * width * height) > scenario.settings.limits.cells:
-        raise EcotopeError(f"the layers would have {cells:,} cells. If that is meant, raise limits.cells.")
     return {
         part: np.zeros((count, width, height), type(scenario.layers[part.partition("layer_")[2]])) for part in parts
     }

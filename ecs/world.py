@@ -17,7 +17,7 @@ from .history import History
 from .plan import plan_for
 from .runner import Runner
 from .schedule import Schedule
-from .storage import Storage, word
+from .storage import Storage, check_layers, word
 from .system import Observer, Plugin, WorldStep
 
 if TYPE_CHECKING:
@@ -56,6 +56,7 @@ class World:
         check_whole("the seed", seed, 0, 2**63 - 1)
         check_whole("the number of arenas", arenas, 1, MOST_ARENAS)
         check_whole("the number of threads", _CORES if threads is None else threads, 1, 1024)
+        check_layers(scenario, arenas)
         self.scenario, self.settings, self.seed, self.arenas = scenario, scenario.settings, seed, arenas
         self.options, self.threads, self.debug = options, threads or _CORES, debug
         self.attached: dict[str, Any] = {}

@@ -22,6 +22,7 @@ from .scoring import Evaluation, Purpose, evaluate, score
 from .stages import Stage, Training
 
 DEFAULT_POPULATION = 100
+_GENOME_WEIGHT = 50  # a genome takes about the memory of this many entities
 
 
 @dataclasses.dataclass
@@ -210,6 +211,11 @@ class Trainer:
             raise EcotopeError(
                 f"the fitness of {role!r} is an {unknown('measure', stage.fitness, scenario.measures_of(role))}"
             )
+        if (lives := (stage.population or 1) * max(stage.arenas, _GENOME_WEIGHT)) > scenario.settings.limits.entities:
+            raise EcotopeError(
+                f"a population of {stage.population or 'this size'} in {stage.arenas} arenas each is past the limit. "
+                f"If that is meant, raise limits.entities to {lives:,}."
+            )
         family: Family = scenario.brains[role]
         if role not in self._optimisers:
             family.check(channels)
@@ -284,7 +290,9 @@ class Trainer:
                 f"fitness must be one number for each of the {len(genomes)} genomes, not of the shape "
                 f"{fitness.shape}. Each measure is [genome, arena], so reduce it with .mean(axis=1)."
             )
-        fitness[[genome.network is None for genome in genomes]] = 0.0
+        unviable = np.array([genome.network is None for genome in genomes])
+        lowest = np.fmin.reduce(fitness[~unviable], initial=0.0)
+        fitness[unviable] = lowest - (lowest < 0)  # 0, unless that would beat one that lived
         return fitness
 
     def _champion(self, ended: _Underway) -> Genome:

@@ -274,11 +274,7 @@ def test_the_graph_of_a_living_brain_has_its_own_weights_and_signals():
         (grid_world.scenario, Dense()),
         (predator_prey.scenario, Dense()),
         (predator_prey.scenario, Developmental(valid_quads=True)),
-        pytest.param(
-            predator_prey.scenario,
-            Developmental(),
-            marks=pytest.mark.xfail(reason="a genome that cannot live scores 0, and so beats a predator that starves"),
-        ),
+        (predator_prey.scenario, Developmental()),
     ],
     ids=["grid-neat", "grid-dense", "predator-prey-dense", "predator-prey-developmental", "mostly-invalid"],
 )

@@ -108,3 +108,8 @@ def test_bad_fitness_is_named(fitness, message):
     valid = GRID.set({"agent_brain.first_middles": 0})
     with pytest.raises(EcotopeError, match=message):
         train(valid.extend(training=Training(Stage("agent", fitness, 1, 6))))
+
+
+def test_a_population_past_the_limit_is_refused_before_it_is_made():
+    with pytest.raises(EcotopeError, match=r"raise limits\.entities to 50,000,000"):
+        Trainer(GRID, population=1_000_000)

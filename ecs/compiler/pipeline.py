@@ -256,6 +256,18 @@ class _ClaimCallees(FunctionPass):
         return None
 
 
+@register_pass(mutates_CFG=False, analysis_only=True)
+class _Validation(typed_passes.NoPythonSupportedFeatureValidation):
+    """Numba allows `.view` only on arrays, and a component or a field may have that name."""
+
+    _name = "ecotope_validation"
+
+    def run_pass(self, state: Any) -> bool:
+        as_arrays = {name: _DATA if as_view(found) else found for name, found in state.typemap.items()}
+        ir_utils.raise_on_unsupported_feature(state.func_ir, as_arrays)
+        return False
+
+
 @register_pass(mutates_CFG=True, analysis_only=False)
 class _Lowering(typed_passes.NativeLowering):
     _name = "ecotope_lowering"
@@ -270,7 +282,11 @@ class _Pipeline(compiler.CompilerBase):
         self.state.library = sessions[-1].library
         manager = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         manager.add_pass_after(_ClaimCallees, untyped_passes.InlineClosureLikes)
-        ours = {untyped_passes.TranslateByteCode: _Translation, typed_passes.NativeLowering: _Lowering}
+        ours = {
+            untyped_passes.TranslateByteCode: _Translation,
+            typed_passes.NoPythonSupportedFeatureValidation: _Validation,
+            typed_passes.NativeLowering: _Lowering,
+        }
         manager.passes = [
             (ours.get(step, step), note) for step, note in manager.passes if step is not typed_passes.AnnotateTypes
         ]

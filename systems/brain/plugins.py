@@ -29,6 +29,7 @@ class Think(Plugin):
     options = ("brains", "lesions")
 
     def steps(self, scenario: Scenario, options: Mapping[str, Any]) -> list[Any]:
+        lesions_of(scenario, options.get("lesions") or {})  # refused before anything is compiled
         steps: list[Any] = []
         for role, codes in _codes(scenario, options).items():
             steps.append(_for_role(waking, codes, role))

@@ -356,3 +356,17 @@ def test_a_child_has_a_blob_of_its_own():
     worlds = [ROOM.world(debug=debug, set={"air.children": 30}).step(2) for debug in (False, True)]
     assert worlds[0].digest() == worlds[1].digest()
     assert [worlds[0].blob("moth", id, "body.memory").tolist() for id in (1, 40)] == [[0], [1]]
+
+
+def test_a_component_and_a_field_may_be_named_view():
+    @component
+    class View:
+        view: float = 2.0
+
+    @system
+    def widen(me: Entity, owl: Kind) -> None:
+        me.view.view += len(owl)
+
+    world = Scenario(kinds={"owl": [View]}, systems=[widen]).world()
+    world.spawn("owl")
+    assert list(world.step()["owl"].view.view) == [3.0]
