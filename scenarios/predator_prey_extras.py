@@ -5,7 +5,7 @@ Each is a setting and starts switched off. A sense that is off still has its inp
 """
 
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Literal
 
 from ecotope import systems
 from ecotope.components import Energy, Kin, Nearest, Rays, Trail, Vigour
@@ -19,7 +19,7 @@ FULL = 120.0
 
 @settings
 class Animal(predator_prey.Animal):
-    rays: int = setting(0, min=0, max=1, doc="1: it sees by 16 rays instead of the nearest opponent")
+    rays: int = setting(0, min=0, max=1, doc="1: 16 rays replace the nearest opponent, which scripted brains need")
     kin: int = setting(0, min=0, max=1, doc="1: it also sees the nearest of its own kind")
 
 
@@ -33,6 +33,7 @@ class Lessons:
     generations: int = setting(30, min=1, doc="of each side")
     population: int = setting(40, min=1, doc="of each side")
     arenas: int = setting(4, min=1, doc="for each genome in each generation")
+    prey_fitness: Literal["score", "survival"] = setting("score", doc="score, as in the thesis, or survival")
 
 
 @system
@@ -61,8 +62,8 @@ FLIGHT: dict[str, Any] = {
 def stages(chosen: Settings) -> list[Stage]:
     plan = chosen.training
     return [
-        Stage(role, "score", plan.generations, plan.population, plan.arenas, rescoring=10, **conditions)
-        for role, conditions in (("predator", HUNT), ("prey", FLIGHT))
+        Stage(role, fitness, plan.generations, plan.population, plan.arenas, rescoring=10, **conditions)
+        for role, fitness, conditions in (("predator", "score", HUNT), ("prey", plan.prey_fitness, FLIGHT))
     ]
 
 

@@ -2,6 +2,8 @@
 
 import dataclasses
 import json
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -150,3 +152,11 @@ def test_the_yardsticks_of_the_race_are_not_blinded_by_rays():
     shipped = evaluate(RACE, episodes=40, seed=5).measures
     assert 0.7 < shipped["meals"].mean < 2.2
     assert shipped["survival"].mean > 0.35
+
+
+@pytest.mark.parametrize("page", ["arms-race.md", "future-work.md"])
+def test_the_recipe_at_the_end_of_a_page_runs(page, capsys):
+    text = (Path(__file__).parents[1] / "docs" / page).read_text(encoding="utf-8")
+    code = re.findall(r"^```python\n(.*?)^```", text, re.M | re.S)[-1]
+    exec(code.replace("print(sociable.world()", "print(sociable.world(debug=True)"), {})  # spares a compile
+    assert capsys.readouterr().out
