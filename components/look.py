@@ -13,7 +13,7 @@ class Look:
     colour: str | None = None
     """A name or "#rrggbb". For a layer, the colour that its highest values fade to, or a matplotlib colour map."""
     shape: str | None = None
-    """One of circle, square, triangle, rhombus, boid (an arrowhead), kite (a plump one) and agent (a disc with its heading)."""
+    """One of circle, square, triangle, rhombus, boid (an arrowhead), kite and agent (a disc with its heading)."""
     size: Amount | None = None
     """The shape's full width, in world units."""
     _: KW_ONLY

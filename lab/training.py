@@ -127,7 +127,8 @@ def _evolve_in_view(folder: Path, trainer: Trainer, debug: bool, progress: Progr
         progress(update)
         if trainer.best and stage:
             others = {role: brain for role, brain in stage.against.items() if not callable(brain)}
-            brains = trainer.champions | others | {stage.role: trainer.best}
+            latest = {role: past[-1] for role, past in trainer.archive.items() if past}
+            brains = trainer.champions | latest | others | {stage.role: trainer.best}
             make_world = functools.partial(World, trainer.scenario.set(stage.set), series=False, brains=brains)
             spectator.show(lambda seed: make_world(seed).step(0), f"generation {update.done}, {update.note}")
         stage = trainer.stage
@@ -165,7 +166,7 @@ def _result(trainer: Trainer) -> dict[str, Any]:
         "seconds": trainer.seconds + evaluation.seconds,
         "champions": champions,
         "endings": trainer.endings,
-        "analyses": {name: analyse(trainer) for name, analyse in training.analyses.items()},
+        "analyses": trainer.analyses(),
     }
 
 

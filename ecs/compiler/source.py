@@ -8,7 +8,7 @@ goes by lot, which must give the same result.
 import enum
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeGuard
 
 from ..binding import Call
 from ..layout import Layout
@@ -61,7 +61,7 @@ class _Phase:
     splits: str | None = None  # the kind whose rows may be shared out among threads
 
 
-def _is_compiled(step: Any) -> bool:
+def _is_compiled(step: Any) -> TypeGuard[Call]:
     return isinstance(step, Call) and not step.system.on_columns
 
 
