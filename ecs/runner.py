@@ -17,6 +17,7 @@ from .views import memory
 
 WORTH_A_THREAD = 4000  # entity-steps; below this, handing work over costs more than it saves
 CALL_SECONDS = 0.02
+WORTH_A_SPLIT = 0.0004  # seconds; the same for one phase of one tick, once its cost is known
 _DONE, _GOAL, _STOPPED, _FRESH, _CHANGED, _SERIAL = map(
     word, ("_done", "_goal", "_stopped", "_fresh", "_changed", "_serial")
 )
@@ -34,6 +35,7 @@ class Runner:
         self._threads = 1 if debug else threads
         self._budget = 1  # entity-steps a call; it grows until a call takes `CALL_SECONDS`
         self._cancelled = False
+        self._row_seconds: dict[int, float] = {}  # what a row cost when each phase was last split
         self._lanes: np.ndarray | None = None
         self.mid_tick = False
         """Whether an arena was left part-way through a tick."""
@@ -99,7 +101,12 @@ class Runner:
             return []
         first = max(first, self._program.first_tick_phase)
         splits = ((phase, kind) for phase, kind in self._program.splits.items() if first <= phase < last)
-        return [phase for phase, kind in splits if header[layout.word(f"kind_{kind}", "_count")] >= WORTH_A_THREAD]
+        counts = {phase: header[layout.word(f"kind_{kind}", "_count")] for phase, kind in splits}
+        return [
+            phase
+            for phase, count in counts.items()
+            if count >= WORTH_A_THREAD and count * self._row_seconds.get(phase, 1.0) >= WORTH_A_SPLIT
+        ]
 
     def _split_tick(self, phases: list[int], first: int, last: int) -> None:
         storage = self._storage
@@ -124,7 +131,15 @@ class Runner:
         edges = np.arange(len(lanes) + 1) * header[storage.layout.word(table, "_count")] // len(lanes)
         lanes[:, word("_first_row")], lanes[:, word("_last_row")] = edges[:-1], edges[1:]
         address = lanes.ctypes.data
-        self._together(lambda lane: storage.call(address, lane, lane + 1, 0, phase, phase + 1, 0), range(len(lanes)))
+        seconds = []
+
+        def run_lane(lane: int) -> None:
+            started = time.perf_counter()
+            storage.call(address, lane, lane + 1, 0, phase, phase + 1, 0)
+            seconds.append(time.perf_counter() - started)
+
+        self._together(run_lane, range(len(lanes)))
+        self._row_seconds[phase] = float(np.median(seconds)) * len(lanes) / max(edges[-1], 1)
         header[_CHANGED] = lanes[:, _CHANGED].max()
         for tally in (storage.layout.word(table, "_dead"), storage.layout.word(table, "_living")):
             header[tally] += (lanes[:, tally] - header[tally]).sum()

@@ -228,7 +228,7 @@ scenario = Scenario(
     brains={kind: Dense() for kind in FOOD},
     looks={
         "plant": Look("#2f7d4a", "circle", 4),
-        "prey": Look("#6fd3ff", "boid", 11, sight="body.sight", half_angle="prey.half_angle"),
+        "prey": Look("#6fd3ff", "kite", 11, sight="body.sight", half_angle="prey.half_angle"),
         "predator": Look("#ff5252", "boid", 15, sight="body.sight", half_angle="predator.half_angle"),
     },
 )

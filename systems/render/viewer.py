@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from .window import Window
 
 _FRAME = 1 / 60
-_NEVER = 2**31
+_NEVER = 2**30
 
 
 class Viewer(Observer):
