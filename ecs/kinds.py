@@ -131,12 +131,19 @@ class Rows:
 
     def channels(self, side: str) -> tuple[str, ...]:
         """The names of the kind's "inputs" or "outputs", in the order they lie in."""
-        return tuple(
-            f"{placement.name}.{field.name}" + "".join(f"[{i}]" for i in index)
-            for placement, field, _ in self.fields()
-            if placement.type.__channels__ == side  # type: ignore[attr-defined]
-            for index in np.ndindex(field.shape)
-        )
+        return self._channels[side]
+
+    @cached_property
+    def _channels(self) -> dict[str, tuple[str, ...]]:
+        return {
+            side: tuple(
+                f"{placement.name}.{field.name}" + "".join(f"[{i}]" for i in index)
+                for placement, field, _ in self.fields()
+                if placement.type.__channels__ == side  # type: ignore[attr-defined]
+                for index in np.ndindex(field.shape)
+            )
+            for side in ("inputs", "outputs")
+        }
 
     @cached_property
     def channel_spans(self) -> dict[str, tuple[int, int]]:
