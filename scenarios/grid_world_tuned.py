@@ -1,6 +1,6 @@
 """The grid world and its developmental brain, with a search that scores about twice what the published one does.
 
-The shipped champion is the best of `ecotope sweep grid-world-tuned --seeds 10 --seed 1 --out DIR`.
+The shipped champion is the best of `ecotope sweep grid-world-tuned --seeds 10 --seed 2 --out DIR`.
 """
 
 from collections.abc import Mapping
@@ -25,7 +25,7 @@ Measures = Mapping[str, np.ndarray]
 
 @settings
 class Experiment:
-    heats: int = setting(4, min=1, max=10_000, doc="searches from scratch")
+    heats: int = setting(10, min=1, max=10_000, doc="searches from scratch")
     population: int = setting(800, min=1, doc="in a heat")
     explore: int = setting(55, min=1, doc="a heat's generations of short lives, in which even poor habits keep a niche")
     refine: int = setting(45, min=1, doc="its generations of longer lives, in which only habits that pay keep one")
