@@ -212,8 +212,9 @@ def _component_view(placement: Placement, shared: Mapping[str, Any], frozen: boo
         elif field.shape:
             members[field.name] = Vector(field.dtype, field.shape, offset, what, not frozen)
         else:
+            exposed = what in ("inputs", "outputs") or field.gene is not None
             members[field.name] = Slot(
-                field.dtype, offset, what=what, members=field.members, checked=True, locked=locked
+                field.dtype, offset, what=what, members=field.members, checked=True, locked=locked, exposed=exposed
             )
     if placement.switch is None:
         members["active"] = Absent(f"list it as optional({placement.type.__name__}) in its kind.")
@@ -228,9 +229,9 @@ def _settings_view(name: str, group: Any) -> type[View]:
     for field, info in group.__pydantic_fields__.items():
         kind = info.annotation
         if kind in (float, int, bool):
-            members[field] = Slot(kind, locked=locked)
+            members[field] = Slot(kind, locked=locked, fixed=True)
         elif inspect.isclass(kind) and issubclass(kind, enum.Enum) and all(type(m.value) is int for m in kind):
-            members[field] = Slot(members=kind, locked=locked)
+            members[field] = Slot(members=kind, locked=locked, fixed=True)
         else:
             members[field] = Absent("compiled code reads only floats, ints, bools and enums of whole numbers.")
     return derive(name, (View,), {**_methods(group), **members})

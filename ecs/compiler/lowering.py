@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir as llvm
 from numba import types
-from numba.core import cgutils, imputils, ir, lowering
+from numba.core import cgutils, imputils, ir
 from numba.np.numpy_support import from_dtype
 
 from ..views.view import (
@@ -22,6 +22,8 @@ from ..views.view import (
     Vector,
     assign_elements,
 )
+from .aliasing import mark_slot
+from .arithmetic import LowerArithmetic, fail_if
 from .primitives import BYTES, PRIMITIVES, WORD, borrowed_array
 from .reach import site_of
 from .view_types import (
@@ -50,19 +52,24 @@ def call(context: Any, builder: Any, function: Any, argument_types: Any, values:
         raise session.problem("built-in functions cannot loop over entities here. Use `for`, or a list comprehension.")
     compiled = session.specialise(function, argument_types)
     session.current.effects |= compiled.effects
-    return context.call_internal(builder, compiled.descriptor, compiled.signature, values)
+    result = compiled.signature.return_type
+    if isinstance(result, types.Optional) or session.current.function.__code__.co_exceptiontable:
+        return context.call_internal(builder, compiled.descriptor, compiled.signature, values)
+    # With no None to tell from a value and no `try` to jump to, any status but 0 is simply passed on.
+    callee, convention = context.declare_function(builder.module, compiled.descriptor), context.call_conv
+    returned = cgutils.alloca_once(builder, callee.args[0].type.pointee)
+    packed = convention._get_arg_packer(compiled.signature.args).as_arguments(builder, values)
+    status = builder.call(callee, [returned, convention._get_excinfo_argument(builder.function), *packed])
+    with builder.if_then(builder.icmp_signed("!=", status, status.type(0)), likely=False):
+        builder.ret(status)
+    return context.get_returned_value(builder, result, builder.load(returned))
 
 
 def _pair(builder: Any, base: Any, at: Any) -> Any:
     return cgutils.make_anonymous_struct(builder, [base, at])
 
 
-def _fail_if(context: Any, builder: Any, condition: Any, message: str) -> None:
-    with builder.if_then(condition, likely=False):
-        context.call_conv.return_user_exc(builder, Fault, (message,))
-
-
-class Lower(lowering.Lower):
+class Lower(LowerArithmetic):
     """Takes over the instructions that involve views and routines, and leaves the rest to numba."""
 
     def pre_lower(self) -> None:
@@ -149,12 +156,8 @@ class Lower(lowering.Lower):
         if not isinstance(declared, types.Optional):
             return declared, value
         optional = self.context.make_helper(self.builder, declared, value)
-        _fail_if(
-            self.context,
-            self.builder,
-            self.builder.not_(cgutils.as_bool_bit(self.builder, optional.valid)),
-            NONE_HAS_NO_FIELDS,
-        )
+        missing = self.builder.not_(cgutils.as_bool_bit(self.builder, optional.valid))
+        fail_if(self.context, self.builder, missing, Fault, NONE_HAS_NO_FIELDS)
         return declared.type, optional.data
 
     def _note(self, owner: ViewType, mode: str, what: str) -> None:
@@ -162,7 +165,8 @@ class Lower(lowering.Lower):
             sessions[-1].current.effects.add(effect)
 
     def _address(self, view: Any, offset: int, rooted: bool = False) -> Any:
-        return self.builder.gep(self.builder.extract_value(view, 0 if rooted else 1), [WORD(offset)])
+        start = self.builder.extract_value(view, 0 if rooted else 1)
+        return self.builder.gep(start, [WORD(offset)]) if offset else start
 
     def _pointer(self, view: Any, slot: Slot) -> Any:
         stored = self.context.get_data_type(from_dtype(slot.dtype))
@@ -178,7 +182,8 @@ class Lower(lowering.Lower):
         if isinstance(member, Slot):
             self._note(owner, "read", member.what)
             stored = from_dtype(member.dtype)
-            value = context.unpack_value(builder, stored, self._pointer(view, member))
+            loaded = mark_slot(builder.load(self._pointer(view, member)), member)
+            value = context.data_model_manager[stored].from_data(builder, loaded)
             return value if member.members else context.cast(builder, value, stored, result)
         if isinstance(member, Vector):
             self._note(owner, "write" if member.writable else "read", member.what)
@@ -220,15 +225,15 @@ class Lower(lowering.Lower):
         if not slot.members:
             wide = context.cast(builder, value, given, slot_type(slot))
             if slot.checked and described == "f":
-                _fail_if(
-                    context, builder, builder.fcmp_unordered("uno", wide, wide), NOT_A_NUMBER.format(label=slot.label)
-                )
+                is_nan = builder.fcmp_unordered("uno", wide, wide)
+                fail_if(context, builder, is_nan, Fault, NOT_A_NUMBER.format(label=slot.label))
             elif slot.checked and slot.dtype.kind in "iu" and slot.size < 8:
                 bounds = np.iinfo(slot.dtype)
                 outside = builder.icmp_unsigned(">", builder.sub(wide, WORD(bounds.min)), WORD(bounds.max - bounds.min))
-                _fail_if(context, builder, outside, TOO_LARGE.format(label=slot.label, dtype=slot.dtype))
+                fail_if(context, builder, outside, Fault, TOO_LARGE.format(label=slot.label, dtype=slot.dtype))
             value = context.cast(builder, wide, slot_type(slot), stored)
-        context.pack_value(builder, stored, value, self._pointer(view, slot))
+        value = context.data_model_manager[stored].as_data(builder, value)
+        mark_slot(builder.store(value, self._pointer(view, slot)), slot)
 
 
 def _lower_operator(function: Any, method: str) -> None:

@@ -5,7 +5,6 @@ point is private to the module, which also means that two cached programs can ne
 """
 
 import gc
-import inspect
 import sys
 import types as python_types
 from collections.abc import Sequence
@@ -15,19 +14,20 @@ from typing import Any
 import llvmlite.binding as llvm
 import numba
 from numba import types
-from numba.core import compiler, errors, interpreter, ir, ir_utils, typed_passes, untyped_passes
+from numba.core import compiler, errors
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.registry import cpu_target
 
 from ..binding import Call
 from ..errors import EcotopeError
 from ..views.view import Effect, View
+from .arithmetic import Typing
 from .explain import Problems
-from .lowering import Lower, effect_on
-from .reach import as_function, in_engine, in_library
-from .view_types import Callee, ViewType, as_view, sessions, view_type
+from .lowering import effect_on
+from .passes import EnginePipeline, Pipeline
+from .reach import in_engine, in_library
+from .view_types import ViewType, as_view, sessions, view_type
 
 _SHARED_ENVIRONMENT = "ecotope_environment"
 _RENAMED = {"random": "_random"}
@@ -58,6 +58,7 @@ class Session:
         self._stack: list[Compiled] = []
         self._problems = Problems()
         self._library: _Library | None = None
+        self._typing = Typing(cpu_target.typing_context)
 
     def __enter__(self) -> "Session":
         global_compiler_lock.acquire()
@@ -69,6 +70,8 @@ class Session:
     def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
         sessions.pop()
         if self._collecting:
+            gc.freeze()  # with `unfreeze`, this leaves them to the next full collection
+            gc.unfreeze()
             gc.enable()
         global_compiler_lock.release()
         if isinstance(error, errors.NumbaError) and (message := self._problems.message(error)):
@@ -107,7 +110,7 @@ class Session:
         self._stack.append(Compiled(function, is_entry=True))
         function.__module__ = __name__
         arguments = (types.int64,) * function.__code__.co_argcount
-        options = {"nogil": True, "no_cfunc_wrapper": True, "pipeline_class": _Pipeline}
+        options = {"nogil": True, "no_cfunc_wrapper": True, "pipeline_class": EnginePipeline}
         return numba.njit(types.int64(*arguments), **options)(function).overloads[arguments]
 
     def specialise(self, function: Any, arguments: Sequence[Any]) -> Compiled:
@@ -132,18 +135,20 @@ class Session:
         compiled.effects = {effect for effect in stated if effect}
         flags = compiler.Flags()
         flags.nrt = flags.boundscheck = flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-        flags.forceinline = not hasattr(function, "__out_of_line__")
+        attributes = getattr(function, "__attributes__", ())
+        flags.forceinline = not attributes
         twin = python_types.FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
         twin.__module__ = __name__  # numba imports a function's module by name, and a user's may have none
         self._stack.append(compiled)
         try:
-            contexts = cpu_target.typing_context, cpu_target.target_context
-            result = compiler.compile_extra(*contexts, twin, arguments, None, flags, {}, pipeline_class=_Pipeline)
+            pipeline = EnginePipeline if generated or in_engine(function) else Pipeline
+            contexts = self._typing, cpu_target.target_context
+            result = compiler.compile_extra(*contexts, twin, arguments, None, flags, {}, pipeline_class=pipeline)
             compiled.signature, compiled.descriptor = result.signature, result.fndesc
             emitted = self.library.shared.get_global(result.fndesc.mangled_name)
             emitted.linkage = "internal"
-            if not flags.forceinline:
-                emitted.attributes.add("noinline")
+            for attribute in attributes:
+                emitted.attributes.add(attribute)
         except (EcotopeError, MemoryError):
             raise
         except Exception as error:  # numba reports what it cannot compile through many types
@@ -199,96 +204,3 @@ class _Library(JITCodeLibrary):
     def finalize(self) -> None:
         super().add_ir_module(self.shared)
         super().finalize()
-
-
-def _keep_store(store: Any, arguments: Any, typemap: Any, code: Any, aliases: Any, outliving: set[str]) -> None:
-    """Numba drops a store into an array that it never sees read again. Ours lie in the arena, so all stores count."""
-    if sessions:
-        outliving.add(store.target.name)
-
-
-ir_utils.alias_analysis_extensions.update({ir.SetItem: _keep_store, ir.StaticSetItem: _keep_store})
-
-
-class _Interpreter(interpreter.Interpreter):
-    def _var_used_in_binop(self, name: str, expression: Any) -> bool:
-        """Keeps numba from dropping a temporary that `if found := query():` still needs."""
-        return True
-
-
-@register_pass(mutates_CFG=True, analysis_only=False)
-class _Translation(untyped_passes.TranslateByteCode):
-    _name = "ecotope_translation"
-
-    def run_pass(self, state: Any) -> bool:
-        state["func_ir"] = _Interpreter(state.func_id).interpret(state.bc)
-        return True
-
-
-@register_pass(mutates_CFG=False, analysis_only=False)
-class _ClaimCallees(FunctionPass):
-    """Plain functions and view classes that the code names become ours to compile."""
-
-    _name = "ecotope_claim_callees"
-
-    def __init__(self) -> None:
-        FunctionPass.__init__(self)
-
-    def run_pass(self, state: Any) -> bool:
-        code = state.func_ir
-        for block in code.blocks.values():
-            for assignment in block.find_insts(ir.Assign):
-                value = self._named(code, assignment.value)
-                function = as_function(value)
-                if function and state.typingctx._get_global_type(function) is None:
-                    assignment.value = ir.Global(function.__name__, Callee(function), assignment.loc)
-                elif isinstance(value, type) and issubclass(value, View):
-                    assignment.value = ir.Global(value.__name__, Callee(value), assignment.loc)
-        code._definitions = ir_utils.build_definitions(code.blocks)
-        return True
-
-    def _named(self, code: Any, expression: Any) -> Any:
-        if isinstance(expression, ir.Global | ir.FreeVar):
-            return expression.value
-        if isinstance(expression, ir.Expr) and expression.op == "getattr":
-            owner = self._named(code, ir_utils.guard(ir_utils.get_definition, code, expression.value))
-            return getattr(owner, expression.attr, None) if inspect.ismodule(owner) else None
-        return None
-
-
-@register_pass(mutates_CFG=False, analysis_only=True)
-class _Validation(typed_passes.NoPythonSupportedFeatureValidation):
-    """Numba allows `.view` only on arrays, and a component or a field may have that name."""
-
-    _name = "ecotope_validation"
-
-    def run_pass(self, state: Any) -> bool:
-        as_arrays = {name: _DATA if as_view(found) else found for name, found in state.typemap.items()}
-        ir_utils.raise_on_unsupported_feature(state.func_ir, as_arrays)
-        return False
-
-
-@register_pass(mutates_CFG=True, analysis_only=False)
-class _Lowering(typed_passes.NativeLowering):
-    _name = "ecotope_lowering"
-
-    @property
-    def lowering_class(self) -> Any:
-        return Lower
-
-
-class _Pipeline(compiler.CompilerBase):
-    def define_pipelines(self) -> list[Any]:
-        self.state.library = sessions[-1].library
-        manager = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        manager.add_pass_after(_ClaimCallees, untyped_passes.InlineClosureLikes)
-        ours = {
-            untyped_passes.TranslateByteCode: _Translation,
-            typed_passes.NoPythonSupportedFeatureValidation: _Validation,
-            typed_passes.NativeLowering: _Lowering,
-        }
-        manager.passes = [
-            (ours.get(step, step), note) for step, note in manager.passes if step is not typed_passes.AnnotateTypes
-        ]
-        manager.finalize()
-        return [manager]

@@ -246,13 +246,9 @@ class _Writer:
         with_blobs = [f"root.kind_{kind}" for kind, rows in self.layout.kinds.items() if rows.blobs]
         placed = [f"root.kind_{kind}" for kind in self._placed()]
         free = [line for table in tables for line in (f"if not {table}._adopted:", f"    release({table}._rows)")]
-        free += [
-            "root._release_workspace()",
-            "for offset in root._buffers:",
-            "    release(words(root._base + offset)[0])",
-        ]
+        free += ["root._release_workspace()", "root._release_buffers()"]
         branches = {
-            f"in ({Op.GATHER}, {Op.SCATTER})": [f"{table}._exchange(op == {Op.GATHER})" for table in tables],
+            f"== {Op.GATHER} or op == {Op.SCATTER}": [f"{table}._exchange(op == {Op.GATHER})" for table in tables],
             f"== {Op.SCATTER}": [
                 line for table in placed for line in (f"if {table}._report:", f"    {table}._refit()")
             ],

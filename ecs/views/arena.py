@@ -5,7 +5,7 @@ import numpy as np
 from .buffers import Buffer, require
 from .memory import allocate, float_array, floats, release, words
 from .random import Random, mix
-from .view import Part, Slot, View, effect, out_of_line
+from .view import Maker, Part, Slot, View, effect, rare
 
 
 class Arena(View):
@@ -16,35 +16,36 @@ class Arena(View):
     tick = Slot(offset=8, locked="The engine keeps the clock.")
     """0 during set-up, 1 during the first tick, and so on."""
     _done = Slot()  # ticks completed
-    _goal = Slot()  # how many it is to complete
+    _goal = Slot(fixed=True)  # how many it is to complete
     _fresh = Slot()  # not set up yet
     _stopping = Slot()
     _stopped = Slot()
-    _world_seed = Slot()
-    _layout = Slot()  # with the seed, keys the streams of set-up
-    _episode = Slot()  # and those of the ticks
+    _world_seed = Slot(fixed=True)
+    _layout = Slot(fixed=True)  # with the seed, keys the streams of set-up
+    _episode = Slot(fixed=True)  # and those of the ticks
     _episode_key = Slot()
     _tick_key = Slot()
     _serial = Slot()  # the last id given out
-    _limit = Slot()  # the most entities of one kind
-    _cell_limit = Slot()
+    _limit = Slot(fixed=True)  # the most entities of one kind
+    _cell_limit = Slot(fixed=True)
     _steps = Slot()  # agent-steps so far
     _cause = Slot(what="cause")  # which system is running, for the record of births and deaths
     _changed = Slot()  # a birth or death awaits `Kind._settle`
     _tracked = Slot()  # a bit for each table whose index must follow moves during this system
-    _first_row = Slot()  # the rows that this thread takes, when a system is split
-    _last_row = Slot()
+    _first_row = Slot(fixed=True)  # the rows that this thread takes, when a system is split
+    _last_row = Slot(fixed=True)
     _top = Slot(what="scratch")  # words of scratch in use by this call of a system
     _scratch = Part(Buffer)
     _order = Part(Buffer)  # the shuffled rows of a system that goes by lot
     _workspace = Slot()  # its first word leads to the outgrown workspaces, which may still be in use
     _workspace_length = Slot()
-    _recording = Slot()
+    _recording = Slot(fixed=True)
     _recorded = Slot()
     _series = Part(Buffer)
     _site = Slot()  # where a failure was raised
     _blamed_first = Slot(np.float64)
     _blamed_second = Slot(np.float64)
+    _buffer = Maker(Buffer)
 
     @effect("write", "clock")
     def stop(self) -> None:
@@ -57,7 +58,7 @@ class Arena(View):
             self._grow_workspace(2 * length)
         return float_array(self._workspace + 8, max(length, 0))
 
-    @out_of_line
+    @rare
     def _grow_workspace(self, length: int) -> None:
         block = require(allocate(8 + 8 * length))
         words(block)[0] = self._workspace
@@ -84,6 +85,10 @@ class Arena(View):
     def _record(self, value: float) -> None:
         floats(self._series.reserve(8 * self._recorded + 8))[self._recorded] = value
         self._recorded += 1
+
+    def _release_buffers(self) -> None:
+        for offset in self._buffers:
+            self._buffer(self._base + offset).release()
 
     def _release_workspace(self) -> None:
         while self._workspace:

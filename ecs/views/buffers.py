@@ -3,7 +3,7 @@
 import numpy as np
 
 from .memory import address_of, allocate, copy_bytes, float_array, read_only, reallocate, release
-from .view import Fault, Slot, View, effect, out_of_line
+from .view import Fault, Slot, View, effect, rare
 
 
 def require(address: int) -> int:
@@ -24,7 +24,10 @@ class Buffer(View):
             self._grow(size)
         return self.address
 
-    @out_of_line
+    def release(self) -> None:
+        release(self.address)
+
+    @rare
     def _grow(self, size: int) -> None:
         size = size + self.capacity + 256
         self.address = require(reallocate(self.address, size))
@@ -34,8 +37,8 @@ class Buffer(View):
 class Data(View):
     """Where an array that Python provided lies."""
 
-    address = Slot()
-    length = Slot()
+    address = Slot(fixed=True)
+    length = Slot(fixed=True)
 
     def values(self) -> np.ndarray:
         return read_only(float_array(self.address, self.length))

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from .view import Fault, out_of_line
+from .view import Fault, rare
 
 _RADIANS, _DEGREES = math.pi / 180.0, 180.0 / math.pi
 _QUARTER = [math.sin(math.radians(degrees)) for degrees in range(91)]
@@ -16,7 +16,7 @@ _SINES = np.array((_QUARTER[:90] + _QUARTER[90:0:-1] + [-s for s in _QUARTER[:90
 _ARCTANGENTS = np.array([math.degrees(math.atan(step / 64)) for step in range(128)])
 
 
-@out_of_line
+@rare
 def _within_circle(degrees: float) -> float:
     if not math.isfinite(degrees):
         raise Fault("an angle is NaN or infinite.")

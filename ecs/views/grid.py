@@ -5,7 +5,7 @@ from typing import Any
 from .buffers import Buffer
 from .memory import fill_bytes, halves, high_product
 from .spatial import SPACE_SETTING, Space, SpatialKind
-from .view import Fault, Part, Slot, effect, locate, out_of_line
+from .view import Fault, Part, Slot, effect, locate, out_of_line, rare
 
 _AROUND_X = (-1, 0, 1, -1, 1, -1, 0, 1)
 _AROUND_Y = (-1, -1, -1, 0, 0, 1, 1, 1)
@@ -14,8 +14,8 @@ _AROUND_Y = (-1, -1, -1, 0, 0, 1, 1, 1)
 class GridView(Space):
     """Cells are `(x, y)`, from `(0, 0)` at the top left."""
 
-    width = Slot(locked=SPACE_SETTING)
-    height = Slot(locked=SPACE_SETTING)
+    width = Slot(locked=SPACE_SETTING, fixed=True)
+    height = Slot(locked=SPACE_SETTING, fixed=True)
     _counting = Slot()
     _occupants = Part(Buffer)
 
@@ -44,7 +44,7 @@ class GridView(Space):
                 return x, y
         return self._rare_empty_cell()
 
-    @out_of_line
+    @rare
     def _rare_empty_cell(self) -> tuple[int, int]:
         occupants = self._counts()
         seen = chosen = 0
@@ -76,7 +76,7 @@ class GridView(Space):
     def _fit(self, x: int, y: int) -> tuple[int, int]:
         return (x, y) if self.contains((x, y)) else self._bring_in(x, y)
 
-    @out_of_line
+    @rare
     def _bring_in(self, x: int, y: int) -> tuple[int, int]:
         if self.wrap:
             return x % self.width, y % self.height

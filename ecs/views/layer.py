@@ -8,16 +8,16 @@ import numpy as np
 from .arena import InArena
 from .memory import copy_bytes, floats
 from .spatial import SPACE_SETTING
-from .view import Fault, Slot, effect, locate, out_of_line
+from .view import Fault, Slot, effect, locate, rare
 
 
 class Layer(InArena):
     """The layer that the parameter is named after. Index it by a place: `grass[position]` or `grass[x, y]`."""
 
-    _address = Slot()
-    _scale = Slot(np.float64)  # cells per unit
-    width = Slot(locked=SPACE_SETTING)
-    height = Slot(locked=SPACE_SETTING)
+    _address = Slot(fixed=True)
+    _scale = Slot(np.float64, fixed=True)  # cells per unit
+    width = Slot(locked=SPACE_SETTING, fixed=True)
+    height = Slot(locked=SPACE_SETTING, fixed=True)
 
     def __getitem__(self, place: Any) -> Any:
         return self._cell_at(place).value
@@ -79,7 +79,7 @@ class Layer(InArena):
         column, line = self._space._cell_of(x, y, self)
         return self._cell(self._address + 8 * (column * self.height + line))
 
-    @out_of_line
+    @rare
     def _bring_in(self, x: Any, y: Any) -> tuple[Any, Any]:
         fitted_x, fitted_y = self._space._fit(x, y)
         if not math.isfinite(x + y) or not (self._space.wrap or (fitted_x == x and fitted_y == y)):

@@ -9,7 +9,7 @@ from .buffers import Buffer
 from .geometry import direction
 from .memory import BLOCK, fill_bytes, floats, halves, high_product, list_within, words
 from .spatial import FRESH, SPACE_SETTING, STALE, Space, SpatialKind
-from .view import Fault, Part, Slot, locate, out_of_line
+from .view import Fault, Part, Slot, locate, out_of_line, rare
 
 _FEW = 64  # so few entities share one bucket
 _PER_BUCKET = 3.0
@@ -21,8 +21,8 @@ _NEVER_WRAPS = 1e300
 class PlaneView(Space):
     """Places are `(x, y)`, from `(0, 0)` at the top left."""
 
-    width = Slot(np.float64, locked=SPACE_SETTING)
-    height = Slot(np.float64, locked=SPACE_SETTING)
+    width = Slot(np.float64, locked=SPACE_SETTING, fixed=True)
+    height = Slot(np.float64, locked=SPACE_SETTING, fixed=True)
 
     def contains(self, place: Any) -> bool:
         x, y, _ = locate(place)
@@ -37,7 +37,7 @@ class PlaneView(Space):
             return float(x), float(y)
         return self._bring_in(float(x), self.width), self._bring_in(float(y), self.height)
 
-    @out_of_line
+    @rare
     def _bring_in(self, value: float, size: float) -> float:
         if not math.isfinite(value):
             self._arena._blame(value, 0.0)

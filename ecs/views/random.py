@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .memory import folded_product, high_product, signed, wrapping_add
-from .view import Fault, Slot, View, by_type, out_of_line
+from .view import Fault, Slot, View, by_type, rare
 
 _STEP = signed(0xA0761D6478BD642F)
 _SALT = signed(0xE7037ED1A0B428DB)
@@ -86,7 +86,7 @@ class Random(View):
             x = self._normal_on_edge(x, layer)
         return mean + sigma * x
 
-    @out_of_line
+    @rare
     def _normal_on_edge(self, x: float, layer: int) -> float:
         while abs(x) >= _EDGES[layer + 1]:
             while layer == 0:

@@ -25,8 +25,8 @@ def _shortest(offset: Any, period: Any) -> Any:
 class Space(InArena):
     """The arena's grid or plane. A place is a Position, an entity that has one, or an `(x, y)` pair."""
 
-    wrap = Slot(np.bool_, locked=SPACE_SETTING)
-    see_across = Slot(np.bool_, locked=SPACE_SETTING)
+    wrap = Slot(np.bool_, locked=SPACE_SETTING, fixed=True)
+    see_across = Slot(np.bool_, locked=SPACE_SETTING, fixed=True)
 
     def offset(self, start: Any, end: Any) -> tuple[Any, Any]:
         """The shortest `(dx, dy)` from one place to another, across the edges if they can be seen across."""

@@ -10,7 +10,7 @@ from .arena import InArena
 from .buffers import Buffer, require
 from .memory import allocate, copy_bytes, halves, high_product, prefetch, release, words
 from .random import draw, mix
-from .view import Fault, Part, Sequence, Slot, effect, out_of_line
+from .view import Fault, Part, Sequence, Slot, effect, out_of_line, rare
 
 KEEP_FOUNDERS, KEEP_ALL = 1, 2
 
@@ -27,8 +27,8 @@ class Kind(InArena, Sequence):
     _dead = Slot()
     _living = Slot()
     _seats = Slot()
-    _acts = Slot()  # whether its entities count as agents
-    _keeps = Slot()  # which of the dead go to the log
+    _acts = Slot(fixed=True)  # whether its entities count as agents
+    _keeps = Slot(fixed=True)  # which of the dead go to the log
     _logged = Slot()
     _log = Part(Buffer)
     _visits = Slot()  # how many rows a loop in any order goes through
@@ -127,13 +127,13 @@ class Kind(InArena, Sequence):
         self._seats += arena._fresh
         return child
 
-    @out_of_line
+    @rare
     def _refuse_past_limit(self, more: int) -> None:
         if self._total - self._dead + more > self._arena._limit:
             self._arena._blame(self._total - self._dead + more, self._arena._limit)
             raise Fault("{0} entities of one kind pass the limit of {1}. If that is meant, raise limits.entities.")
 
-    @out_of_line
+    @rare
     def _grow(self) -> None:
         """Systems still hold rows of the old block, so it stays until `_merge`. The new block's start leads to it."""
         self._refuse_past_limit(1)
@@ -147,7 +147,7 @@ class Kind(InArena, Sequence):
         self._nursery = block
         self._capacity = capacity
 
-    @out_of_line
+    @rare
     def _merge(self) -> None:
         block, end = words(self._nursery)[0], words(self._nursery)[1]
         while block != self._rows:

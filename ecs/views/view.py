@@ -48,7 +48,7 @@ class Member:
             self.offset = offset
 
     def __set_name__(self, owner: Any, name: str) -> None:
-        self.label = f"{owner.__name__}.{name}"
+        self.home, self.label = owner.__name__, f"{owner.__name__}.{name}"
         if not hasattr(self, "offset"):
             alignment = min(self.size, 8)
             self.offset = -(-owner._size // alignment) * alignment
@@ -68,7 +68,11 @@ class Member:
 
 
 class Slot(Member):
-    """One number. A `checked` slot refuses NaN and overflow; one with a `locked` reason refuses every write."""
+    """One number. A `checked` slot refuses NaN and overflow; one with a `locked` reason refuses every write.
+
+    For the optimiser: a `fixed` slot never changes while compiled code runs, and only an `exposed` one may also be
+    reached through an array or a raw pointer.
+    """
 
     def __init__(
         self,
@@ -79,11 +83,14 @@ class Slot(Member):
         members: type[enum.Enum] | None = None,
         checked: bool = False,
         locked: str = "",
+        fixed: bool = False,
+        exposed: bool = False,
     ) -> None:
         super().__init__(offset, what)
         self.dtype = np.dtype(dtype)
         self.size = self.dtype.itemsize
         self.members, self.checked, self.locked = members, checked, locked
+        self.fixed, self.exposed = fixed, exposed
         self._at = np.ctypeslib.as_ctypes_type(self.dtype).from_address
         self._bounds = (np.iinfo(self.dtype).min, np.iinfo(self.dtype).max) if self.dtype.kind in "iu" else None
 
@@ -253,8 +260,14 @@ def effect(mode: str, *whats: str) -> Callable[[F], F]:
 
 
 def out_of_line(function: F) -> F:
-    """Keep a rare or long function out of the compiled loop's body."""
-    function.__out_of_line__ = True  # type: ignore[attr-defined]
+    """Keep a long function out of the compiled loop's body."""
+    vars(function)["__attributes__"] = ("noinline",)
+    return function
+
+
+def rare(function: F) -> F:
+    """The same for one that is seldom called: it is compiled small, and its callers are laid out for the other path."""
+    vars(function)["__attributes__"] = ("noinline", "cold", "minsize", "optsize")
     return function
 
 

@@ -1,0 +1,163 @@
+"""Numbers and arrays: the commonest instructions of a rule, typed and lowered in fewer steps than numba takes.
+
+The meaning is numba's own, and whatever is not recognised here is left to it.
+"""
+
+import operator
+from typing import Any
+
+from numba import types
+from numba.core import cgutils, ir, lowering, typing
+from numba.cpython.builtins import do_minmax
+
+from .aliasing import mark_memory
+from .primitives import WORD
+
+_NUMBERS = (types.int64, types.float64, types.boolean, types.int32, types.uint8, types.uint32)
+_COMPARISONS = {min: operator.lt, max: operator.gt}
+
+
+def fail_if(context: Any, builder: Any, condition: Any, error: type[Exception], message: str) -> None:
+    with builder.if_then(condition, likely=False):
+        context.call_conv.return_user_exc(builder, error, (message,))
+
+
+def _own_signature(context: Any, function: Any, arguments: Any) -> Any:
+    """For `min`, `max` and `int` of plain numbers, for which numba would compile a function of its own."""
+    key, arguments = getattr(function, "typing_key", None), [types.unliteral(argument) for argument in arguments]
+    if not all(argument in _NUMBERS for argument in arguments):
+        return None
+    if (key is min or key is max) and len(arguments) > 1:
+        return context.unify_types(*arguments)(*arguments)
+    return types.int64(*arguments) if key is int and len(arguments) == 1 else None
+
+
+class Typing(typing.Context):
+    """Numba's typing context, sharing all its state, with a memory for the calls that it has resolved."""
+
+    __slots__ = ("_resolved",)
+
+    def __init__(self, context: Any) -> None:
+        self.__dict__ = context.__dict__
+        self._resolved: dict[Any, Any] = {}
+
+    def refresh(self) -> None:
+        """The target context does it for both."""
+
+    def resolve_function_type(self, function: Any, arguments: Any, keywords: Any) -> Any:
+        if keywords or not isinstance(function, types.Function):
+            return super().resolve_function_type(function, arguments, keywords)
+        key = (function, *arguments)
+        if not self._resolved.get(key):
+            own = _own_signature(self, function, arguments)
+            self._resolved[key] = own or super().resolve_function_type(function, arguments, keywords)
+        return self._resolved[key]
+
+
+class LowerArithmetic(lowering.Lower):
+    def _is_plain(self, numba_type: Any) -> bool:
+        return not self.context.data_model_manager[numba_type].contains_nrt_meminfo()
+
+    def incref(self, numba_type: Any, value: Any) -> None:
+        if not self._is_plain(numba_type):
+            super().incref(numba_type, value)
+
+    def decref(self, numba_type: Any, value: Any) -> None:
+        if not self._is_plain(numba_type):
+            super().decref(numba_type, value)
+
+    def lower_inst(self, inst: Any) -> None:
+        if not (isinstance(inst, ir.Del) and self._is_plain(self.typeof(inst.value))):
+            super().lower_inst(inst)
+
+    def _as(self, variable: Any, wanted: Any) -> Any:
+        return self.context.cast(self.builder, self.loadvar(variable.name), self.typeof(variable.name), wanted)
+
+    def lower_binop(self, result: Any, expr: Any, op: Any) -> Any:
+        signature = self.fndesc.calltypes[expr]
+        if op in (operator.pow, operator.ipow) or not all(argument in _NUMBERS for argument in signature.args):
+            return super().lower_binop(result, expr, op)
+        values = [self._as(expr.lhs, signature.args[0]), self._as(expr.rhs, signature.args[1])]
+        value = self.context.get_function(op, signature)(self.builder, values)
+        return self.context.cast(self.builder, value, signature.return_type, result)
+
+    def _lower_call_normal(self, callee: Any, expr: Any, signature: Any) -> Any:
+        if getattr(callee, "typing_key", None) == "array.view" and (view := self._narrower_view(expr, signature)):
+            return view
+        if expr.kws or not _own_signature(self.context.typing_context, callee, signature.args):
+            return super()._lower_call_normal(callee, expr, signature)
+        values = self.fold_call_args(callee, signature, expr.args, expr.vararg, expr.kws)
+        if callee.typing_key is int:
+            return self.context.cast(self.builder, values[0], signature.args[0], types.int64)
+        return do_minmax(self.context, self.builder, signature.args, values, _COMPARISONS[callee.typing_key])
+
+    def _narrower_view(self, expr: Any, signature: Any) -> Any:
+        """`floats.view(np.uint32)` and the like, which cannot fail."""
+        context, builder, old, new = self.context, self.builder, signature.recvr, signature.return_type
+        sizes = [context.get_abi_sizeof(context.get_data_type(array.dtype)) for array in (old, new)]
+        if (old.ndim, old.layout) != (1, "C") or sizes[0] % sizes[1]:
+            return None
+        source = context.make_array(old)(context, builder, self.loadvar(expr.func.name))
+        view = context.make_array(new)(context, builder)
+        context.populate_array(
+            view,
+            data=builder.bitcast(source.data, view.data.type),
+            shape=[builder.mul(source.nitems, WORD(sizes[0] // sizes[1]))],
+            strides=[WORD(sizes[1])],
+            itemsize=WORD(sizes[1]),
+            meminfo=source.meminfo,
+        )
+        self.incref(new, view._getvalue())
+        return view._getvalue()
+
+    def lower_getitem(self, result: Any, expr: Any, container: Any, index: Any, signature: Any) -> Any:
+        if (pointer := self._element(container, index)) is None:
+            return super().lower_getitem(result, expr, container, index, signature)
+        stored = self.typeof(container.name).dtype
+        value = mark_memory(self.builder.load(pointer))
+        return self.context.cast(self.builder, value, stored, result)
+
+    def lower_setitem(self, container: Any, index: Any, value: Any, signature: Any) -> Any:
+        is_number = types.unliteral(self.typeof(value.name)) in _NUMBERS
+        if not is_number or (pointer := self._element(container, index)) is None:
+            return super().lower_setitem(container, index, value, signature)
+        return mark_memory(self.builder.store(self._as(value, self.typeof(container.name).dtype), pointer))
+
+    def _element(self, container: Any, index: Any) -> Any:
+        """The address of one number in a contiguous array or behind a pointer, or None for any other indexing."""
+        builder, holder, given = self.builder, self.typeof(container.name), self.typeof(index.name)
+        each = list(given) if isinstance(given, types.BaseTuple) else [given]
+        dimensions = holder.ndim if type(holder) is types.Array and holder.layout == "C" else 0
+        if (
+            len(each) != (1 if isinstance(holder, types.CPointer) else dimensions)
+            or not each
+            or not isinstance(holder.dtype, types.Integer | types.Float)
+            or not all(isinstance(part, types.Integer) and part != types.uint64 for part in each)
+        ):
+            return None
+        values = self.loadvar(index.name)
+        values = cgutils.unpack_tuple(builder, values) if isinstance(given, types.BaseTuple) else [values]
+        indexes = [self.context.cast(builder, *pair, types.int64) for pair in zip(values, each, strict=True)]
+        if not dimensions:
+            return builder.gep(self.loadvar(container.name), indexes)
+        array = self.loadvar(container.name)
+        model = self.context.data_model_manager[holder]
+        offset: Any = None
+        for axis, position in enumerate(indexes):
+            length = builder.extract_value(array, [model.get_field_position("shape"), axis])
+            position = self._within(position, length)
+            offset = position if offset is None else builder.add(builder.mul(offset, length), position)
+        return builder.gep(model.get(builder, array, "data"), [offset], inbounds=True)
+
+    def _within(self, index: Any, length: Any) -> Any:
+        """One comparison passes the usual index. A negative one counts from the end."""
+        builder, before = self.builder, self.builder.block
+        with builder.if_then(builder.icmp_unsigned(">=", index, length), likely=False):
+            from_end = builder.add(index, length)
+            outside = builder.icmp_unsigned(">=", from_end, length)
+            fail_if(self.context, builder, outside, IndexError, "index is out of bounds")
+            wrapped = builder.block
+        position = builder.phi(WORD)
+        position.add_incoming(index, before)
+        position.add_incoming(from_end, wrapped)
+        return position

@@ -1,0 +1,133 @@
+"""The passes that take one function from bytecode to LLVM: numba's, with a few of ours among them."""
+
+import inspect
+from typing import Any
+
+from numba import types
+from numba.core import compiler, interpreter, ir, ir_utils, typed_passes, untyped_passes
+from numba.core.compiler_machinery import FunctionPass, PassManager, register_pass
+
+from ..views.view import View
+from .lowering import Lower
+from .reach import as_function
+from .view_types import Callee, as_view, sessions
+
+
+def _keep_store(store: Any, arguments: Any, typemap: Any, code: Any, aliases: Any, outliving: set[str]) -> None:
+    """Numba drops a store into an array that it never sees read again. Ours lie in the arena, so all stores count."""
+    if sessions:
+        outliving.add(store.target.name)
+
+
+ir_utils.alias_analysis_extensions.update({ir.SetItem: _keep_store, ir.StaticSetItem: _keep_store})
+
+
+class _Interpreter(interpreter.Interpreter):
+    def _var_used_in_binop(self, name: str, expression: Any) -> bool:
+        """Keeps numba from dropping a temporary that `if found := query():` still needs."""
+        return True
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Translation(untyped_passes.TranslateByteCode):
+    _name = "ecotope_translation"
+
+    def run_pass(self, state: Any) -> bool:
+        state["func_ir"] = _Interpreter(state.func_id).interpret(state.bc)
+        return True
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _ClaimCallees(FunctionPass):
+    """Plain functions and view classes that the code names become ours to compile."""
+
+    _name = "ecotope_claim_callees"
+
+    def __init__(self) -> None:
+        FunctionPass.__init__(self)
+
+    def run_pass(self, state: Any) -> bool:
+        code = state.func_ir
+        for block in code.blocks.values():
+            for assignment in block.find_insts(ir.Assign):
+                value = self._named(code, assignment.value)
+                function = as_function(value)
+                if function and state.typingctx._get_global_type(function) is None:
+                    assignment.value = ir.Global(function.__name__, Callee(function), assignment.loc)
+                elif isinstance(value, type) and issubclass(value, View):
+                    assignment.value = ir.Global(value.__name__, Callee(value), assignment.loc)
+        code._definitions = ir_utils.build_definitions(code.blocks)
+        return True
+
+    def _named(self, code: Any, expression: Any) -> Any:
+        if isinstance(expression, ir.Global | ir.FreeVar):
+            return expression.value
+        if isinstance(expression, ir.Expr) and expression.op == "getattr":
+            owner = self._named(code, ir_utils.guard(ir_utils.get_definition, code, expression.value))
+            return getattr(owner, expression.attr, None) if inspect.ismodule(owner) else None
+        return None
+
+
+@register_pass(mutates_CFG=False, analysis_only=True)
+class _Validation(typed_passes.NoPythonSupportedFeatureValidation):
+    """Numba allows `.view` only on arrays, and a component or a field may have that name."""
+
+    _name = "ecotope_validation"
+
+    def run_pass(self, state: Any) -> bool:
+        as_arrays = {name: types.float64[::1] if as_view(found) else found for name, found in state.typemap.items()}
+        ir_utils.raise_on_unsupported_feature(state.func_ir, as_arrays)
+        return False
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Lowering(typed_passes.NativeLowering):
+    _name = "ecotope_lowering"
+
+    @property
+    def lowering_class(self) -> Any:
+        return Lower
+
+
+class Pipeline(compiler.CompilerBase):
+    """For any function that numba could compile."""
+
+    def define_pipelines(self) -> list[Any]:
+        self.state.library = sessions[-1].library
+        manager = PassManager("ecotope")
+        for step in self.steps():
+            manager.add_pass(step)
+        manager.finalize()
+        return [manager]
+
+    def steps(self) -> list[Any]:
+        ours = {
+            untyped_passes.TranslateByteCode: [_Translation],
+            untyped_passes.InlineClosureLikes: [untyped_passes.InlineClosureLikes, _ClaimCallees],
+            typed_passes.NoPythonSupportedFeatureValidation: [_Validation],
+            typed_passes.AnnotateTypes: [],
+            typed_passes.NativeLowering: [_Lowering],
+        }
+        usual = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state).passes
+        return [kept for step, _ in usual for kept in ours.get(step, [step])]
+
+
+class EnginePipeline(Pipeline):
+    """For the views and the generated loops. They have no closures, generators or arithmetic on whole arrays."""
+
+    def steps(self) -> list[Any]:
+        takes_none = types.none in self.state.args
+        return [
+            _Translation,
+            untyped_passes.FixupArgs,
+            untyped_passes.IRProcessing,
+            _ClaimCallees,
+            *[untyped_passes.DeadBranchPrune] * takes_none,
+            untyped_passes.GenericRewrites,
+            untyped_passes.ReconstructSSA,
+            typed_passes.NopythonTypeInference,
+            typed_passes.PreLowerStripPhis,
+            typed_passes.IRLegalization,
+            _Lowering,
+            typed_passes.NoPythonBackend,
+        ]
