@@ -6,7 +6,7 @@ from functools import partial
 
 from ecotope.brains import Dense
 from ecotope.components import Energy, Position
-from ecotope.ecs import Entity, Grid, Kind, Plane, Random, Scenario, component, settings, system
+from ecotope.ecs import Entity, Grid, Kind, Plane, Random, Scenario, Space, component, settings, system
 from ecotope.scenarios import predator_prey
 
 from .harness import Row, race, within
@@ -19,6 +19,9 @@ class Crowd:
     patch: float = 1000.0
     radius: float = 15.0
     birth: float = 0.0
+    strays: float = 0.0  # the share that are anywhere in the world
+    half_angle: float = 180.0
+    step: float = 0.001  # of the patch
 
 
 @component
@@ -27,19 +30,20 @@ class Seen:
 
 
 @system
-def gather(dot: Kind, crowd: Crowd, rng: Random):
+def gather(dot: Kind, crowd: Crowd, space: Space, rng: Random):
     for _ in range(crowd.count):
-        dot.spawn((rng.uniform(0, crowd.patch), rng.uniform(0, crowd.patch)))
+        in_patch = rng.uniform(0, crowd.patch), rng.uniform(0, crowd.patch)
+        dot.spawn(space.random_place() if rng.chance(crowd.strays) else in_patch)
 
 
 @system
 def look(position: Position, seen: Seen, dot: Kind, crowd: Crowd):
-    seen.others += dot.nearest(position, crowd.radius) is not None
+    seen.others += dot.nearest(position, crowd.radius, 45.0, crowd.half_angle) is not None
 
 
 @system
 def drift(position: Position, crowd: Crowd, rng: Random):
-    step = crowd.patch / 1000
+    step = crowd.patch * crowd.step
     position.move_by(rng.uniform(-step, step), rng.uniform(-step, step))
 
 
@@ -59,6 +63,7 @@ def tire(energy: Energy):
     energy.value = 0.5 * energy.value + 1
 
 
+HUGE = {"space.width": 1e9, "space.height": 1e9}
 DOTS = Scenario(
     kinds={"dot": [Position, Seen]}, space=Plane(1000, 1000), setup=[gather], systems=[look, drift, multiply]
 )
@@ -86,7 +91,10 @@ def rows() -> Iterator[Row]:
     even = "an even spread", DOTS, 1
     cases = {
         "everyone in one corner": (DOTS.set({"crowd.patch": 1, "crowd.radius": 0.015}), 1, *even),
-        "a huge, nearly empty world": (DOTS.set({"space.width": 1e9, "space.height": 1e9}), 1, *even),
+        "a huge, nearly empty world": (DOTS.set(HUGE), 1, *even),
+        "a crowd, and 1 in 100 far astray": (DOTS.set(HUGE | {"crowd.strays": 0.01}), 1, *even),
+        "everyone on one point": (DOTS.set({"crowd.patch": 0}), 1, *even),
+        "a narrow cone as long as the arena": (DOTS.set({"crowd.radius": 2000, "crowd.half_angle": 10}), 1, *even),
         "a sight radius as large as the arena": (DOTS.set({"crowd.radius": 2000}), 1, *even),
         "a population that grows 100-fold": (DOTS.set({"crowd.count": 1000, "crowd.birth": 0.26}), 1, *even),
         "50 systems, for each": (many(1, 50), 50, "5 systems", many(1, 5), 5),

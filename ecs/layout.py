@@ -68,7 +68,8 @@ class Layout:
             self._add(f"settings_{name}", _settings_view(name, group))
         for name in data:
             self._add(f"data_{name}", Data)
-        self.buffers = tuple(offset for offset, view in self._walk() if view is Buffer)
+        tops = [Part(Arena, 0), *self.parts.values()]
+        self.buffers = tuple(offset for part in tops for offset in _buffers(part.view, part.offset))
         self.root = derive("Root", (Arena,), {**self.parts, "arena": Part(Arena, 0), "_buffers": self.buffers})
 
     @cached_property
@@ -104,11 +105,6 @@ class Layout:
         self.parts[name] = Part(view, self.size)
         self.size += size_of(view)
         return self.parts[name].offset
-
-    def _walk(self) -> Iterator[tuple[int, type]]:
-        for offset, view in [(0, Arena), *((part.offset, part.view) for part in self.parts.values())]:
-            for _, member in inspect.getmembers(view, lambda member: type(member) is Part and not member.rooted):
-                yield offset + member.offset, member.view
 
     def _add_kind(self, part: str, rows: Rows, bit: int) -> None:
         frozen = part.startswith("before")
@@ -177,6 +173,14 @@ class Layout:
         write_defaults(placement, values)
         view = _component_view(placement, {"_owner": f"state_{name}", "_size": placement.end}, frozen=False)
         self._defaults.append((self._add(f"state_{name}", view), values))
+
+
+def _buffers(view: type[View], offset: int) -> Iterator[int]:
+    """Where the buffers lie in a view and in its parts."""
+    if view is Buffer:
+        yield offset
+    for _, part in inspect.getmembers_static(view, lambda member: type(member) is Part and not member.rooted):
+        yield from _buffers(part.view, offset + part.offset)
 
 
 def _as_own(view: Any) -> Any:

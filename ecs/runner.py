@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 
 from .storage import Storage, word
-from .views import memory
 
 WORTH_A_THREAD = 4000  # entity-steps; below this, handing work over costs more than it saves
 CALL_SECONDS = 0.02
@@ -21,7 +20,7 @@ WORTH_A_SPLIT = 0.0004  # seconds; the same for one phase of one tick, once its 
 _DONE, _GOAL, _STOPPED, _FRESH, _CHANGED, _SERIAL = map(
     word, ("_done", "_goal", "_stopped", "_fresh", "_changed", "_serial")
 )
-_LANE_WORDS = [word("_scratch"), word("_scratch") + 1, word("_workspace"), word("_workspace_length")]
+_LANE_WORDS = [word(name) + i for name in ("_scratch", "_stack", "_workspace") for i in (0, 1)]  # address and length
 
 
 @functools.cache
@@ -152,4 +151,5 @@ def _release_lanes(lanes: np.ndarray, root: Any) -> None:
     for lane in lanes:
         view = root(lane.ctypes.data, lane.ctypes.data)
         view._release_workspace()
-        memory.release(view._scratch.address)
+        view._scratch.release()
+        view._stack.release()

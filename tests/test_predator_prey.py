@@ -95,3 +95,16 @@ def test_one_digest_as_plain_python_and_on_threads():
     assert small.world(1, debug=True).step(20).digest() == small.world(1).step(20).digest()
     large = scenario.scaled(1200).set({"breeding.period": 7})
     assert large.world(1, threads=1).step(15).digest() == large.world(1, threads=2).step(8).step(7).digest()
+
+
+def test_a_clump_with_stragglers_gives_one_result_on_any_number_of_threads():
+    digests = set()
+    for threads in (1, 2, 5):
+        world = scenario.scaled(1000).set({"prey.radius": 5, "contact.body": 0.01}).world(3, threads=threads)
+        prey = world["prey"].position
+        prey.x[50:], prey.y[50:] = prey.x[50:] / 200, prey.y[50:] / 200
+        hunters = world["predator"].position
+        hunters.x[50:], hunters.y[50:] = hunters.x[50:] / 100, hunters.y[50:] / 100
+        digests.add(world.step(4).digest())
+        assert world._storage.root(0).kind_prey._tree._boxes.capacity > 0
+    assert len(digests) == 1

@@ -190,6 +190,9 @@ class _Library(JITCodeLibrary):
         """Numba optimises fully twice. The first time need only inline, so that reference counts can be pruned."""
         builder = self._codegen._pass_builder()
         inlining = llvm.create_new_module_pass_manager()
+        inlining.add_sroa_pass()  # each function is made small before it is copied into its callers
+        inlining.add_instruction_combine_pass()
+        inlining.add_simplify_cfg_pass()
         inlining.add_always_inliner_pass()
         inlining.add_global_dead_code_eliminate_pass()
         inlining.add_sroa_pass()

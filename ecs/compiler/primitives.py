@@ -93,16 +93,20 @@ def _read_only(context: Any, builder: Any, values: Any) -> Any:
     return values
 
 
+@_primitive(memory.swap, _INT(_INT, _INT))
+def _swap(context: Any, builder: Any, address: Any, value: Any) -> Any:
+    return builder.atomic_rmw("xchg", builder.inttoptr(address, WORD.as_pointer()), value, "seq_cst")
+
+
 @_primitive(memory.prefetch, types.none(_INT))
 def _prefetch(context: Any, builder: Any, address: Any) -> None:
     options = [ir.IntType(32)(option) for option in (1, 3, 1)]  # for writing, keep it close, data
     _call(builder, "llvm.prefetch.p0", ir.VoidType(), builder.inttoptr(address, BYTES), *options)
 
 
-@_primitive(memory.list_within, _INT(types.CPointer(_INT), *[_INT] * 4, types.UniTuple(types.float64, 5), _INT))
-def _list_within(
-    context: Any, builder: Any, found: Any, entries: Any, pitch: Any, first: Any, count: Any, query: Any, skip: Any
-) -> Any:
+@_primitive(memory.list_within, _INT(types.CPointer(_INT), *[_INT] * 4, types.UniTuple(types.float64, 5), _INT, _INT))
+def _list_within(context: Any, builder: Any, *arguments: Any) -> Any:
+    found, entries, pitch, first, count, query, skip, labels = arguments
     lanes = memory.BLOCK
     reals, whole = ir.VectorType(ir.DoubleType(), lanes), ir.VectorType(WORD, lanes)
 
@@ -110,10 +114,12 @@ def _list_within(
         vector = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, WORD(0))
         return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), lanes)(None))
 
+    def block_at(address: Any, vector: Any) -> Any:
+        start = builder.add(address, builder.mul(first, WORD(8)))
+        return builder.load(builder.inttoptr(start, vector.as_pointer()), align=8)
+
     def squared_offsets(address: Any, centre: Any, period: Any) -> Any:
-        values = builder.load(
-            builder.inttoptr(builder.add(address, builder.mul(first, WORD(8))), reals.as_pointer()), align=8
-        )
+        values = block_at(address, reals)
         direct = _call(builder, f"llvm.fabs.v{lanes}f64", reals, builder.fsub(values, centre))
         around = builder.fsub(period, direct)
         shorter = builder.select(builder.fcmp_ordered("<", around, direct), around, direct)
@@ -129,9 +135,10 @@ def _list_within(
         builder.icmp_signed("<", steps, spread(count)), builder.icmp_signed("!=", numbers, spread(skip))
     )
     wanted = builder.and_(wanted, builder.fcmp_ordered("<", squared, limit))
-    packed = _call(
-        builder, f"llvm.experimental.vector.compress.v{lanes}i64", whole, numbers, wanted, whole(ir.Undefined)
-    )
+    labelled = builder.icmp_signed("!=", labels, WORD(0))
+    listed = builder.select(labelled, block_at(builder.select(labelled, labels, entries), whole), numbers)
+    compress = f"llvm.experimental.vector.compress.v{lanes}i64"
+    packed = _call(builder, compress, whole, listed, wanted, whole(ir.Undefined))
     builder.store(packed, builder.bitcast(found, whole.as_pointer()), align=8)
     return builder.zext(builder.ctpop(builder.bitcast(wanted, ir.IntType(lanes))), WORD)
 

@@ -22,6 +22,7 @@ _EVERYTHING = frozenset(
     {Effect("write", "", "")} | {Effect("use", "", w) for w in ("random", "scratch", "cause", "commit")}
 )
 _STRIP = 16
+_MARKS = dict.fromkeys(("phase_0", "record", "commit"), "@out_of_line\n") | {"chores": "@rare\n"}
 _EMPTY_CELL_VERBS = {"is_empty", "random_empty_cell"}
 
 
@@ -307,6 +308,6 @@ class _Writer:
         }
         text = "".join(f"{k} = {v!r}\n" for k, v in facts.items())
         for signature, lines in functions.items():
-            rare = "@out_of_line\n" if signature.startswith(("record", "chores", "commit")) else ""
-            text += f"\n\n{rare}def {signature}:\n" + "\n".join(_indent(lines)) + "\n"
+            mark = _MARKS.get(signature.partition("(")[0], "")
+            text += f"\n\n{mark}def {signature}:\n" + "\n".join(_indent(lines)) + "\n"
         return text

@@ -36,6 +36,7 @@ class Arena(View):
     _last_row = Slot(fixed=True)
     _top = Slot(what="scratch")  # words of scratch in use by this call of a system
     _scratch = Part(Buffer)
+    _stack = Part(Buffer)  # of a walk through a tree
     _order = Part(Buffer)  # the shuffled rows of a system that goes by lot
     _workspace = Slot()  # its first word leads to the outgrown workspaces, which may still be in use
     _workspace_length = Slot()

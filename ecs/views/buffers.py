@@ -3,7 +3,7 @@
 import numpy as np
 
 from .memory import address_of, allocate, copy_bytes, float_array, read_only, reallocate, release
-from .view import Fault, Slot, View, effect, rare
+from .view import Fault, Slot, View, effect, out_of_line, rare
 
 
 def require(address: int) -> int:
@@ -65,6 +65,7 @@ class BlobView(View):
         self._hold(require(allocate(8 * length)) if length else 0, length, length > 0)
 
     @effect("write", "blobs")
+    @out_of_line
     def assign(self, values: np.ndarray) -> None:
         """Hold a copy of `values`."""
         length = len(values)

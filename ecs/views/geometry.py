@@ -5,10 +5,17 @@ about 1e-15, and exact at multiples of 90 degrees.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 from .view import Fault, rare
+
+NEVER_WRAPS = 1e300
+"""The period of an axis that cannot be seen across."""
+
+Cone = tuple[float, float, float, float, float, float]
+"""A heading and a half angle, then the unit vector of each."""
 
 _RADIANS, _DEGREES = math.pi / 180.0, 180.0 / math.pi
 _QUARTER = [math.sin(math.radians(degrees)) for degrees in range(91)]
@@ -58,3 +65,40 @@ def bearing(dx: float, dy: float, heading: float = 0.0) -> float:
 def length(dx: float, dy: float) -> float:
     """The length of an offset. Unlike `math.hypot`, the same to the last digit when compiled."""
     return math.sqrt(dx * dx + dy * dy)
+
+
+def shortest(offset: Any, period: Any) -> Any:
+    """An offset along one axis, or the one the other way round if that is shorter."""
+    around = offset - period if offset > 0 else offset + period
+    return around if abs(around) < abs(offset) else offset
+
+
+def cone_of(heading: float, half_angle: float) -> Cone:
+    if half_angle >= 180.0:
+        return 0.0, 180.0, 1.0, 0.0, -1.0, 0.0
+    ahead_x, ahead_y = direction(heading)
+    cosine, sine = direction(half_angle) if half_angle >= 0.0 else (2.0, 0.0)
+    return float(heading), float(half_angle), ahead_x, ahead_y, cosine, sine
+
+
+def in_cone(cone: Cone, dx: float, dy: float) -> bool:
+    """`abs(bearing(dx, dy, heading)) <= half_angle`, which only a close call needs worked out."""
+    heading, half_angle, ahead_x, ahead_y, cosine, _ = cone
+    if half_angle >= 180.0:
+        return True
+    along, squared = dx * ahead_x + dy * ahead_y, dx * dx + dy * dy
+    margin = along * abs(along) - cosine * abs(cosine) * squared  # cosines are compared without a root
+    return _exactly_in_cone(heading, half_angle, dx, dy) if abs(margin) <= 1e-9 * squared else margin > 0.0
+
+
+@rare
+def _exactly_in_cone(heading: float, half_angle: float, dx: float, dy: float) -> bool:
+    return abs(bearing(dx, dy, heading)) <= half_angle
+
+
+def misses_cone(cone: Cone, dx: float, dy: float, radius: float) -> bool:
+    """True only if all of the disc at an offset lies outside the cone."""
+    _, _, ahead_x, ahead_y, cosine, sine = cone
+    along, aside = dx * ahead_x + dy * ahead_y, abs(dx * ahead_y - dy * ahead_x)
+    radius += 1e-9 * (radius + abs(dx) + abs(dy))
+    return (aside * cosine - along * sine > radius) | ((cosine >= 0.0) & (along < -radius))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from .buffers import Buffer
-from .memory import fill_bytes, halves, high_product
+from .memory import fill_bytes, halves, words
 from .spatial import SPACE_SETTING, Space, SpatialKind
 from .view import Fault, Part, Slot, effect, locate, out_of_line, rare
 
@@ -102,6 +102,8 @@ class GridKind(SpatialKind):
     _heads = Part(Buffer)
     _links = Part(Buffer)
     _first_reach = 2.0
+    _square = True
+    _blurred = False
 
     @effect("read", "position", "alive")
     @effect("use", "index", "order")
@@ -109,11 +111,8 @@ class GridKind(SpatialKind):
         """The others in a cell."""
         self._ready()
         x, y, me = locate(place)
-        found = self._open(self._count)
-        count = self._list_cell(x, y, self._own_row(me), 0)
-        for i in range(count):
-            found[i] = self._entry_address(found[i])
-        return self._close(count)
+        self._open(self._count)
+        return self._close(self._list_cell(x, y, self._own_row(me), 0, True))
 
     @effect("read", "position", "alive")
     @effect("use", "index", "order")
@@ -137,6 +136,13 @@ class GridKind(SpatialKind):
     def _bucket(self, x: int, y: int) -> int:
         return (y * self._space.width + x) & self._mask
 
+    @property
+    def _entries(self) -> int:
+        return self._count
+
+    def _entry_of(self, row: int) -> int:
+        return row
+
     def _entry_place(self, row: int) -> tuple[int, int]:
         return self._item(row).position._x, self._item(row).position._y
 
@@ -157,36 +163,36 @@ class GridKind(SpatialKind):
             row = links[row]
         return row
 
-    def _list_cell(self, x: int, y: int, skip: int, count: int) -> int:
+    def _list_cell(self, x: int, y: int, skip: int, count: int, as_addresses: bool) -> int:
         found = self._listed()
         row = self._next_in_cell(x, y, skip, -1)
         while row >= 0:
-            found[count] = row
+            found[count] = self._entry_address(row) if as_addresses else row
             count += 1
             row = self._next_in_cell(x, y, skip, row)
         return count
 
     @out_of_line
-    def _gather(self, x: int, y: int, radius: float, skip: int) -> int:
+    def _gather(self, x: int, y: int, radius: float, skip: int, as_addresses: bool) -> int:
+        """Cell by cell; or in the order of the rows, where the cells would be many and mostly empty."""
         space = self._space
-        found, count = self._open(self._count), 0
-        if not radius >= 0:
-            if radius != radius:
-                raise Fault("the radius of a query is NaN.")
-            return 0
-        if space.see_across:
-            x, y = space._fit(x, y)
+        found, count = words(self._open(self._count)), 0
         reach = int(min(radius, float(space.width + space.height)))
         side = 2 * reach + 1
-        if side > min(space.width, space.height) or side * side > 2 * self._living:
-            for row in range(self._count):
-                dx, dy = space.offset((x, y), self._entry_place(row))
-                found[count] = row
-                count += (max(abs(dx), abs(dy)) <= reach) & (row != skip) & (self._item(row)._alive != 0)
+        sparse = side > 16 and 16.0 * self._living < float(space.width) * space.height
+        if not (sparse or side > min(space.width, space.height) or float(side) * side > 2 * self._living):
+            for cell_y in range(y - reach, y + reach + 1):
+                for cell_x in range(x - reach, x + reach + 1):
+                    count = self._list_cell(cell_x, cell_y, skip, count, as_addresses)
+            self._charge(0 if as_addresses else 2 * side * side)
             return count
-        for cell_y in range(y - reach, y + reach + 1):
-            for cell_x in range(x - reach, x + reach + 1):
-                count = self._list_cell(cell_x, cell_y, skip, count)
+        if self._tree.built:
+            return self._gather_from_tree(x, y, radius, skip, as_addresses)
+        for row in range(self._count):
+            dx, dy = self._offset_to(x, y, row)
+            found[count] = self._entry_address(row) if as_addresses else row
+            count += (max(abs(dx), abs(dy)) <= reach) & (row != skip) & (self._item(row)._alive != 0)
+        self._charge(self._count - 20 * count)
         return count
 
     @out_of_line
@@ -221,9 +227,11 @@ class GridKind(SpatialKind):
         bucket = self._bucket(position._x, position._y)
         halves(self._links.address)[row] = halves(self._heads.address)[bucket]
         halves(self._heads.address)[bucket] = row
+        if self._tree.built:
+            self._tree.move(row, float(position._x), float(position._y))
 
     def _unlink(self, address: int, bucket: int) -> int:
-        row, links = high_product(address - self._rows, self._reciprocal), self._links.address
+        row, links = self._row_at(address), self._links.address
         link = self._heads.address + 4 * bucket
         while halves(link)[0] != row:
             if halves(link)[0] < 0:  # numpy moved it, unknown to the index
@@ -239,7 +247,9 @@ class GridKind(SpatialKind):
         if self._follows(address):
             position = self._entity(address).position
             self._index_state = state
-            self._unlink(address, self._bucket(position._x, position._y))
+            row = self._unlink(address, self._bucket(position._x, position._y))
+            if self._tree.built:
+                self._tree.forget(row)
 
     @out_of_line
     def _count_occupants(self) -> None:

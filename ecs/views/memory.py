@@ -80,6 +80,12 @@ def read_only(values: np.ndarray) -> np.ndarray:
     return view
 
 
+def swap(address: int, value: int) -> int:
+    """Put a word in place of another, and give that. Compiled, it is one step, and orders memory between threads."""
+    old, words(address)[0] = words(address)[0], value
+    return old
+
+
 def prefetch(address: int) -> None:
     """Ask for a line of memory that will be wanted soon."""
 
@@ -88,12 +94,13 @@ BLOCK = 8
 
 
 def list_within(
-    found: Any, entries: int, pitch: int, first: int, count: int, query: tuple[float, ...], skip: int
+    found: Any, entries: int, pitch: int, first: int, count: int, query: tuple[float, ...], skip: int, labels: int
 ) -> int:
     """Of up to `BLOCK` entries from `first`, list the numbers of those in a circle, and say how many they are.
 
     `entries` holds x values, then y values `pitch` bytes on. `query` is the circle's x, y and squared radius, and the
-    periods of the two axes. Compiled, it is a few vector instructions, and may read and write a whole block.
+    periods of the two axes. If `labels` is not 0, the words there are listed in place of the numbers. Compiled, it is a
+    few vector instructions, and may read and write a whole block.
     """
     x, y, limit, period_x, period_y = query
     listed = 0
@@ -101,7 +108,7 @@ def list_within(
         dx, dy = abs(floats(entries)[entry] - x), abs(floats(entries + pitch)[entry] - y)
         dx, dy = min(dx, period_x - dx), min(dy, period_y - dy)
         if dx * dx + dy * dy < limit and entry != skip:
-            found[listed] = entry
+            found[listed] = words(labels)[entry] if labels else entry
             listed += 1
     return listed
 

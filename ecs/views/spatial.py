@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from .arena import InArena
-from .geometry import bearing, direction, length
+from .boxes import QUERY_EFFORT, BoxTree
+from .geometry import NEVER_WRAPS, Cone, bearing, cone_of, direction, in_cone, length, shortest
 from .memory import BLOCK, high_product, words
 from .table import Kind
-from .view import Fault, Slot, effect, locate, out_of_line
+from .view import Fault, Part, Slot, by_type, effect, out_of_line, rare
 
 STALE, FRESH, DISTURBED = 0, 1, 2
 """An index is out of date, just as a rebuild would make it, or true but shaped by moves since then."""
@@ -17,9 +18,18 @@ STALE, FRESH, DISTURBED = 0, 1, 2
 SPACE_SETTING = "Change it with the `space` settings."
 
 
-def _shortest(offset: Any, period: Any) -> Any:
-    around = offset - period if offset > 0 else offset + period
-    return around if abs(around) < abs(offset) else offset
+def _pair_in_sight(place: Any, space: Any) -> tuple[Any, Any, int]:
+    x, y = place
+    if not space.contains(place):
+        if not math.isfinite(x + y):
+            raise Fault("a place is NaN or infinite.")
+        if space.see_across:
+            x, y = space._fit(x, y)
+    return x, y, 0
+
+
+_in_sight = by_type(lambda place, space: place._locate(), _pair_in_sight)
+"""Like `locate`, but a pair beyond an edge that can be seen across is brought in."""
 
 
 class Space(InArena):
@@ -30,34 +40,42 @@ class Space(InArena):
 
     def offset(self, start: Any, end: Any) -> tuple[Any, Any]:
         """The shortest `(dx, dy)` from one place to another, across the edges if they can be seen across."""
-        x, y, _ = locate(start)
-        end_x, end_y, _ = locate(end)
-        dx, dy = end_x - x, end_y - y
-        if self.see_across:
-            dx, dy = _shortest(dx, self.width), _shortest(dy, self.height)
-        return dx, dy
+        x, y, _ = _in_sight(start, self)
+        end_x, end_y, _ = _in_sight(end, self)
+        return self._shortest(end_x - x, end_y - y)
 
     def distance(self, start: Any, end: Any) -> float:
         dx, dy = self.offset(start, end)
         return length(dx, dy)
+
+    def _shortest(self, dx: Any, dy: Any) -> tuple[Any, Any]:
+        if self.see_across:
+            dx, dy = shortest(dx, self.width), shortest(dy, self.height)
+        return dx, dy
+
+    def _periods(self) -> tuple[float, float]:
+        return (float(self.width), float(self.height)) if self.see_across else (NEVER_WRAPS, NEVER_WRAPS)
 
     def _occupy(self, x: Any, y: Any, change: int) -> None:
         """A grid counts the entities in each cell while a system asks for empty ones."""
 
 
 class SpatialKind(Kind):
-    """Subclasses keep the index. `_gather(x, y, radius, row)` lists in the scratch the entries near a point, but for
-    that row's; `_entry_place`, `_entry_id` and `_entry_address` tell of an entry without touching its row.
+    """Subclasses keep the index, whose `_entries` are numbered.
+
+    `_gather(x, y, radius, skip, as_addresses)` lists in the scratch the entries near a point, or their rows' addresses.
+    `_entry_place`, `_entry_id` and `_entry_address` tell of an entry, and `_entry_of` gives a row's.
     """
 
     _index_state = Slot()
+    _tree = Part(BoxTree)
 
     def scatter(self, count: int) -> Any:
         """Spawn `count` entities at random places, which may coincide, and return them."""
         if count < 0:
             raise Fault("cannot scatter a negative number of entities.")
         self._refuse_past_limit(count)
-        found = self._open(count)
+        found = words(self._open(count))
         for i in range(count):
             found[i] = self.spawn(self._space.random_place())._at
         return self._close(count)
@@ -69,19 +87,19 @@ class SpatialKind(Kind):
 
         On a plane the distance is less than the radius. On a grid it is at most that many cells along either axis.
         """
-        self._ready()
-        x, y, me = locate(place)
-        count = self._gather(x, y, radius, self._own_row(me))
-        found, kept = self._listed(), 0
-        for i in range(count):
-            entry = found[i]
-            found[kept] = self._entry_address(entry)
-            if heading is None:
-                kept += 1
-            else:
-                dx, dy = self._space.offset((x, y), self._entry_place(entry))
-                kept += abs(bearing(dx, dy, heading)) <= half_angle
-        return self._close(kept)
+        x, y, skip = self._begin_query(place, radius)
+        if not self._can_reach(radius):
+            self._open(0)
+            return self._close(0)
+        count = self._gather(x, y, float(radius), skip, True)
+        if heading is not None:
+            found, cone, kept = self._listed(), cone_of(heading, half_angle), 0
+            for i in range(count):
+                dx, dy = self._space.offset((x, y), self._entity(found[i]))
+                found[kept] = found[i]
+                kept += in_cone(cone, float(dx), float(dy))
+            count = kept
+        return self._close(count)
 
     def nearest(self, place: Any, radius: float = math.inf, heading: float = 0.0, half_angle: float = 180.0) -> Any:
         """The nearest of those that `near` would find, or None. The oldest wins a tie."""
@@ -93,45 +111,42 @@ class SpatialKind(Kind):
         entry = self._nearest_entry(place, radius, heading, half_angle)
         if entry < 0:
             return 0, 0.0, 0.0
-        dx, dy = self._space.offset(place, self._entry_place(entry))
+        x, y, _ = _in_sight(place, self._space)
+        dx, dy = self._offset_to(x, y, entry)
         return self._entry_id(entry), bearing(dx, dy, heading), length(dx, dy)
 
     @effect("read", "position", "alive")
     @effect("use", "index")
     def _nearest_entry(self, place: Any, radius: float, heading: float, half_angle: float) -> int:
-        self._ready()
-        x, y, me = locate(place)
-        reach = min(radius, self._first_reach)
-        whole = 2.0 * (self._space.width + self._space.height)
-        while True:
-            count = self._gather(x, y, reach, self._own_row(me))
-            best, squared = self._pick(x, y, count, heading, half_angle)
+        x, y, skip = self._begin_query(place, radius)
+        if not self._can_reach(radius):
+            return -1
+        reach, whole = min(float(radius), self._first_reach), 2.0 * (self._space.width + self._space.height)
+        while not self._tree.built:
+            count = self._gather(x, y, reach, skip, False)
+            best, squared = self._pick(x, y, count, cone_of(heading, half_angle)) if count else (-1, math.inf)
+            self._charge(3 * count)
             if reach >= radius or (best >= 0 and squared <= reach * reach):
                 return best
-            reach = radius if 2.5 * reach > min(radius, whole) else 2.0 * reach
+            reach = float(radius) if 2.5 * reach > min(radius, whole) else 2.0 * reach
+        return self._ask_tree(float(x), float(y), float(radius), float(heading), float(half_angle), skip)
 
-    def _pick(self, x: Any, y: Any, count: int, heading: float, half_angle: float) -> tuple[int, float]:
+    def _pick(self, x: Any, y: Any, count: int, cone: Cone) -> tuple[int, float]:
         found = self._listed()
-        best, oldest, least = -1, 0, math.inf
-        ahead_x, ahead_y, edge = 0.0, 0.0, -2.0
-        if count and half_angle < 180.0:
-            ahead_x, ahead_y = direction(heading)
-            edge = direction(half_angle)[0] if half_angle >= 0.0 else 2.0
+        best, least = -1, 1e308
         for i in range(count):
-            dx, dy = self._space.offset((x, y), self._entry_place(found[i]))
-            address = self._entry_address(found[i])
-            squared = float(dx * dx + dy * dy)
-            # cos(angle) * |cos(angle)| is compared without a root; only a close call needs the exact angle.
-            along = dx * ahead_x + dy * ahead_y
-            margin = along * abs(along) - edge * abs(edge) * squared
-            visible = margin > 0.0
-            if abs(margin) <= 1e-9 * squared:
-                visible = abs(bearing(dx, dy, heading)) <= half_angle
-            better = visible & ((squared < least) | ((squared == least) & (address < oldest)))
-            best += (found[i] - best) * better
-            oldest += (address - oldest) * better
-            least = squared if better else least
+            dx, dy = self._offset_to(x, y, found[i])
+            squared = dx * dx + dy * dy + 1.5e308 * (not in_cone(cone, dx, dy))
+            if squared == least and self._entry_id(found[i]) < self._entry_id(best):
+                best = found[i]
+            best += (found[i] - best) * (squared < least)
+            least = min(least, squared)
         return best, least
+
+    def _offset_to(self, x: Any, y: Any, entry: int) -> tuple[float, float]:
+        end_x, end_y = self._entry_place(entry)
+        dx, dy = self._space._shortest(end_x - x, end_y - y)
+        return float(dx), float(dy)
 
     def sectors(self, place: Any, radius: float, heading: float, half_angle: float, into: np.ndarray) -> None:
         """Cut a cone into `len(into)` sectors, left to right. Each gets 1 - distance / radius of its nearest, or 0."""
@@ -158,15 +173,61 @@ class SpatialKind(Kind):
                     nearest = min(nearest, max(along - half_chord, 0.0))
         return nearest
 
+    def _begin_query(self, place: Any, radius: float) -> tuple[Any, Any, int]:
+        """The place's x and y, and the asking entity's own entry or -1."""
+        self._ready()
+        if radius != radius:
+            raise Fault("the radius of a query is NaN.")
+        x, y, me = _in_sight(place, self._space)
+        return x, y, self._entry_of(self._own_row(me))
+
+    def _can_reach(self, radius: float) -> bool:
+        return radius >= 0 if self._square else radius > 0
+
+    def _charge(self, wasted: int) -> None:
+        if wasted > QUERY_EFFORT:
+            self._consider_tree(wasted - QUERY_EFFORT)
+
+    @rare
+    def _consider_tree(self, wasted: int) -> None:
+        tree = self._tree.borrow_original()
+        if tree is not None:
+            if tree.pays(wasted, self._entries):
+                period_x, period_y = self._space._periods()
+                tree.begin(self._entries, self._square, period_x, period_y)
+                for entry in range(self._entries):
+                    if self._entity(self._entry_address(entry))._alive:
+                        x, y = self._entry_place(entry)
+                        tree.add(entry, self._entry_id(entry), float(x), float(y))
+                tree.build()
+            self._tree.hand_back(tree)
+
+    @out_of_line
+    def _gather_from_tree(self, x: Any, y: Any, radius: float, skip: int, as_addresses: bool) -> int:
+        found = words(self._open(self._count))
+        count, effort = self._tree.within(float(x), float(y), radius, skip, found)
+        self._charge(self._tree.disturbed * (effort - 20 * count))
+        for i in range(count if as_addresses else 0):
+            found[i] = self._entry_address(found[i])
+        return count
+
+    @out_of_line
+    def _ask_tree(self, x: float, y: float, radius: float, heading: float, half_angle: float, skip: int) -> int:
+        entry, effort = self._tree.nearest(x, y, radius, cone_of(heading, half_angle), skip)
+        self._charge(self._tree.disturbed * effort)
+        return entry
+
+    def _row_at(self, address: int) -> int:
+        return high_product(address - self._rows, self._reciprocal)
+
     def _own_row(self, address: int) -> int:
         """The number of the asking entity's row, here or in the table that this is a copy of; else -1."""
-        origin = self._origin
-        return high_product(address - origin._rows, self._reciprocal) if origin._shows(address) else -1
+        return self._origin._row_at(address) if self._origin._shows(address) else -1
 
-    def _open(self, room: int) -> Any:
-        """The free end of the scratch, with room for this many words and a block to spare."""
-        self._arena._scratch.reserve(8 * (self._arena._top + room + BLOCK + 1))
-        return self._listed()
+    def _open(self, room: int) -> int:
+        """The address of the scratch's free end, with room for this many words and a block to spare."""
+        top = self._arena._top + 1
+        return self._arena._scratch.reserve(8 * (top + room + BLOCK)) + 8 * top
 
     def _listed(self) -> Any:
         return words(self._arena._scratch.address + 8 * (self._arena._top + 1))
@@ -180,14 +241,19 @@ class SpatialKind(Kind):
 
     def _prepare(self, in_order: bool = True) -> None:
         """Queries that list their results start from a rebuilt index or its equal: history cannot change the order."""
-        if self._index_state == STALE or (in_order and self._index_state == DISTURBED):
+        if self._index_state == STALE or (self._index_state == DISTURBED and (in_order or self._blurred)):
             self._rebuild()
+            self._tree.clear()
             self._index_state = FRESH
 
     def _ready(self) -> None:
         """Only code that runs as Python ever finds the index unprepared."""
         if self._index_state == STALE:
-            self._prepare()
+            self._prepare_late()
+
+    @rare
+    def _prepare_late(self) -> None:
+        self._prepare()
 
     def _outdate(self) -> None:
         self._index_state = STALE

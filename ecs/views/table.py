@@ -227,6 +227,7 @@ class Kind(InArena, Sequence):
     def _visit(self, turn: int) -> Any:
         return self._own_entity(words(self._route)[turn] if self._route else self._rows + turn * self._stride)
 
+    @out_of_line
     def _fetch_ahead(self, start: int, end: int) -> None:
         for turn in range(start, end if self._route else start):
             for line in range(0, self._stride + 63, 64):

@@ -17,6 +17,7 @@ from ecotope.ecs import Before, Entity, Grid, Kind, Plane, Position, Random, Sce
 class Trial:
     count: int = 80
     spots: int = 0  # if not 0, everyone starts on a small lattice, so that places and distances coincide
+    huddled: float = 0.0  # the share that start in a clump
     radius: float = 3.0
     half_angle: float = 60.0
     stride: int = 2
@@ -67,6 +68,8 @@ def fill(dots: Kind, trial: Trial, rng: Random) -> None:
     for dot in dots.scatter(trial.count):
         if trial.spots:
             dot.position.move_to((rng.integer(trial.spots) - 1, rng.integer(trial.spots) - 1))
+        if rng.chance(trial.huddled):
+            dot.position.move_to((dot.position.x // 50 - 2, dot.position.y // 500))
 
 
 @system
@@ -126,6 +129,37 @@ def scenario(request):
 @trials(max_examples=400, deadline=None, derandomize=True, database=None)
 def test_queries_find_what_brute_force_finds(scenario, changes, seed):
     assert scenario.world(seed, set=changes).step(3).tick == 3
+
+
+def has_tree(world):
+    return world._storage.root(0).kind_dots._tree._boxes.capacity > 0
+
+
+CLUMPS = st.fixed_dictionaries(
+    {
+        "space.width": st.sampled_from([200, 1000]),
+        "space.height": st.sampled_from([600, 5000]),
+        "space.wrap": st.booleans(),
+        "trial.count": st.just(700),
+        "trial.huddled": st.sampled_from([0, 0.5, 0.98]),
+        "trial.spots": st.sampled_from([0, 0, 1, 30]),
+        "trial.radius": st.sampled_from([1, 9, 150, 1e4]),
+        "trial.half_angle": st.sampled_from([0, 10, 45, 90, 135, 180]),
+        "trial.stride": st.sampled_from([0, 1, 300]),
+    }
+)
+
+
+def test_clumps_are_searched_through_a_tree_to_the_same_answers(scenario):
+    trees = []
+
+    @given(changes=CLUMPS, seed=st.integers(0, 2**32))
+    @trials(max_examples=80, deadline=None, derandomize=True, database=None)
+    def stir(changes, seed):
+        trees.append(has_tree(scenario.world(seed, set=changes).step(2)))
+
+    stir()
+    assert 0.3 < sum(trees) / len(trees) < 1
 
 
 def test_the_order_of_results_is_that_of_plain_python_whoever_looks(scenario):
