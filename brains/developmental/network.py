@@ -16,42 +16,47 @@ import numpy as np
 
 from ..squash import tanh
 
+_EDGE = np.dtype(
+    [("source", "u4"), ("target", "u4"), ("source_threshold", "f8"), ("target_threshold", "f8"), ("rate", "f8")],
+    align=True,
+)
+
+
+def _edges(parameters: np.ndarray) -> np.ndarray:
+    return parameters[1 : 1 + 4 * np.int64(parameters.view(np.uint32)[0])].view(_EDGE)
+
 
 def step(parameters: np.ndarray, state: np.ndarray, inputs: np.ndarray, outputs: np.ndarray) -> None:
     """Pass the inputs through the hidden neurons, and leave each output's plain sum in `outputs`."""
-    index = parameters.view(np.uint32)
-    edges, hidden = np.int64(index[0]), np.int64(index[1])
+    edges, hidden = _edges(parameters), np.int64(parameters.view(np.uint32)[1])
+    ends = parameters[1 + 4 * len(edges) :].view(np.uint32)
     for i in range(len(inputs)):
-        state[edges + i] = inputs[i]
+        state[len(edges) + i] = inputs[i]
     edge = 0
     for neuron in range(hidden + len(outputs)):
-        total = 0.0
-        end = index[2 + 8 * edges + neuron]
+        total, end = 0.0, ends[neuron]
         while edge < end:
-            total += state[edge] * state[index[2 + 8 * edge]]
+            total += state[edge] * state[edges[edge]["source"]]
             edge += 1
         if neuron < hidden:
             total = tanh(total)
         else:
             outputs[neuron - hidden] = total
-        state[edges + len(inputs) + neuron] = total
+        state[len(edges) + len(inputs) + neuron] = total
 
 
 def learn(parameters: np.ndarray, state: np.ndarray, outputs: np.ndarray) -> None:
     """Strengthen each edge from an active neuron to an active one, and weaken those to an inactive one."""
-    index = parameters.view(np.uint32)
     first_output = len(state) - len(outputs)
     for i in range(len(outputs)):
         state[first_output + i] = outputs[i]
-    for edge in range(np.int64(index[0])):
-        at = 1 + 4 * edge
-        rate, weight = parameters[at + 3], state[edge]
-        change = rate if state[index[2 * at + 1]] > parameters[at + 2] else -rate
+    for number, edge in enumerate(_edges(parameters)):
+        rate, weight = edge["rate"], state[number]
+        change = rate if state[edge["target"]] > edge["target_threshold"] else -rate
         learnt = min(max(weight + change, -1.0), 1.0)
-        state[edge] = learnt if state[index[2 * at]] > parameters[at + 1] else weight
+        state[number] = learnt if state[edge["source"]] > edge["source_threshold"] else weight
 
 
 def live_weights(parameters: np.ndarray, state: np.ndarray) -> dict[tuple[int, int], float]:
     """The present weight of each edge, by the slots of its source and target."""
-    index = parameters.view(np.uint32).tolist()
-    return {(index[2 + 8 * edge], index[3 + 8 * edge]): float(state[edge]) for edge in range(index[0])}
+    return dict(zip(_edges(parameters)[["source", "target"]].tolist(), state.tolist(), strict=False))

@@ -82,7 +82,7 @@ class LowerArithmetic(lowering.Lower):
         return self.context.cast(self.builder, value, signature.return_type, result)
 
     def _lower_call_normal(self, callee: Any, expr: Any, signature: Any) -> Any:
-        if getattr(callee, "typing_key", None) == "array.view" and (view := self._narrower_view(expr, signature)):
+        if getattr(callee, "typing_key", None) == "array.view" and (view := self._view_as(expr, signature)):
             return view
         if expr.kws or not _own_signature(self.context.typing_context, callee, signature.args):
             return super()._lower_call_normal(callee, expr, signature)
@@ -91,20 +91,23 @@ class LowerArithmetic(lowering.Lower):
             return self.context.cast(self.builder, values[0], signature.args[0], types.int64)
         return do_minmax(self.context, self.builder, signature.args, values, _COMPARISONS[callee.typing_key])
 
-    def _narrower_view(self, expr: Any, signature: Any) -> Any:
-        """`floats.view(np.uint32)` and the like, which cannot fail."""
+    def _view_as(self, expr: Any, signature: Any) -> Any:
+        """`floats.view(np.uint32)` and the like, for a contiguous array of one dimension."""
         context, builder, old, new = self.context, self.builder, signature.recvr, signature.return_type
-        sizes = [context.get_abi_sizeof(context.get_data_type(array.dtype)) for array in (old, new)]
-        if (old.ndim, old.layout) != (1, "C") or sizes[0] % sizes[1]:
+        if (old.ndim, old.layout) != (1, "C"):
             return None
+        old_size, size = (WORD(context.get_abi_sizeof(context.get_data_type(array.dtype))) for array in (old, new))
         source = context.make_array(old)(context, builder, self.loadvar(expr.func.name))
+        total = builder.mul(source.nitems, old_size)
+        ragged = builder.icmp_unsigned("!=", builder.urem(total, size), WORD(0))
+        fail_if(context, builder, ragged, ValueError, "new type not compatible with array")
         view = context.make_array(new)(context, builder)
         context.populate_array(
             view,
             data=builder.bitcast(source.data, view.data.type),
-            shape=[builder.mul(source.nitems, WORD(sizes[0] // sizes[1]))],
-            strides=[WORD(sizes[1])],
-            itemsize=WORD(sizes[1]),
+            shape=[builder.udiv(total, size)],
+            strides=[size],
+            itemsize=size,
             meminfo=source.meminfo,
         )
         self.incref(new, view._getvalue())

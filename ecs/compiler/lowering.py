@@ -57,7 +57,8 @@ def call(context: Any, builder: Any, function: Any, argument_types: Any, values:
         return context.call_internal(builder, compiled.descriptor, compiled.signature, values)
     # With no None to tell from a value and no `try` to jump to, any status but 0 is simply passed on.
     callee, convention = context.declare_function(builder.module, compiled.descriptor), context.call_conv
-    returned = cgutils.alloca_once(builder, callee.args[0].type.pointee)
+    with builder.goto_entry_block():
+        returned = builder.alloca(callee.args[0].type.pointee)
     packed = convention._get_arg_packer(compiled.signature.args).as_arguments(builder, values)
     status = builder.call(callee, [returned, convention._get_excinfo_argument(builder.function), *packed])
     with builder.if_then(builder.icmp_signed("!=", status, status.type(0)), likely=False):

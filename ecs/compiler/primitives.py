@@ -98,6 +98,11 @@ def _swap(context: Any, builder: Any, address: Any, value: Any) -> Any:
     return builder.atomic_rmw("xchg", builder.inttoptr(address, WORD.as_pointer()), value, "seq_cst")
 
 
+@_primitive(memory.is_compiled, types.boolean())
+def _is_compiled(context: Any, builder: Any) -> Any:
+    return cgutils.true_bit
+
+
 @_primitive(memory.prefetch, types.none(_INT))
 def _prefetch(context: Any, builder: Any, address: Any) -> None:
     options = [ir.IntType(32)(option) for option in (1, 3, 1)]  # for writing, keep it close, data

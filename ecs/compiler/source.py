@@ -157,7 +157,7 @@ class _Writer:
         if counts_cells:
             before += ["root.space._start_counting()", *(f"root.kind_{k}._count_occupants()" for k in self._placed())]
             after.insert(0, "root.space._counting = 0")
-        body = [line for call in group for line in self._call(call)]
+        body = self._calls(group)
         self._emit(f"# {', '.join(call.system.name for call in group)}")
         if first.kind is None:
             self._emit(*_when_due(first, [*before, *body, *after]))
@@ -165,7 +165,7 @@ class _Writer:
             self._emit(*_when_due(first, [*before, f"{table}._plan_route()"] if indexed else before))
             self.phases += [_Phase(_when_due(first, self._free_loop(group, bool(indexed))), first.kind), _Phase(after)]
         else:
-            me = f"me = {table}._own_entity({table}._rows + halves(root._order.address)[turn] * {table}._stride)"
+            me = f"me = {table}._drawn(turn)"
             loop = [f"for turn in range({table}._shuffle({first.key})):", *_indent([me, *body])]
             self._emit(*_when_due(first, [*before, *loop, *after]))
 
@@ -181,12 +181,12 @@ class _Writer:
             else f"me = {table}._own_entity({table}._rows + turn * {table}._stride)"
         )
         if not any(_uses(self.effects[call], "scratch") for call in group):
-            body = [line for call in group for line in self._call(call)]
+            body = self._calls(group)
             return [stop, "for turn in range(root._first_row, stop):", *_indent([me, *body])]
         lines = [f"end = min(start + {_STRIP}, stop)"]
         lines += [f"{table}._fetch_ahead(end, min(end + {_STRIP}, stop))"] if routed else []
         for call in group:
-            lines += ["for turn in range(start, end):", *_indent([me, *self._call(call)])]
+            lines += ["for turn in range(start, end):", *_indent([me, *self._calls([call])])]
         return [stop, f"for start in range(root._first_row, stop, {_STRIP}):", *_indent(lines)]
 
     def _asks_for_empty_cells(self, call: Call) -> bool:
@@ -201,6 +201,15 @@ class _Writer:
 
     def _placed(self) -> list[str]:
         return [kind for kind, rows in self.layout.kinds.items() if Position in rows.components]
+
+    def _calls(self, group: Sequence[Call]) -> list[str]:
+        """The dead are passed over: at first, and after each system that may kill."""
+        lines: list[str] = []
+        may_be_dead = group[0].kind is not None
+        for call in group:
+            lines += ["if not me._alive:", "    continue"] * may_be_dead + self._call(call)
+            may_be_dead = _uses(self.effects[call], "commit")
+        return lines
 
     def _call(self, call: Call) -> list[str]:
         effects = self.effects[call]
@@ -221,7 +230,7 @@ class _Writer:
         optional = [
             f"me.{part}.active" for p, part in call.wanted("component") if placements[p.type].switch is not None
         ]
-        return [f"if {' and '.join(['me._alive', *optional])}:", *_indent(lines)]
+        return [f"if {' and '.join(optional)}:", *_indent(lines)] if optional else lines
 
     def _record(self) -> list[str]:
         lines = [f"root._record(root.kind_{kind}._living)" for kind in self.layout.kinds]

@@ -143,7 +143,7 @@ class WithBlobs(InArena):
 class Placed(InArena):
     """An entity that has a Position is a place."""
 
-    def _locate(self) -> tuple[Any, Any, int]:
+    def _locate(self) -> tuple[Any, Any]:
         return self.position._locate()
 
     def _appear(self, present: bool) -> None:
@@ -170,7 +170,7 @@ class PositionView(InArena):
         self._place(self._x, y)
 
     def move_to(self, place: Any) -> None:
-        x, y, _ = locate(place)
+        x, y = locate(place)
         self._place(x, y)
 
     def move_by(self, dx: Any, dy: Any) -> None:
@@ -181,11 +181,11 @@ class PositionView(InArena):
         x, y = self._space._step_from(self._x, self._y)
         self._place(x, y)
 
-    def _locate(self) -> tuple[Any, Any, int]:
-        return self._read_x, self._read_y, self._at
+    def _locate(self) -> tuple[Any, Any]:
+        return self._read_x, self._read_y
 
     def _start_at(self, place: Any) -> None:
-        x, y, _ = locate(place)
+        x, y = locate(place)
         self._write_x, self._write_y = self._space._fit(x, y)
 
     def _place(self, x: Any, y: Any) -> None:

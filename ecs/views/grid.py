@@ -4,7 +4,7 @@ from typing import Any
 
 from .buffers import Buffer
 from .memory import fill_bytes, halves, words
-from .spatial import SPACE_SETTING, Space, SpatialKind
+from .spatial import SPACE_SETTING, Space, SpatialKind, own_row
 from .view import Fault, Part, Slot, effect, locate, out_of_line, rare
 
 _AROUND_X = (-1, 0, 1, -1, 1, -1, 0, 1)
@@ -20,7 +20,7 @@ class GridView(Space):
     _occupants = Part(Buffer)
 
     def contains(self, place: Any) -> bool:
-        x, y, _ = locate(place)
+        x, y = locate(place)
         return (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
 
     def random_place(self) -> tuple[int, int]:
@@ -30,7 +30,7 @@ class GridView(Space):
     @effect("write", "cells")
     def is_empty(self, place: Any) -> bool:
         """Whether a cell holds no entity of any kind, queued births included."""
-        x, y, _ = locate(place)
+        x, y = locate(place)
         if self.wrap:
             x, y = self._fit(x, y)
         return self.contains((x, y)) and self._counts()[y * self.width + x] == 0
@@ -110,17 +110,17 @@ class GridKind(SpatialKind):
     def at(self, place: Any) -> Any:
         """The others in a cell."""
         self._ready()
-        x, y, me = locate(place)
+        x, y = locate(place)
         self._open(self._count)
-        return self._close(self._list_cell(x, y, self._own_row(me), 0, True))
+        return self._close(self._list_cell(x, y, own_row(place, self), 0, True))
 
     @effect("read", "position", "alive")
     @effect("use", "index", "order")
     def one_at(self, place: Any) -> Any:
         """The first of `at(place)`, or None. Faster."""
         self._ready()
-        x, y, me = locate(place)
-        row = self._next_in_cell(x, y, self._own_row(me), -1)
+        x, y = locate(place)
+        row = self._next_in_cell(x, y, own_row(place, self), -1)
         return self._item(row) if row >= 0 else None
 
     @effect("read", "position", "alive")
@@ -128,10 +128,10 @@ class GridKind(SpatialKind):
     def any_at(self, place: Any) -> bool:
         """Whether `at(place)` would find any. Faster still."""
         self._ready()
-        x, y, me = locate(place)
-        if self._exact and self._own_row(me) < 0 and self._space.contains((x, y)):
+        x, y = locate(place)
+        if self._exact and own_row(place, self) < 0 and self._space.contains((x, y)):
             return halves(self._heads.address)[y * self._space.width + x] >= 0
-        return self._next_in_cell(x, y, self._own_row(me), -1) >= 0
+        return self._next_in_cell(x, y, own_row(place, self), -1) >= 0
 
     def _bucket(self, x: int, y: int) -> int:
         return (y * self._space.width + x) & self._mask

@@ -73,7 +73,7 @@ class Layer(InArena):
             raise Fault("a rate of decay or diffusion is a share from 0 to 1, not {0}.")
 
     def _cell_at(self, place: Any) -> Any:
-        x, y, _ = locate(place)
+        x, y = locate(place)
         if not self._space.contains((x, y)):
             x, y = self._bring_in(x, y)
         column, line = self._space._cell_of(x, y, self)

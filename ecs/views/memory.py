@@ -86,6 +86,10 @@ def swap(address: int, value: int) -> int:
     return old
 
 
+def is_compiled() -> bool:
+    return False
+
+
 def prefetch(address: int) -> None:
     """Ask for a line of memory that will be wanted soon."""
 

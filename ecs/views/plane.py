@@ -21,7 +21,7 @@ class PlaneView(Space):
     height = Slot(np.float64, locked=SPACE_SETTING, fixed=True)
 
     def contains(self, place: Any) -> bool:
-        x, y, _ = locate(place)
+        x, y = locate(place)
         return (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
 
     def random_place(self) -> tuple[float, float]:

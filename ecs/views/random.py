@@ -40,6 +40,32 @@ def draw(stream: int) -> tuple[int, int]:
     return stream, folded_product(stream, stream ^ _SALT)
 
 
+def _unit(bits: int) -> float:
+    return (bits & (2**53 - 1)) * _UNIT
+
+
+def _ziggurat_point(bits: int) -> tuple[float, int]:
+    return (bits >> 10) * _UNIT * float(_EDGES[bits & 255]), bits & 255
+
+
+@rare
+def _normal_on_edge(stream: int, x: float, layer: int) -> tuple[int, float]:
+    """It touches no memory, so its callers keep what they hold in registers."""
+    while abs(x) >= _EDGES[layer + 1]:
+        stream, bits = draw(stream)
+        while layer == 0:
+            beyond = -math.log(1.0 - _unit(bits)) / _TAIL
+            stream, bits = draw(stream)
+            if -2.0 * math.log(1.0 - _unit(bits)) > beyond * beyond:
+                return stream, math.copysign(_TAIL + beyond, x)
+            stream, bits = draw(stream)
+        if _HEIGHTS[layer] + _unit(bits) * (_HEIGHTS[layer + 1] - _HEIGHTS[layer]) < math.exp(-0.5 * x * x):
+            break
+        stream, bits = draw(stream)
+        x, layer = _ziggurat_point(bits)
+    return stream, x
+
+
 _nth = by_type(lambda things, number: things._nth(number), lambda things, number: things[number])
 
 
@@ -53,7 +79,7 @@ class Random(View):
         return bits
 
     def _unit(self) -> float:
-        return (self._bits() & (2**53 - 1)) * _UNIT
+        return _unit(self._bits())
 
     def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
         """A float from `low` up to `high`."""
@@ -79,23 +105,7 @@ class Random(View):
 
     def normal(self, mean: float = 0.0, sigma: float = 1.0) -> float:
         """A normally distributed float."""
-        bits = self._bits()
-        layer = bits & 255
-        x = (bits >> 10) * _UNIT * float(_EDGES[layer])
+        x, layer = _ziggurat_point(self._bits())
         if abs(x) >= _EDGES[layer + 1]:
-            x = self._normal_on_edge(x, layer)
+            self._stream, x = _normal_on_edge(self._stream, x, layer)
         return mean + sigma * x
-
-    @rare
-    def _normal_on_edge(self, x: float, layer: int) -> float:
-        while abs(x) >= _EDGES[layer + 1]:
-            while layer == 0:
-                beyond = -math.log(1.0 - self._unit()) / _TAIL
-                if -2.0 * math.log(1.0 - self._unit()) > beyond * beyond:
-                    return math.copysign(_TAIL + beyond, x)
-            if _HEIGHTS[layer] + self._unit() * (_HEIGHTS[layer + 1] - _HEIGHTS[layer]) < math.exp(-0.5 * x * x):
-                return x
-            bits = self._bits()
-            layer = bits & 255
-            x = (bits >> 10) * _UNIT * float(_EDGES[layer])
-        return x

@@ -8,7 +8,7 @@ import numpy as np
 from .arena import InArena
 from .boxes import QUERY_EFFORT, BoxTree
 from .geometry import NEVER_WRAPS, Cone, bearing, cone_of, direction, in_cone, length, shortest
-from .memory import BLOCK, high_product, words
+from .memory import BLOCK, high_product, is_compiled, words
 from .table import Kind
 from .view import Fault, Part, Slot, by_type, effect, out_of_line, rare
 
@@ -18,18 +18,29 @@ STALE, FRESH, DISTURBED = 0, 1, 2
 SPACE_SETTING = "Change it with the `space` settings."
 
 
-def _pair_in_sight(place: Any, space: Any) -> tuple[Any, Any, int]:
+def _pair_in_sight(place: Any, space: Any) -> tuple[Any, Any]:
     x, y = place
     if not space.contains(place):
         if not math.isfinite(x + y):
             raise Fault("a place is NaN or infinite.")
         if space.see_across:
             x, y = space._fit(x, y)
-    return x, y, 0
+    return x, y
 
 
 _in_sight = by_type(lambda place, space: place._locate(), _pair_in_sight)
 """Like `locate`, but a pair beyond an edge that can be seen across is brought in."""
+
+
+def _row_of_view(place: Any, kind: Any) -> int:
+    origin = kind._origin
+    if place._table._template_offset == origin._template_offset and origin._shows(place._at):
+        return origin._row_at(place._at)
+    return -1
+
+
+own_row = by_type(_row_of_view, lambda place, kind: -1)
+"""The row of the entity that a query is made from, in the kind or in the table that it is a copy of; else -1."""
 
 
 class Space(InArena):
@@ -40,8 +51,8 @@ class Space(InArena):
 
     def offset(self, start: Any, end: Any) -> tuple[Any, Any]:
         """The shortest `(dx, dy)` from one place to another, across the edges if they can be seen across."""
-        x, y, _ = _in_sight(start, self)
-        end_x, end_y, _ = _in_sight(end, self)
+        x, y = _in_sight(start, self)
+        end_x, end_y = _in_sight(end, self)
         return self._shortest(end_x - x, end_y - y)
 
     def distance(self, start: Any, end: Any) -> float:
@@ -111,7 +122,7 @@ class SpatialKind(Kind):
         entry = self._nearest_entry(place, radius, heading, half_angle)
         if entry < 0:
             return 0, 0.0, 0.0
-        x, y, _ = _in_sight(place, self._space)
+        x, y = _in_sight(place, self._space)
         dx, dy = self._offset_to(x, y, entry)
         return self._entry_id(entry), bearing(dx, dy, heading), length(dx, dy)
 
@@ -178,8 +189,8 @@ class SpatialKind(Kind):
         self._ready()
         if radius != radius:
             raise Fault("the radius of a query is NaN.")
-        x, y, me = _in_sight(place, self._space)
-        return x, y, self._entry_of(self._own_row(me))
+        x, y = _in_sight(place, self._space)
+        return x, y, self._entry_of(own_row(place, self))
 
     def _can_reach(self, radius: float) -> bool:
         return radius >= 0 if self._square else radius > 0
@@ -220,10 +231,6 @@ class SpatialKind(Kind):
     def _row_at(self, address: int) -> int:
         return high_product(address - self._rows, self._reciprocal)
 
-    def _own_row(self, address: int) -> int:
-        """The number of the asking entity's row, here or in the table that this is a copy of; else -1."""
-        return self._origin._row_at(address) if self._origin._shows(address) else -1
-
     def _open(self, room: int) -> int:
         """The address of the scratch's free end, with room for this many words and a block to spare."""
         top = self._arena._top + 1
@@ -248,12 +255,8 @@ class SpatialKind(Kind):
 
     def _ready(self) -> None:
         """Only code that runs as Python ever finds the index unprepared."""
-        if self._index_state == STALE:
-            self._prepare_late()
-
-    @rare
-    def _prepare_late(self) -> None:
-        self._prepare()
+        if not is_compiled() and self._index_state == STALE:
+            self._prepare()
 
     def _outdate(self) -> None:
         self._index_state = STALE

@@ -203,13 +203,17 @@ class Kind(InArena, Sequence):
         self._dead = 0
 
     def _shuffle(self, key: int) -> int:
-        """Put the living rows in `arena._order` by lot, and give their number."""
+        """Order the living by lot for `_drawn`, and give their number."""
+        return self._draw_lots(key) if self._count > 1 else self._living
+
+    def _drawn(self, turn: int) -> Any:
+        row = halves(self._arena._order.address)[turn] if self._count > 1 else 0
+        return self._own_entity(self._rows + row * self._stride)
+
+    @out_of_line
+    def _draw_lots(self, key: int) -> int:
         arena, rows = self._arena, self._rows
-        order = halves(arena._order.reserve(4 * self._count + 4))
-        order[0] = 0
-        if self._count <= 1:
-            return self._living
-        count = 0
+        order, count = halves(arena._order.reserve(4 * self._count + 4)), 0
         for row in range(self._count):
             order[count] = row
             count += self._entity(rows + row * self._stride)._alive

@@ -281,14 +281,10 @@ def by_type(for_view: Callable[..., Any], for_other: Callable[..., Any]) -> Call
     return choose
 
 
-def _locate_view(place: Any) -> tuple[Any, Any, int]:
-    return place._locate()
-
-
-def _locate_pair(place: Any) -> tuple[Any, Any, int]:
+def _pair(place: Any) -> tuple[Any, Any]:
     x, y = place
-    return x, y, 0
+    return x, y
 
 
-locate = by_type(_locate_view, _locate_pair)
-"""The x and y of a place (a Position, an entity or a pair), and the address of its entity or else 0."""
+locate = by_type(lambda place: place._locate(), _pair)
+"""The x and y of a place: a Position, an entity or a pair."""

@@ -12,14 +12,14 @@ class WallKind(Kind):
 
     def ray(self, place: Any, angle: float, reach: float) -> float:
         """How far a ray travels before it meets a wall; `reach` if it meets none."""
-        x, y, _ = locate(place)
+        x, y = locate(place)
         dx, dy = direction(angle)
         return self._first_hit(x, y, dx, dy, float(reach))
 
     def between(self, start: Any, end: Any) -> bool:
         """Whether the straight line from one place to another touches a wall."""
-        x, y, _ = locate(start)
-        end_x, end_y, _ = locate(end)
+        x, y = locate(start)
+        end_x, end_y = locate(end)
         return self._first_hit(x, y, end_x - x, end_y - y, 2.0) <= 1.0
 
     def _first_hit(self, x: float, y: float, dx: float, dy: float, nearest: float) -> float:
