@@ -90,7 +90,7 @@ def run_column_system(world: "World", call: Call, arena: int) -> None:
     if period is not None and (period <= 0 or root.tick % period):
         return
     storage.do(Op.SETTLE, arena)
-    root._seed(call.key, 0)
+    root._random._stream = root._stream_for(call.key, 0)
     root._top, root._tracked, root._cause = 0, -1, storage.plan.causes.index(call.system.name)
     columns = Columns(world, call.kind, arena) if call.kind else None
 

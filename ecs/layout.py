@@ -162,9 +162,11 @@ class Layout:
 
     def _layer(self, part: str, name: str, number: type) -> type[Layer]:
         locked = "It is a Before copy." if part.startswith("before") else ""
-        value = Slot(np.float64 if number is float else np.int64, 0, what="cells", checked=True, locked=locked)
-        cell = derive(name, (View,), {"_owner": part, "value": value})
-        value.label = f"the layer {name!r}"
+        dtype = np.float64 if number is float else np.int64
+        value, unchecked = (Slot(dtype, 0, what="cells", checked=True, locked=locked) for _ in range(2))
+        cell = derive(name, (View,), {"_owner": part, "value": value, "unchecked": unchecked})
+        value.label = unchecked.label = f"the layer {name!r}"
+        unchecked.refuses_nan = False
         return derive(name, (Layer,), {"_owner": part, "_cell": Maker(cell), **self._space})
 
     def _add_state(self, name: str, defaults: Any) -> None:

@@ -145,8 +145,10 @@ class Lower(LowerArithmetic):
         values = list(self.fold_call_args(callee, signature, expr.args, expr.vararg, expr.kws))
         receiver = [self.loadvar(expr.func.name)] if callee.receiver is not None else []
         if isinstance(callee.target, type):
-            pointers = [builder.inttoptr(value, BYTES) for value in values]
-            return _pair(builder, builder.extract_value(receiver[0], 0) if receiver else pointers[0], pointers[-1])
+            if not receiver:
+                return _pair(builder, *(builder.inttoptr(value, BYTES) for value in values))
+            at = builder.gep(builder.inttoptr(values[0], BYTES), values[1:] or [WORD(0)])
+            return _pair(builder, builder.extract_value(receiver[0], 0), at)
         if callee.target in PRIMITIVES:
             return PRIMITIVES[callee.target][1](self.context, builder, *values)
         argument_types = [callee.receiver] * len(receiver) + list(signature.args)
@@ -225,7 +227,7 @@ class Lower(LowerArithmetic):
         stored = from_dtype(slot.dtype)
         if not slot.members:
             wide = context.cast(builder, value, given, slot_type(slot))
-            if slot.checked and described == "f":
+            if slot.refuses_nan and described == "f":
                 is_nan = builder.fcmp_unordered("uno", wide, wide)
                 fail_if(context, builder, is_nan, Fault, NOT_A_NUMBER.format(label=slot.label))
             elif slot.checked and slot.dtype.kind in "iu" and slot.size < 8:

@@ -157,17 +157,22 @@ class _Writer:
         if counts_cells:
             before += ["root.space._start_counting()", *(f"root.kind_{k}._count_occupants()" for k in self._placed())]
             after.insert(0, "root.space._counting = 0")
-        body = self._calls(group)
         self._emit(f"# {', '.join(call.system.name for call in group)}")
         if first.kind is None:
-            self._emit(*_when_due(first, [*before, *body, *after]))
+            self._emit(*_when_due(first, [*before, *self._calls(group), *after]))
         elif _independent(effects):
             self._emit(*_when_due(first, [*before, f"{table}._plan_route()"] if indexed else before))
             self.phases += [_Phase(_when_due(first, self._free_loop(group, bool(indexed))), first.kind), _Phase(after)]
         else:
-            me = f"me = {table}._drawn(turn)"
-            loop = [f"for turn in range({table}._shuffle({first.key})):", *_indent([me, *body])]
-            self._emit(*_when_due(first, [*before, *loop, *after]))
+            self._emit(*_when_due(first, [*before, *self._loop_by_lot(first), *after]))
+
+    def _loop_by_lot(self, call: Call) -> list[str]:
+        """The next entity is fetched, and its stream keyed, a turn ahead: a mispredicted `if` then delays neither."""
+        table, name = f"root.kind_{call.kind}", call.kind
+        fetch = [f"next_{name} = {table}._drawn({{}})", f"next_stream = root._stream_for({call.key}, next_{name}._id)"]
+        body = [f"me, stream = next_{name}, next_stream", fetch[0].format("turn + 1"), fetch[1]]
+        loop = ["for turn in range(turns):", *_indent([*body, *self._calls([call], "stream")])]
+        return [f"if turns := {table}._shuffle({call.key}):", *_indent([fetch[0].format(0), fetch[1], *loop])]
 
     def _free_loop(self, group: Sequence[Call], routed: bool) -> list[str]:
         """Neighbour queries make long chains of dependent work. Taking a few entities through each system in turn lets
@@ -178,7 +183,7 @@ class _Writer:
         me = (
             f"me = {table}._visit(turn)"
             if routed
-            else f"me = {table}._own_entity({table}._rows + turn * {table}._stride)"
+            else f"me = {table}._own_entity({table}._rows, turn * {table}._stride)"
         )
         if not any(_uses(self.effects[call], "scratch") for call in group):
             body = self._calls(group)
@@ -202,22 +207,23 @@ class _Writer:
     def _placed(self) -> list[str]:
         return [kind for kind, rows in self.layout.kinds.items() if Position in rows.components]
 
-    def _calls(self, group: Sequence[Call]) -> list[str]:
+    def _calls(self, group: Sequence[Call], stream: str = "") -> list[str]:
         """The dead are passed over: at first, and after each system that may kill."""
         lines: list[str] = []
         may_be_dead = group[0].kind is not None
         for call in group:
-            lines += ["if not me._alive:", "    continue"] * may_be_dead + self._call(call)
+            lines += ["if not me._alive:", "    continue"] * may_be_dead + self._call(call, stream)
             may_be_dead = _uses(self.effects[call], "commit")
         return lines
 
-    def _call(self, call: Call) -> list[str]:
+    def _call(self, call: Call, stream: str) -> list[str]:
         effects = self.effects[call]
         sources = {"component": "me.{}", "entity": "me", "random": "root._random", "data": "root.{}.values()"}
         pairs = zip(call.system.parameters, call.parts, strict=True)
         arguments = ", ".join(sources.get(parameter.role, "root.{}").format(part) for parameter, part in pairs)
+        stream = stream or f"root._stream_for({call.key}, {'me._id' if call.kind else 0})"
         services = {
-            "random": f"root._seed({call.key}, {'me._id' if call.kind else 0})",
+            "random": f"root._random._stream = {stream}",
             "scratch": "root._top = 0",
             "cause": f"root._cause = {self.blueprint.causes.index(call.system.name)}",
         }

@@ -75,8 +75,8 @@ class Arena(View):
         self._tick = self._done + 1
         self._tick_key = mix(self._episode_key, self._tick)
 
-    def _seed(self, system: int, entity: int) -> None:
-        self._random._stream = mix(self._tick_key ^ system, entity)
+    def _stream_for(self, system: int, entity: int) -> int:
+        return mix(self._tick_key ^ system, entity)
 
     def _blame(self, first: float, second: float) -> None:
         """Keep the values that the `Fault` about to be raised speaks of."""

@@ -8,7 +8,7 @@ import numpy as np
 from .buffers import Buffer
 from .geometry import NEVER_WRAPS
 from .memory import BLOCK, fill_bytes, floats, halves, list_within, words
-from .view import Part, Slot, View, out_of_line
+from .view import Part, Slot, View, out_of_line, rare
 
 FEW = 64  # so few entries share one bucket
 _PER_BUCKET = 3.0
@@ -121,11 +121,19 @@ class Buckets(View):
         floats(entries)[entry], floats(entries + pitch)[entry] = x, y
         if self.count > FEW:
             if self.slack == 0.0:
-                fill_bytes(entries + _DRIFT * pitch, 0, pitch)
+                self._allow_drift(0.0)
             dx, dy = abs(x - old_x), abs(y - old_y)
             drifts = floats(entries + _DRIFT * pitch)
             drifts[entry] += max(min(dx, self._period_x - dx), min(dy, self._period_y - dy))
-            self.slack = max(self.slack, drifts[entry], 1e-300)
+            if drifts[entry] > self.slack:
+                self._allow_drift(drifts[entry])
+
+    @rare
+    def _allow_drift(self, drift: float) -> None:
+        """Behind a branch, so that the next query need not wait for this move to be worked out."""
+        if self.slack == 0.0:
+            fill_bytes(self._entries.address + _DRIFT * self._pitch, 0, self._pitch)
+        self.slack = max(1.03 * drift, 1e-300)
 
     def forget(self, entry: int) -> None:
         floats(self._entries.address)[entry] = _NOWHERE

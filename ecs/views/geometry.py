@@ -69,8 +69,8 @@ def length(dx: float, dy: float) -> float:
 
 def shortest(offset: Any, period: Any) -> Any:
     """An offset along one axis, or the one the other way round if that is shorter."""
-    around = offset - period if offset > 0 else offset + period
-    return around if abs(around) < abs(offset) else offset
+    half = 0.5 * period
+    return offset - ((period if offset > half else 0) - (period if offset < -half else 0))
 
 
 def cone_of(heading: float, half_angle: float) -> Cone:

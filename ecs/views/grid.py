@@ -207,7 +207,7 @@ class GridKind(SpatialKind):
         fill_bytes(self._heads.address, 255, 4 * used)
         rows = self._rows
         for row in range(self._count - 1, -1, -1):
-            entity = self._entity(rows + row * self._stride)
+            entity = self._entity(rows, row * self._stride)
             bucket = (entity.position._y * width + entity.position._x) & (buckets - 1)
             bucket = used + (bucket - used) * entity._alive  # the dead go to a spare one
             links[row] = heads[bucket]

@@ -27,27 +27,31 @@ class Layer(InArena):
 
     def fill(self, value: Any) -> None:
         for cell in range(self.width * self.height):
-            self._cell(self._address + 8 * cell).value = value
+            self._nth(cell).unchecked = value
+        self._refuse_nan(value != value)
 
     def total(self) -> Any:
         total = 0
         for cell in range(self.width * self.height):
-            total += self._cell(self._address + 8 * cell).value
+            total += self._nth(cell).value
         return total
 
     def add(self, amount: Any, low: Any, high: Any) -> None:
         """Add to every cell, and keep it between `low` and `high`: regrowth, or a countdown."""
-        start = self._address
+        nans = 0
         for cell in range(self.width * self.height):
-            view = self._cell(start + 8 * cell)
-            view.value = min(max(view.value + amount, low), high)
+            value = self._nth(cell).unchecked = min(max(self._nth(cell).value + amount, low), high)
+            nans += value != value
+        self._refuse_nan(nans > 0)
 
     def decay(self, rate: float) -> None:
         """Every cell loses this share of its value."""
         self._check_rate(rate)
-        start = self._address
+        nans = 0
         for cell in range(self.width * self.height):
-            self._cell(start + 8 * cell).value *= 1.0 - rate
+            value = self._nth(cell).unchecked = self._nth(cell).value * (1.0 - rate)
+            nans += value != value
+        self._refuse_nan(nans > 0)
 
     @effect("write", "cells")
     def diffuse(self, rate: float) -> None:
@@ -57,15 +61,29 @@ class Layer(InArena):
         arena = self._arena
         before = arena._scratch.reserve(8 * (arena._top + width * height)) + 8 * arena._top
         copy_bytes(before, self._address, 8 * width * height)
+        top, bottom, nans = height - 1 if wrap else 0, 0 if wrap else height - 1, 0
         for x in range(width):
             here = floats(before + 8 * height * x)
             left = floats(before + 8 * height * (x - 1 if x > 0 else width - 1 if wrap else x))
             right = floats(before + 8 * height * (x + 1 if x + 1 < width else 0 if wrap else x))
-            for y in range(height):
-                above = here[y - 1 if y > 0 else height - 1 if wrap else y]
-                below = here[y + 1 if y + 1 < height else 0 if wrap else y]
-                around = left[y] + right[y] + above + below
-                self._cell(self._address + 8 * (x * height + y)).value = here[y] + rate * (0.25 * around - here[y])
+            for y in range(1, height - 1):
+                nans += self._blend(x * height + y, here[y], left[y] + right[y] + here[y - 1] + here[y + 1], rate)
+            for y in (0, height - 1):
+                above, below = here[y - 1 if y > 0 else top], here[y + 1 if y + 1 < height else bottom]
+                nans += self._blend(x * height + y, here[y], left[y] + right[y] + above + below, rate)
+        self._refuse_nan(nans > 0)
+
+    def _blend(self, cell: int, own: float, around: float, rate: float) -> bool:
+        value = self._nth(cell).unchecked = own + rate * (0.25 * around - own)
+        return value != value
+
+    def _nth(self, cell: int) -> Any:
+        return self._cell(self._address, 8 * cell)
+
+    def _refuse_nan(self, found: bool) -> None:
+        """After a loop over all cells, since one that can end early cannot be vectorised."""
+        for cell in range(self.width * self.height if found else 0):
+            self._nth(cell).value = self._nth(cell).value
 
     def _check_rate(self, rate: float) -> None:
         if not 0.0 <= rate <= 1.0:
@@ -77,7 +95,7 @@ class Layer(InArena):
         if not self._space.contains((x, y)):
             x, y = self._bring_in(x, y)
         column, line = self._space._cell_of(x, y, self)
-        return self._cell(self._address + 8 * (column * self.height + line))
+        return self._nth(column * self.height + line)
 
     @rare
     def _bring_in(self, x: Any, y: Any) -> tuple[Any, Any]:

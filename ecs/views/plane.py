@@ -94,7 +94,7 @@ class PlaneKind(SpatialKind):
         buckets, rows = self._buckets, self._rows
         block, entry = buckets.begin(self._count, self._living, self._space._periods()), 0
         for row in range(self._count):
-            entity = self._entity(rows + row * self._stride)
+            entity = self._entity(rows, row * self._stride)
             x, y = entity.position._x, entity.position._y
             buckets.put(block, entry, row, entity._alive, entity._at, entity._id, x, y)
             entry += entity._alive

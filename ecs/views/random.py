@@ -87,7 +87,8 @@ class Random(View):
 
     def chance(self, probability: float) -> bool:
         """True with this probability."""
-        return self._unit() < probability
+        threshold = math.ceil(min(max(0.0, probability), 1.0) / _UNIT)  # as `_unit() < probability`, but known sooner
+        return self._bits() & (2**53 - 1) < threshold
 
     def integer(self, count: int) -> int:
         """A whole number from 0 to `count - 1`."""

@@ -9,7 +9,7 @@ from typing import Any
 from .arena import InArena
 from .buffers import Buffer, require
 from .memory import allocate, copy_bytes, halves, high_product, prefetch, release, words
-from .random import draw, mix
+from .random import draw
 from .view import Fault, Part, Sequence, Slot, effect, out_of_line, rare
 
 KEEP_FOUNDERS, KEEP_ALL = 1, 2
@@ -90,7 +90,7 @@ class Kind(InArena, Sequence):
         return -1
 
     def _item(self, row: int) -> Any:
-        return self._entity(self._rows + row * self._stride)
+        return self._entity(self._rows, row * self._stride)
 
     @property
     def _template(self) -> int:
@@ -111,7 +111,7 @@ class Kind(InArena, Sequence):
         arena = self._arena
         if (self._total == self._capacity) | (self._total - self._dead >= arena._limit):
             self._grow()
-        child = self._entity(self._nursery + self._total * self._stride)
+        child = self._entity(self._nursery, self._total * self._stride)
         copy_bytes(child._at, source, self._stride)
         self._total += 1
         arena._serial += 1
@@ -208,7 +208,7 @@ class Kind(InArena, Sequence):
 
     def _drawn(self, turn: int) -> Any:
         row = halves(self._arena._order.address)[turn] if self._count > 1 else 0
-        return self._own_entity(self._rows + row * self._stride)
+        return self._own_entity(self._rows, row * self._stride)
 
     @out_of_line
     def _draw_lots(self, key: int) -> int:
@@ -216,8 +216,9 @@ class Kind(InArena, Sequence):
         order, count = halves(arena._order.reserve(4 * self._count + 4)), 0
         for row in range(self._count):
             order[count] = row
-            count += self._entity(rows + row * self._stride)._alive
-        key = mix(arena._tick_key ^ key, -1)
+            count += self._entity(rows, row * self._stride)._alive
+        order[count] = 0  # a loop looks one turn ahead
+        key = arena._stream_for(key, -1)
         for last in range(count - 1, 0, -1):
             key, bits = draw(key)
             other = high_product(bits, last + 1)

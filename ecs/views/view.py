@@ -90,7 +90,7 @@ class Slot(Member):
         self.dtype = np.dtype(dtype)
         self.size = self.dtype.itemsize
         self.members, self.checked, self.locked = members, checked, locked
-        self.fixed, self.exposed = fixed, exposed
+        self.fixed, self.exposed, self.refuses_nan = fixed, exposed, checked
         self._at = np.ctypeslib.as_ctypes_type(self.dtype).from_address
         self._bounds = (np.iinfo(self.dtype).min, np.iinfo(self.dtype).max) if self.dtype.kind in "iu" else None
 
@@ -114,7 +114,7 @@ class Slot(Member):
             given = next((kind for types, kind in kinds if isinstance(value, types)), type(value).__name__)
         if problem := self.mismatch(given):
             raise Fault(problem)
-        if value != value:
+        if self.refuses_nan and value != value:
             raise Fault(NOT_A_NUMBER.format(label=self.label))
         if self._bounds and not self.members and not self._bounds[0] <= value <= self._bounds[1]:
             raise Fault(TOO_LARGE.format(label=self.label, dtype=self.dtype))
@@ -175,13 +175,13 @@ class Part(Member):
 
 
 class Maker(Part):
-    """Called with an address, makes a view of it in the same arena."""
+    """Called with an address, and perhaps an offset from it, makes a view of that place in the same arena."""
 
     def __init__(self, view: Any) -> None:
         super().__init__(view, 0)
 
     def load(self, view: Any) -> Any:
-        return lambda address: self.view(view._base, address)
+        return lambda address, offset=0: self.view(view._base, address + offset)
 
 
 class Absent(Member):
