@@ -7,13 +7,38 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .binding import Call
-from .compiler.source import Op
+from .compiler.chores import Op
 from .errors import EcotopeError, unknown
 from .kinds import Placement
 from .views.view import Fault
 
 if TYPE_CHECKING:
+    from .contents import Contents
     from .world import World
+
+
+def _by_value(thing: Any) -> Any:
+    """With enum members as their numbers, and `EnumColumn`s as plain arrays."""
+    if isinstance(thing, enum.Enum):
+        return thing.value
+    if type(thing) in (list, tuple):
+        return type(thing)(map(_by_value, thing))
+    if isinstance(thing, np.ndarray):
+        return np.array(_by_value(thing.tolist())) if thing.dtype == object else thing.view(np.ndarray)
+    return thing
+
+
+class EnumColumn(np.ndarray):
+    """The numbers of an enum field. They compare with its members, and take them."""
+
+    def __array_ufunc__(self, ufunc: Any, method: Any, *inputs: Any, **options: Any) -> Any:
+        return self.__array_function__(getattr(ufunc, method), (), inputs, options)
+
+    def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
+        return function(*_by_value(arguments), **{k: _by_value(v) for k, v in options.items()})
+
+    def __setitem__(self, where: Any, value: Any) -> None:
+        super().__setitem__(where, _by_value(value))
 
 
 class ComponentColumns:
@@ -21,12 +46,13 @@ class ComponentColumns:
 
     def __init__(self, rows: np.ndarray, placement: Placement) -> None:
         vars(self).update(_values=rows.view(placement.dtype(rows.itemsize)), _name=placement.type.__name__)
+        vars(self)["_enums"] = [field.name for field, _ in placement.fields if field.members]
 
     def __getattr__(self, field: str) -> np.ndarray:
         values = vars(self)["_values"]
         if field not in values.dtype.names:
             raise AttributeError(f"{self._name}: {unknown('field', field, values.dtype.names)}")
-        return values[field]
+        return values[field].view(EnumColumn) if field in self._enums else values[field]
 
     def __setattr__(self, field: str, value: Any) -> None:
         column = getattr(self, field)
@@ -34,7 +60,7 @@ class ComponentColumns:
             raise Fault(
                 f"{self._name}.{field} holds whole numbers, and this stores floats. Round them and use astype(int)."
             )
-        column[...] = value.value if isinstance(value, enum.Enum) else value
+        column[...] = value
 
     def __len__(self) -> int:
         return len(vars(self)["_values"])
@@ -43,7 +69,7 @@ class ComponentColumns:
 class Columns:
     """All the living of a kind in one arena: `sheep.energy.value`, `sheep.id`. Fetch it again after a step."""
 
-    def __init__(self, world: "World", kind: str, arena: int) -> None:
+    def __init__(self, world: "Contents", kind: str, arena: int) -> None:
         rows = world.rows(kind, arena)
         components = {placement.name: placement for placement in world.scenario.rows[kind].components.values()}
         vars(self).update(_world=world, _kind=kind, _arena=arena, _rows=rows, _components=components)
@@ -54,7 +80,8 @@ class Columns:
         if name in self._components:
             return ComponentColumns(self._rows, self._components[name])
         if name not in (history := ("id", "parent", "born", "seat", "inputs", "outputs")):
-            raise AttributeError(f"{self._kind}: {unknown('component', name, [*self._components, *history])}")
+            fields = [f"{p.name}.{field.name}" for p in self._components.values() for field, _ in p.fields]
+            raise AttributeError(f"{self._kind}: {unknown('component', name, [*self._components, *history], fields)}")
         column = self._rows[name]
         column.flags.writeable = name in ("inputs", "outputs")
         return column

@@ -13,10 +13,10 @@ class EcotopeError(Exception):
     """Bad input or a mistake in user code. The message names the cause and the fix."""
 
 
-def unknown(what: str, name: str, known: Iterable[str]) -> str:
-    """Say that `name` is not a known `what`, and offer the nearest name or else all of them."""
+def unknown(what: str, name: str, known: Iterable[str], paths: Iterable[str] = ()) -> str:
+    """Say that `name` is not a known `what`. Offer the dotted path that ends in it, the nearest name, or all names."""
     names = list(known)
-    nearest = difflib.get_close_matches(name, names, n=1, cutoff=0.5)
+    nearest = [path for path in paths if path.endswith(f".{name}")] or difflib.get_close_matches(name, names, 1, 0.5)
     if nearest:
         return f"unknown {what} {name!r}. Did you mean {nearest[0]!r}?"
     return f"unknown {what} {name!r}. " + (f"Choose from: {', '.join(names)}." if names else "There are none.")

@@ -90,6 +90,9 @@ def _declare(role: str, channels: str | None = None) -> Callable[[Any], Any]:
         for name in inspect.get_annotations(cls):
             if not hasattr(cls, name) and name in hints:
                 setattr(cls, name, _zero(hints[name]))
+            if isinstance(getattr(cls, name, None), np.ndarray | list):
+                shape = ", ".join(map(str, np.shape(getattr(cls, name))))
+                raise at_caller(f"{cls.__name__}.{name} is an array. Write `{name}: np.ndarray = array({shape})`.")
         cls = dataclass(cls)
         cls.__ecotope__ = role
         cls.__channels__ = channels

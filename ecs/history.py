@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .compiler.source import Op
+from .compiler.chores import Op
 from .errors import EcotopeError
 from .storage import Storage
 from .tables import Table, joined

@@ -98,6 +98,11 @@ class Layout:
         """Which word of the header holds a member of a part."""
         return (self.parts[part].offset + getattr(self.parts[part].view, member).offset) // 8
 
+    @property
+    def placed(self) -> list[str]:
+        """The kinds that have a Position."""
+        return [kind for kind, rows in self.kinds.items() if Position in rows.components]
+
     def named(self, prefix: str) -> list[str]:
         return [name for name in self.parts if name.startswith(prefix)]
 

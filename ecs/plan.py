@@ -29,7 +29,8 @@ class Plan:
         if len(self.causes) > 256:
             raise EcotopeError("a scenario can have at most 255 systems of different names.")
         self.arrays = {name: values for call in self.calls for name, values in call.arrays.items()}
-        borrowers = (c for c in self.calls if any(c.wanted("data")) and "borrow" in Reach([c.system], False).names)
+        readers = [call for call in self.calls if any(call.wanted("data"))]
+        borrowers = [call for call in readers if "borrow" in Reach([call.system], compiled=False).names]
         self.lent = {part for call in borrowers for _, part in call.wanted("data")}
         self.states = {name_of(p.type): p.type() for call in self.calls for p, _ in call.wanted("state")}
         groups = [part.removeprefix("settings_") for part in self._parts("settings")]

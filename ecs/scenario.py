@@ -14,12 +14,13 @@ import esper
 from .binding import REDEFINE, bind
 from .compiler.reach import Reach
 from .errors import EcotopeError, at_caller, unknown
+from .extending import check_mapping, inserted, listed, merge, named_groups, swap
 from .fields import name_of
-from .kinds import Rows, component_type
+from .kinds import Rows
 from .series import Series, check_series
-from .settings import Settings, is_settings, setting, settings
+from .settings import Settings, setting, settings
 from .spaces import Grid, Plane, Position
-from .system import Observer, Plugin, System, WorldStep, step_name
+from .system import Observer, Plugin, System, WorldStep
 from .world import World
 
 MOST_KINDS = 62  # each has a bit in `Arena._tracked`
@@ -68,6 +69,8 @@ class Scenario:
     def __post_init__(self) -> None:
         if not isinstance(self.space, Grid | Plane | None):
             raise at_caller("`space` takes a Grid(width, height) or a Plane(width, height).")
+        for name in ("kinds", "layers", "measures", "series", "brains", "champions", "looks"):
+            check_mapping(name, getattr(self, name))
         for name in ("setup", "systems"):
             object.__setattr__(self, name, tuple(_checked_steps(getattr(self, name))))
         object.__setattr__(self, "settings", self._gather_settings())
@@ -127,28 +130,11 @@ class Scenario:
         merged, `setup`, `checks` and `scales` are added to, and the rest are replaced.
         """
         now = {part.name: getattr(self, part.name) for part in dataclasses.fields(self)}
-        for old, new in {**dict.fromkeys(_listed(remove)), **(replace or {})}.items():
-            _swap(now, old, new)
+        for old, new in {**dict.fromkeys(listed(remove)), **(replace or {})}.items():
+            swap(now, old, new)
         now["settings"] = {name: group for name, group in now["settings"].items() if name not in self._derived_groups}
-        for name, value in parts.items():
-            if name not in now:
-                raise at_caller(unknown("part of a scenario", name, [*now, "components", "replace", "remove", "set"]))
-            if isinstance(now[name], Mapping):
-                now[name] = {**now[name], **(_named(value) if name == "settings" else value)}
-            else:
-                now[name] = (*now[name], *_listed(value)) if name in ("setup", "checks", "scales") else value
-        for kind, added in (components or {}).items():
-            if kind not in now["kinds"]:
-                raise at_caller(f"{unknown('kind', kind, now['kinds'])} Add a new kind with `kinds=`.")
-            now["kinds"] = {**now["kinds"], kind: [*now["kinds"][kind], *_listed(added)]}
-        if before and after:
-            raise at_caller("give `before` or `after`, not both.")
-        steps, anchor = list(now["systems"]), before or after
-        places = [i for i, step in enumerate(steps) if anchor and _is(step, anchor)]
-        if anchor and not places:
-            raise at_caller(unknown("system", _name(anchor), map(step_name, steps)))
-        at = places[0] if before else places[-1] + 1 if after else len(steps)
-        now["systems"] = [*steps[:at], systems, *steps[at:]]
+        merge(now, parts, components or {})
+        now["systems"] = inserted(now["systems"], systems, before, after)
         return Scenario(**now).set(set or {})
 
     def calls(self, *verbs: str, before: Any = None) -> bool:
@@ -156,7 +142,7 @@ class Scenario:
         reach = self.plans.get(("reach", before))
         if reach is None or not reach.is_current():
             steps = itertools.takewhile(lambda step: step is not before, self.systems)
-            reach = Reach([step for step in steps if isinstance(step, System)], refuse_random=False)
+            reach = Reach([step for step in steps if isinstance(step, System)], compiled=False)
             self.plans["reach", before] = reach
         return not reach.names.isdisjoint(verbs)
 
@@ -185,8 +171,8 @@ class Scenario:
 
     def _gather_settings(self) -> Settings:
         groups: dict[str, Any] = {"space": self.space} if self.space else {}
-        groups |= {name: group for name, group in _named(self.settings).items() if name not in groups}
-        groups |= _named({f"{kind}_brain": family for kind, family in self.brains.items()})
+        groups |= {name: group for name, group in named_groups(self.settings).items() if name not in groups}
+        groups |= named_groups({f"{kind}_brain": family for kind, family in self.brains.items()})
         asked = [
             p.type
             for step in (*self.setup, *self.systems)
@@ -236,21 +222,6 @@ class Scenario:
                     raise at_caller(unknown(what, name, known))
 
 
-def _listed(things: Any) -> Sequence[Any]:
-    return things if isinstance(things, list | tuple) else [things]
-
-
-def _named(groups: Any) -> dict[str, Any]:
-    pairs = (
-        groups.items() if isinstance(groups, Mapping) else ((name_of(component_type(g)), g) for g in _listed(groups))
-    )
-    named = {name: group() if isinstance(group, type) else group for name, group in pairs}
-    for group in named.values():
-        if not is_settings(group):
-            raise at_caller(f"{type(group).__name__} is not a group of settings. Declare it with @settings.")
-    return named
-
-
 def _checked_steps(steps: Any) -> Iterator[Any]:
     if isinstance(steps, list | tuple):
         for step in steps:
@@ -261,38 +232,3 @@ def _checked_steps(steps: Any) -> Iterator[Any]:
         raise at_caller(f"{steps.__name__} is a plain function. Put @system or @column_system above it.")
     else:
         raise at_caller(f"{steps!r} is not a system. A processor is listed as an instance: `Mover()`.")
-
-
-def _name(thing: Any) -> str:
-    return thing if isinstance(thing, str) else getattr(thing, "__name__", None) or step_name(thing)
-
-
-def _is(step: Any, wanted: Any) -> bool:
-    """A system stands for all its variants unless it names kinds itself; a name, for every step of that name."""
-    if isinstance(step, System) and isinstance(wanted, System):
-        return step.function is wanted.function and wanted.kinds in ((), step.kinds)
-    return step is wanted or type(step) is wanted or step_name(step) == wanted
-
-
-def _swap(parts: dict[str, Any], old: Any, new: Any) -> None:
-    """Put `new`, or nothing, wherever `old` stands in a scenario's parts."""
-    swapped = dict(parts)
-    stand_in = [] if new is None else [new]
-    for name in ("setup", "systems"):
-        swapped[name] = tuple(kept for step in parts[name] for kept in (stand_in if _is(step, old) else [step]))
-    swapped["checks"] = tuple(kept for check in parts["checks"] for kept in (stand_in if check is old else [check]))
-    classes = {component_type(part) for kind in parts["kinds"].values() for part in kind}
-    if going := {cls for cls in classes if old is cls or old == cls.__name__}:
-        swapped["kinds"] = {
-            name: [kept for part in kind for kept in (stand_in if component_type(part) in going else [part])]
-            for name, kind in parts["kinds"].items()
-        }
-    named = [name for name, part in parts.items() if isinstance(part, Mapping) and name != "settings"]
-    if isinstance(old, str) and new is None:
-        swapped |= {name: {k: v for k, v in parts[name].items() if k != old} for name in named if old in parts[name]}
-    if all(
-        swapped[name] is part or (name not in named and swapped[name] == tuple(part)) for name, part in parts.items()
-    ):
-        known = [*map(step_name, (*parts["setup"], *parts["systems"])), *(key for name in named for key in parts[name])]
-        raise at_caller(f"nothing to {'replace' if new else 'remove'}: {unknown('part', _name(old), known)}")
-    parts.update(swapped)

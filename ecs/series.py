@@ -41,5 +41,11 @@ def check_series(scenario: "Scenario") -> None:
         if not isinstance(series, Series) or name in ("tick", *scenario.kinds):
             raise at_caller(f"the series {name!r} must be a mean(...) or a total(...), and not be named after a kind.")
         known = fields if series.reduction == "mean" else [*fields, *scenario.layers, *states]
+        kind, _, rest = series.path.partition(".")
+        if series.path not in known and kind in scenario.rows and rest in scenario.rows[kind].columns:
+            raise at_caller(
+                f"the series {name!r} reads {series.path}, which is an enum or an array. Have a system count into a "
+                '@state class, and use total("state.field").'
+            )
         if series.path not in known:
-            raise at_caller(f"the series {name!r} reads an {unknown('field', series.path, known)}")
+            raise at_caller(f"the series {name!r} reads an {unknown('field', series.path, known, known)}")

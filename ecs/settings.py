@@ -117,7 +117,7 @@ class Settings(Mapping[str, Any]):
         by_group: dict[str, dict[str, Any]] = {}
         for key, value in changes.items():
             if key not in fields:
-                raise EcotopeError(unknown("setting", key, [k for k in fields if k.endswith(f".{key}")] or fields))
+                raise EcotopeError(unknown("setting", key, fields, fields))
             group, _, name = key.partition(".")
             by_group.setdefault(group, {})[name] = value
         return Settings(self._groups | {name: _replace(name, self[name], new) for name, new in by_group.items()})

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .compiler.chores import Op
 from .compiler.explain import explain_failure
-from .compiler.source import Op
 from .errors import EcotopeError
 from .plan import Plan
 from .spaces import Grid

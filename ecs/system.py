@@ -1,7 +1,9 @@
 """Systems, and the other things that a schedule can hold."""
 
 import dataclasses
+import dis
 import inspect
+import itertools
 import typing
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -30,6 +32,7 @@ Data = Annotated[np.ndarray, "data"]
 """A read-only float array, from `system.using(name=array)` or `world.provide(name, array)`."""
 
 _ROLES = {Entity: "entity", Kind: "kind", Layer: "layer", Arena: "arena", Random: "random", Space: "space"}
+_USUAL_TYPES = {"rng": "Random", "me": "Entity", "self": "Entity", "grid": "Space"}
 
 
 class Parameter(NamedTuple):
@@ -136,6 +139,10 @@ class Plugin:
     options: tuple[str, ...] = ()
     """The options of `Scenario.world` that it takes."""
 
+    def resolve(self, scenario: "Scenario", options: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Options to replace before all else, so that files are read and checked once for each world."""
+        return {}
+
     def steps(self, scenario: "Scenario", options: Mapping[str, Any]) -> Sequence[Any]:
         raise NotImplementedError
 
@@ -161,7 +168,9 @@ def _declare(function: Any, on: str | Sequence[str], on_columns: bool) -> Any:
             raise at_caller('a system is a plain function. To choose its kinds, write @system(on="wolf").')
         if function.__code__.co_flags & (inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
             raise _error_at(function, "a system runs to its end each tick, so it cannot yield or be async.")
-        return System(function, _parameters(function, names), on_columns, kinds)
+        parameters = _parameters(function, names)
+        _refuse_lost_stores(function, parameters)
+        return System(function, parameters, on_columns, kinds)
 
     return declare if function is None else declare(function)
 
@@ -174,7 +183,7 @@ def _parameters(function: Callable[..., Any], names: Mapping[str, Any]) -> tuple
     parameters = []
     for name, declared in inspect.signature(function).parameters.items():
         if name not in hints or declared.kind is not declared.POSITIONAL_OR_KEYWORD:
-            example = f"`{name}: {name.title().replace('_', '')}`"
+            example = f"`{name}: {_USUAL_TYPES.get(name) or name.title().replace('_', '')}`"
             raise _error_at(
                 function, f"the parameter `{name}` needs an annotation that says what it is, like {example}."
             )
@@ -189,6 +198,22 @@ def _parameters(function: Callable[..., Any], names: Mapping[str, Any]) -> tuple
             )
         parameters.append(Parameter(name, role, hint, "before" in marks))
     return tuple(parameters)
+
+
+def _refuse_lost_stores(function: Callable[..., Any], parameters: Sequence[Parameter]) -> None:
+    """`position = ...` only gives the name another meaning. If nothing reads it again, it was meant for the world."""
+    fixes = {"layer": "cells", "component": "fields", "state": "fields"}
+    last: dict[str, tuple[bool, Any]] = {}
+    for previous, step in itertools.pairwise(dis.get_instructions(function)):
+        if "FAST" in step.opname:
+            in_place = previous.opname == "BINARY_OP" and previous.argrepr.endswith("=")  # as numpy's `scent *= 0.9`
+            names = step.argval if isinstance(step.argval, tuple) else [step.argval]
+            last |= dict.fromkeys(names, (step.opname == "STORE_FAST" and not in_place, step.positions))
+    for name, role, *_ in parameters:
+        lost, positions = last.get(name, (False, None))
+        if lost and role in fixes:
+            problem = f"assigning to `{name}` changes nothing in the world. Assign to its {fixes[role]} instead."
+            raise EcotopeError(at_line(function.__code__.co_filename, positions.lineno, problem))
 
 
 def _error_at(function: Callable[..., Any], message: str) -> EcotopeError:

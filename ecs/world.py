@@ -1,18 +1,15 @@
 """A world: one or many independent arenas of a scenario, stepped together."""
 
 import os
-from collections.abc import Iterator, Sequence, Sized
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from contextlib import AbstractContextManager
 from importlib.metadata import entry_points
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import tables
-from .columns import Columns, refuse_nan
-from .compiler.source import Op
+from .contents import Contents
 from .errors import EcotopeError, check_whole, unknown
-from .fields import BLOB, declared_type, name_of
 from .history import History
 from .plan import plan_for
 from .runner import Runner
@@ -23,17 +20,14 @@ from .system import Observer, Plugin, WorldStep
 if TYPE_CHECKING:
     from .scenario import Scenario
 
-T = TypeVar("T")
-
 MOST_TICKS = 2**31 - 2
 MOST_ARENAS = 10_000_000
-_DONE, _STOPPED, _STEPS = word("_done"), word("_stopped"), word("_steps")
 _OWN_OPTIONS = ("arenas", "episode", "threads", "debug", "series", "events", "observers")
 _CORES = os.cpu_count() or 1
 
 
-class World:
-    """`scenario.world(seed)` makes one and sets it up. Methods that take `arena` look at the first by default."""
+class World(Contents):
+    """`scenario.world(seed)` makes one and sets it up. `Contents` has the methods that look into it."""
 
     def __init__(
         self,
@@ -62,10 +56,9 @@ class World:
         self.attached: dict[str, Any] = {}
         """What plugins keep for this world, by their names."""
         plugins = [step for step in (*scenario.setup, *scenario.systems) if isinstance(step, Plugin)]
-        accepted = [name for plugin in plugins for name in plugin.options]
-        for name, value in options.items():
-            if name not in accepted and value is not None and not (isinstance(value, Sized) and len(value) == 0):
-                raise EcotopeError(unknown("option of this scenario's worlds", name, [*accepted, *_OWN_OPTIONS]))
+        _check_options(options, [name for plugin in plugins for name in plugin.options])
+        for plugin in plugins:
+            options.update(plugin.resolve(scenario, options))
         openings = [step for plugin in plugins for step in plugin.opening(scenario, options)]
         setup, tick = self._expand(scenario.setup), [*openings, *self._expand(scenario.systems)]
         observers = [step for step in (*tick, *observers) if isinstance(step, Observer)]
@@ -82,8 +75,6 @@ class World:
         for plugin in plugins:
             plugin.attach(self)
         self.observers += observers
-
-    # Running
 
     def step(self, ticks: int = 1) -> "World":
         """Run this many ticks, or until every arena has stopped."""
@@ -130,7 +121,7 @@ class World:
     def stop(self, arenas: Any = slice(None)) -> None:
         """End all arenas, or some, now. One that has not been set up stays empty."""
         self._storage.headers[arenas, word("_fresh")] = 0
-        self._storage.headers[arenas, _STOPPED] = self._storage.headers[arenas, word("_stopping")] = 1
+        self._storage.headers[arenas, word("_stopped")] = self._storage.headers[arenas, word("_stopping")] = 1
 
     def close(self) -> None:
         """Let the observers finish their files and windows."""
@@ -150,108 +141,6 @@ class World:
         """Say whether a kind's steps are agent-steps. Those that have been given no brain do not act."""
         self._storage.set_acting(self._kind(kind), counts)
 
-    # Looking
-
-    @property
-    def tick(self) -> int:
-        """How many ticks have been completed, in the arena that has gone furthest."""
-        headers = self._storage.headers
-        return int(headers[0, _DONE] if self.arenas == 1 else headers[:, _DONE].max())
-
-    @property
-    def ticks(self) -> np.ndarray:
-        """How many ticks each arena has completed."""
-        return self._storage.headers[:, _DONE].copy()
-
-    @property
-    def stopped(self) -> np.ndarray:
-        """Whether each arena has stopped."""
-        return self._storage.headers[:, _STOPPED] != 0
-
-    @property
-    def finished(self) -> bool:
-        return bool(self.stopped.all())
-
-    @property
-    def agent_steps(self) -> int:
-        return int(self._storage.headers[:, _STEPS].sum())
-
-    def counts(self, arena: int | None = None) -> dict[str, int]:
-        """How many of each kind live in one arena, or in all."""
-        self._storage.do(Op.SETTLE)
-        which = slice(None) if arena is None else self._arena(arena)
-        return {kind: int(self._storage.column(f"kind_{kind}", "_living")[which].sum()) for kind in self.scenario.kinds}
-
-    def __getitem__(self, kind: str) -> Columns:
-        return self.columns(kind)
-
-    def columns(self, kind: str, arena: int = 0) -> Columns:
-        """A kind's fields as arrays that read and write the world: `world["sheep"].energy.value`."""
-        return Columns(self, kind, arena)
-
-    def rows(self, kind: str, arena: int = 0) -> np.ndarray:
-        """The same as one structured array, with fields such as "id" and "energy.value"."""
-        return self._storage.rows(self._kind(kind), self._arena(arena))
-
-    def layer(self, name: str, arena: int = 0) -> np.ndarray:
-        """A layer's cells, indexed `[x, y]`, to read and write."""
-        if name not in self.scenario.layers:
-            raise EcotopeError(unknown("layer", name, self.scenario.layers))
-        return self._storage.layers[f"layer_{name}"][self._arena(arena)]
-
-    def state(self, cls: type[T], arena: int = 0) -> T:
-        """An arena's instance of a @state class, to read and write."""
-        if name_of(cls) not in self._storage.plan.states:
-            raise EcotopeError(f"no system asks for {cls.__name__}, so the arena has none.")
-        view = getattr(self._storage.root(self._arena(arena)), f"state_{name_of(cls)}")
-        return type(cls.__name__, (type(view),), {"_storage": self._storage})(view._base, view._at)
-
-    def blob(self, kind: str, id: int, field: str, arena: int = 0) -> np.ndarray:
-        """A copy of one entity's Blob field, such as "brain.state"."""
-        rows = self._storage.peek(self._kind(kind), self._arena(arena))
-        return tables.blob_values(rows[field][rows["id"] == self._entity(id, arena).id][0])
-
-    def entities(self, kind: str, arena: int = 0) -> tables.Table:
-        """A table of a kind's living entities."""
-        return tables.as_table(self.scenario.rows[self._kind(kind)], self._storage.peek(kind, self._arena(arena)))
-
-    def series(self, arena: int = 0, *, clear: bool = False) -> tables.Table:
-        """A table of each kind's count and the scenario's series, a row for each tick. `clear` forgets these rows."""
-        return self._history.series(self._arena(arena), clear)
-
-    def events(self, arena: int = 0, *, clear: bool = False) -> tables.Table:
-        """A table of births and deaths, with each one's parent and the system that caused it."""
-        changes = {kind: self.changes(kind, arena, clear=clear) for kind in self.scenario.kinds}
-        return tables.events_table(changes, self.causes)
-
-    @property
-    def causes(self) -> list[str]:
-        """The systems' names, by the numbers in rows' "birth_cause" and "death_cause"."""
-        return self._storage.plan.causes
-
-    def changes(self, kind: str, arena: int = 0, *, clear: bool = False) -> tuple[np.ndarray, np.ndarray]:
-        """The latest rows of those born, and of those who died, since the last `clear`. "stamp" is when they died."""
-        return self._history.changes(self._kind(kind), self._arena(arena), clear)
-
-    def founders(self, kind: str) -> np.ndarray:
-        """The last rows of those made in set-up: `[arena, seat]`. An empty seat has id 0.
-
-        The dead are kept if the kind has measures, or the world keeps events.
-        """
-        return self._history.founders(self._kind(kind))
-
-    def measures(self, kind: str) -> dict[str, np.ndarray]:
-        """The scenario's measures for a kind's founders: `[arena, seat]`, NaN where a seat is empty."""
-        rows = self.founders(kind)
-        measures = {name: rows[field].astype(float) for name, field in self.scenario.measures_of(kind).items()}
-        for values in measures.values():
-            values[rows["id"] == 0] = np.nan
-        return measures
-
-    def digest(self) -> str:
-        """A hash of the whole state. One seed gives one digest, however the world was run."""
-        return tables.digest(self._storage)
-
     def picture(self, *args: Any, **options: Any) -> Any:
         """The world as an image; see `ecotope.systems.render.picture`."""
         return _provided("picture")(self, *args, **options)
@@ -259,59 +148,6 @@ class World:
     def animate(self, *args: Any, **options: Any) -> Any:
         """Step on, and give the ticks as an animation; see `ecotope.systems.render.animate`."""
         return _provided("animate")(self, *args, **options)
-
-    # Changing
-
-    def gather(self, kind: str) -> tuple[np.ndarray, np.ndarray]:
-        """A copy of a kind's living rows in all arenas, end to end, and how many each arena has."""
-        self._storage.do(Op.SETTLE)
-        counts = self._storage.column(f"kind_{self._kind(kind)}", "_count").copy()
-        rows = np.zeros(counts.sum(), self.scenario.rows[kind].dtype)
-        self._storage.exchange(Op.GATHER, kind, rows, counts)
-        return rows, counts
-
-    def scatter(self, kind: str, rows: np.ndarray) -> None:
-        """Write back the components of rows from `gather`, before anything else has happened."""
-        now, counts = self.gather(kind)
-        if not np.array_equal(now["id"], rows["id"]):
-            raise EcotopeError(f"these are no longer the rows of {kind!r}. Scatter them before the world moves on.")
-        for name in self.scenario.rows[kind].columns:
-            now[name] = rows[name]
-        refuse_nan(now, self.scenario.rows[kind].components.values(), "scatter")
-        self._storage.exchange(Op.SCATTER, kind, now, counts)
-
-    def spawn(self, kind: str, *components: Any, arena: int = 0) -> int:
-        """Add an entity, with these components in place of the kind's defaults, and give its id."""
-        root, placements = self._storage.root(self._arena(arena)), self.scenario.rows[self._kind(kind)].components
-        parts = {declared_type(part): part for part in components}
-        for cls in parts.keys() - placements.keys():
-            raise EcotopeError(f"the kind {kind!r} has no component {cls.__name__}. Pass instances of its components.")
-        root._cause, entity = 0, None
-        try:
-            entity = getattr(root, f"kind_{kind}").spawn()
-            for cls, part in parts.items():
-                view = getattr(entity, placements[cls].name)
-                for field, _ in placements[cls].fields:
-                    if field.dtype != BLOB:
-                        setattr(view, field.name, getattr(part, field.name))
-                if placements[cls].switch is not None:
-                    view.active = True
-            return entity.id
-        except Exception as error:
-            if entity:
-                entity.kill()
-            raise self._storage.explain(error, root) from None
-        finally:
-            self._storage.do(Op.COMMIT, arena)
-
-    def kill(self, id: int, arena: int = 0) -> None:
-        self._storage.root(self._arena(arena))._cause = 0
-        self._entity(id, arena).kill()
-
-    def assign(self, id: int, field: str, values: np.ndarray, arena: int = 0) -> None:
-        """Replace one entity's Blob field."""
-        component, _, name = field.partition(".")
-        getattr(getattr(self._entity(id, arena), component), name).assign(np.asarray(values, dtype=float))
 
     def esper(self, arena: int = 0) -> AbstractContextManager[None]:
         """Within `with world.esper():`, esper's own functions see this arena, as a processor in the schedule does."""
@@ -342,20 +178,12 @@ class World:
                 if self.tick % observer.every == 0:
                     observer.observe(self)
 
-    def _entity(self, id: int, arena: int) -> Any:
-        root = self._storage.root(self._arena(arena))
-        for kind in self.scenario.kinds:
-            if entity := getattr(root, f"kind_{kind}").get(id):
-                return entity
-        raise EcotopeError(f"no living entity has id {id}.")
 
-    def _kind(self, kind: str) -> str:
-        if kind not in self.scenario.kinds:
-            raise EcotopeError(unknown("kind", kind, self.scenario.kinds))
-        return kind
-
-    def _arena(self, arena: int) -> int:
-        return check_whole("the arena", arena, 0, self.arenas - 1)
+def _check_options(options: Mapping[str, Any], accepted: list[str]) -> None:
+    for name, value in options.items():
+        if name not in accepted and value is not None and not (isinstance(value, Sized) and len(value) == 0):
+            known = ", ".join([*accepted, *_OWN_OPTIONS])
+            raise EcotopeError(f"no step of this scenario's schedule takes {name!r}. Its worlds take: {known}.")
 
 
 def _keys(what: str, values: Any, count: int) -> np.ndarray:

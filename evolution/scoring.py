@@ -10,7 +10,8 @@ import numpy as np
 
 from ..brains import Genome
 from ..ecs import EcotopeError, Scenario, unknown
-from ..systems.brain import as_genomes
+from ..ecs.errors import check_whole
+from ..systems.brain import as_genomes, checked_brains
 from .arenas import Arenas, Measures
 from .stages import Trial
 
@@ -112,8 +113,10 @@ def evaluate(
     debug: bool = False,
 ) -> Evaluation:
     """Judge brains, or the scenario's own, on arenas that no training uses. An episode is an arena of each trial."""
-    if not 1 <= episodes <= MOST_EPISODES:
-        raise EcotopeError(f"the number of episodes must be from 1 to {MOST_EPISODES:,}, not {episodes}.")
+    if not isinstance(scenario, Scenario):
+        raise EcotopeError("this `evaluate` takes a Scenario. The one in ecotope.lab takes a name or a path.")
+    check_whole("the number of episodes", episodes, 1, MOST_EPISODES)
+    brains = checked_brains(scenario, brains)
     measured = [kind for kind in scenario.kinds if scenario.measures_of(kind)]
     if not measured:
         raise EcotopeError('the scenario has nothing to evaluate. Give it measures={"name": "component.field"}.')
@@ -123,9 +126,7 @@ def evaluate(
     values, agent_steps, seconds = {}, 0, 0.0
     for trial in sittings.values():
         arenas = Arenas(scenario.set(trial.set), seed, threads=threads, debug=debug, lesions=lesions)
-        seated = {
-            role: as_genomes(scenario, role, brain) for role, brain in {**(brains or {}), **trial.against}.items()
-        }
+        seated = {role: as_genomes(scenario, role, brain) for role, brain in {**brains, **trial.against}.items()}
         arenas.seats(seated)
         started = time.perf_counter()
         played = arenas.play(seated, {}, Purpose.HELD_OUT.first_episode() + np.arange(episodes), ticks=trial.ticks)

@@ -116,6 +116,15 @@ def bugs(*brains, span=0, mutates=False, count=6, **options):
     return BUGS.world(1, set=chosen, brains={"bug": list(brains)}, **options)
 
 
+def test_a_champion_of_a_family_that_was_replaced_is_not_the_default():
+    def families(scenario):
+        return {genome.family.name for genome in scenario.world(1).attached["think"].genomes["bug"]}
+
+    assert families(BUGS) == {"dense"} and families(BUGS.extend(brains={"bug": NEAT})) == {"neat"}
+    with pytest.raises(EcotopeError, match="given by role"):
+        BUGS.world(brains=BRAINS["dense"])
+
+
 def words(world, arena=0):
     return world.columns("bug", arena).say.word.tolist()
 

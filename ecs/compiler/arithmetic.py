@@ -38,7 +38,7 @@ class Typing(typing.Context):
     __slots__ = ("_resolved",)
 
     def __init__(self, context: Any) -> None:
-        self.__dict__ = context.__dict__
+        self.__dict__ = context.__dict__  # type: ignore[misc]
         self._resolved: dict[Any, Any] = {}
 
     def refresh(self) -> None:

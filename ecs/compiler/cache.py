@@ -1,5 +1,6 @@
 """Compiled programs on disk: one checksummed file each, named by the hash of all that it was made from."""
 
+import contextlib
 import hashlib
 import os
 import pickle
@@ -12,6 +13,8 @@ from numba.core.registry import cpu_target
 
 from ..errors import EcotopeError
 from ..files import write_atomically
+
+MOST_FILES = 1000
 
 
 def cache_folder() -> Path:
@@ -44,6 +47,14 @@ def store(name: str, source: str, result: Any) -> None:
     if not result.library.has_dynamic_globals:  # such code holds addresses in this process, as of a very large array
         contents = serialize.dumps((source, result._reduce()))
         write_atomically(_path(name), hashlib.sha256(contents).digest() + contents)
+        _prune()
+
+
+def _prune() -> None:
+    """Every edit of a system leaves a file. Those written longest ago go, and are made again if they are wanted."""
+    with contextlib.suppress(OSError):  # another process is at it
+        for path in sorted(cache_folder().glob("ecotope_*.bin"), key=os.path.getmtime)[:-MOST_FILES]:
+            path.unlink()
 
 
 def _path(name: str) -> Path:

@@ -28,6 +28,7 @@ _NUMBA_SAYS = (
     ),
     (r">>> setitem\(readonly", "this array is read-only. Keep what changes in a component or a @state class."),
     (r">>> (?:static_)?[gs]etitem\(array\([^)]*\), float", "an index must be an int, and this is a float. Use int()."),
+    (r">>> (?:eq|ne)\(.*Enum<\w+>\((\w+)\)", "a {0} compares only with a member of {0}, not with its number."),
     (r">>> (?:<unknown function>)?(.+)", "`{0}` cannot be compiled with these types. " + WAYS_OUT),
     (
         r"unsupported opcode \(STORE_GLOBAL|opcode \(STORE_GLOBAL",

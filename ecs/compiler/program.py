@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..views.memory import release
-from ..views.view import Member, Part, View, out_of_line, rare
+from ..views.view import Fault, Member, Part, View, has_nan, out_of_line, rare
 from .reach import Reach
 from .source import Blueprint, function_name, write_source
 
@@ -56,7 +56,7 @@ def _describe(view: type[View], seen: set[type]) -> list[Any]:
 def _execute(source: str, blueprint: Blueprint) -> dict[str, Any]:
     """The names that a schedule's source defines."""
     names: dict[str, Any] = {function_name(call): call.system.function for call in blueprint.compiled}
-    names.update(Root=blueprint.layout.root, NAN=math.nan, release=release)
+    names.update(Root=blueprint.layout.root, NAN=math.nan, Fault=Fault, has_nan=has_nan, release=release)
     names.update(out_of_line=out_of_line, rare=rare, __name__="schedule")
     filename = f"<schedule {hash(source):x}>"
     linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import EcotopeError, at_line
+from ..fields import name_of
 from ..system import System
 
 ENGINE = __name__.rsplit(".", 2)[0]
@@ -66,11 +67,12 @@ def _engine_hash() -> bytes:
 class Reach:
     """The code, constants, globals and closures that some functions use."""
 
-    def __init__(self, roots: Iterable[Any], refuse_random: bool = True) -> None:
+    def __init__(self, roots: Iterable[Any], compiled: bool = True) -> None:
+        """Code that is to be `compiled` is refused if it draws from a global generator or reads a class's defaults."""
         self.functions: dict[types.FunctionType, int] = {}
         self.names: set[str] = set()
         """Every attribute and global named in the code."""
-        self._refuse_random = refuse_random
+        self._compiled = compiled
         self._digest = hashlib.sha256(_engine_hash())
         self._watched: list[tuple[Any, str, Any]] = []
         self._arrays: list[tuple[np.ndarray, bytes]] = []
@@ -153,8 +155,8 @@ class Reach:
         value = holder.get(name, _MISSING) if type(holder) is dict else getattr(holder, name, _MISSING)
         if not (inspect.ismodule(holder) and holder.__name__.startswith("numpy")):
             self._watched.append((holder, name, value))
-        if self._refuse_random and _is_global_random(value):
-            raise EcotopeError(at_line(filename, line, _GLOBAL_RANDOM))
+        if self._compiled and (problem := _objection(value, attributes)):
+            raise EcotopeError(at_line(filename, line, problem))
         if inspect.ismodule(value) and attributes:
             self._reference(value, attributes[0], attributes[1:], filename, line)
         elif inspect.ismodule(value) and not in_library(getattr(value, "__file__", None) or sysconfig.__file__):
@@ -163,6 +165,15 @@ class Reach:
                     self._reference(value, used, (), filename, line)
         else:
             self._value(value)
+
+
+def _objection(value: Any, attributes: tuple[str, ...]) -> str | None:
+    """What would run as plain Python, to a result that the user does not mean."""
+    if isinstance(value, type) and hasattr(value, "__ecotope__") and attributes:
+        cls, name, field = value.__name__, name_of(value), attributes[0]
+        if field in getattr(value, "__dataclass_fields__", ()):
+            return f"`{cls}.{field}` belongs to the class. Add the parameter `{name}: {cls}`, and use `{name}.{field}`."
+    return _GLOBAL_RANDOM if _is_global_random(value) else None
 
 
 def _is_global_random(value: Any) -> bool:

@@ -5,7 +5,6 @@ loop skips the lot, joins its neighbours, and may be split over threads. Without
 goes by lot, which must give the same result.
 """
 
-import enum
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeGuard
@@ -13,8 +12,8 @@ from typing import Any, TypeGuard
 from ..binding import Call
 from ..layout import Layout
 from ..series import Series
-from ..spaces import Position
 from ..views.view import Effect
+from .chores import Op, check_arrays, chores, indent, record
 from .reach import Reach
 
 Effects = frozenset[Effect]
@@ -24,20 +23,6 @@ _EVERYTHING = frozenset(
 _STRIP = 16
 _MARKS = dict.fromkeys(("phase_0", "record", "commit"), "@out_of_line\n") | {"chores": "@rare\n"}
 _EMPTY_CELL_VERBS = {"is_empty", "random_empty_cell"}
-
-
-class Op(enum.IntEnum):
-    """What the entry point can be asked to do to each arena."""
-
-    RUN = 0
-    COMMIT = 1  # apply births
-    SETTLE = 2  # and remove the dead
-    REFIT = 3  # take in what numpy may have written
-    GATHER = 4  # copy the rows out to `Kind._report`
-    SCATTER = 5  # and back in
-    REPORT = 6  # copy out the founders' last rows
-    CLEAR = 7  # free the blobs
-    RELEASE = 8  # free everything
 
 
 @dataclass(frozen=True)
@@ -66,10 +51,6 @@ def _is_compiled(step: Any) -> TypeGuard[Call]:
     return isinstance(step, Call) and not step.system.on_columns
 
 
-def _indent(lines: Iterable[str], depth: int = 1) -> list[str]:
-    return ["    " * depth + line for line in lines]
-
-
 def _independent(effects: Iterable[Effect]) -> bool:
     effects = list(effects)
     written = {(effect.owner, effect.what) for effect in effects if effect.mode == "own"}
@@ -84,7 +65,7 @@ def _when_due(call: Call, lines: list[str]) -> list[str]:
     if call.period is None:
         return lines
     period = call.period if isinstance(call.period, int) else f"root.settings_{call.period}"
-    return [f"if {period} > 0 and root._tick % {period} == 0:", *_indent(lines)]
+    return [f"if {period} > 0 and root._tick % {period} == 0:", *indent(lines)]
 
 
 def function_name(call: Call) -> str:
@@ -105,11 +86,13 @@ class _Writer:
         self.phases = [_Phase(["root._begin_setup()"])]
         self.python_steps: list[int] = []
         self._add_steps(blueprint.setup)
+        self._emit(*check_arrays(self.layout))
         self._emit("root._fresh = 0", "root._stopped = root._stopping", "if root._recording:", "    record(root)")
         self.first_tick_phase = len(self.phases)
         self.phases.append(_Phase(["root._begin_tick()"]))
         self._emit(*(f"root._steps += root.kind_{kind}._acts * root.kind_{kind}._living" for kind in blueprint.agents))
         self._add_steps(blueprint.tick)
+        self._emit(*check_arrays(self.layout))
         self._emit("root._done += 1", "root._stopped = root._stopping", "if root._recording:", "    record(root)")
 
     def _any_effects(self, call: Call) -> Effects:
@@ -155,7 +138,8 @@ class _Writer:
         before.append(f"root._tracked = {' | '.join(f'root.{part}._bit' for part in indexed) or 0}")
         after = ["if root._changed:", "    commit(root, False)"] if _uses(effects, "commit") else []
         if counts_cells:
-            before += ["root.space._start_counting()", *(f"root.kind_{k}._count_occupants()" for k in self._placed())]
+            before.append("root.space._start_counting()")
+            before += [f"root.kind_{kind}._count_occupants()" for kind in self.layout.placed]
             after.insert(0, "root.space._counting = 0")
         self._emit(f"# {', '.join(call.system.name for call in group)}")
         if first.kind is None:
@@ -171,8 +155,8 @@ class _Writer:
         table, name = f"root.kind_{call.kind}", call.kind
         fetch = [f"next_{name} = {table}._drawn({{}})", f"next_stream = root._stream_for({call.key}, next_{name}._id)"]
         body = [f"me, stream = next_{name}, next_stream", fetch[0].format("turn + 1"), fetch[1]]
-        loop = ["for turn in range(turns):", *_indent([*body, *self._calls([call], "stream")])]
-        return [f"if turns := {table}._shuffle({call.key}):", *_indent([fetch[0].format(0), fetch[1], *loop])]
+        loop = ["for turn in range(turns):", *indent([*body, *self._calls([call], "stream")])]
+        return [f"if turns := {table}._shuffle({call.key}):", *indent([fetch[0].format(0), fetch[1], *loop])]
 
     def _free_loop(self, group: Sequence[Call], routed: bool) -> list[str]:
         """Neighbour queries make long chains of dependent work. Taking a few entities through each system in turn lets
@@ -187,12 +171,12 @@ class _Writer:
         )
         if not any(_uses(self.effects[call], "scratch") for call in group):
             body = self._calls(group)
-            return [stop, "for turn in range(root._first_row, stop):", *_indent([me, *body])]
+            return [stop, "for turn in range(root._first_row, stop):", *indent([me, *body])]
         lines = [f"end = min(start + {_STRIP}, stop)"]
         lines += [f"{table}._fetch_ahead(end, min(end + {_STRIP}, stop))"] if routed else []
         for call in group:
-            lines += ["for turn in range(start, end):", *_indent([me, *self._calls([call])])]
-        return [stop, f"for start in range(root._first_row, stop, {_STRIP}):", *_indent(lines)]
+            lines += ["for turn in range(start, end):", *indent([me, *self._calls([call])])]
+        return [stop, f"for start in range(root._first_row, stop, {_STRIP}):", *indent(lines)]
 
     def _asks_for_empty_cells(self, call: Call) -> bool:
         """Judged by names rather than effects, so that plain Python counts the same cells."""
@@ -202,10 +186,7 @@ class _Writer:
         owners += [cls for rows in self.layout.kinds.values() for cls in rows.components]
         names = Reach([call.system]).names
         methods = [vars(cls)[name] for cls in owners for name in sorted(names & vars(cls).keys())]
-        return bool((names | Reach(methods, refuse_random=False).names) & _EMPTY_CELL_VERBS)
-
-    def _placed(self) -> list[str]:
-        return [kind for kind, rows in self.layout.kinds.items() if Position in rows.components]
+        return bool((names | Reach(methods, compiled=False).names) & _EMPTY_CELL_VERBS)
 
     def _calls(self, group: Sequence[Call], stream: str = "") -> list[str]:
         """The dead are passed over: at first, and after each system that may kill."""
@@ -236,50 +217,7 @@ class _Writer:
         optional = [
             f"me.{part}.active" for p, part in call.wanted("component") if placements[p.type].switch is not None
         ]
-        return [f"if {' and '.join(optional)}:", *_indent(lines)] if optional else lines
-
-    def _record(self) -> list[str]:
-        lines = [f"root._record(root.kind_{kind}._living)" for kind in self.layout.kinds]
-        for reduction, path in self.blueprint.series.values():
-            owner, _, rest = path.partition(".")
-            if path.count(".") == 2:
-                count = f"root.kind_{owner}._living"
-                value = f"total / {count} if {count} else NAN" if reduction == "mean" else "total"
-                lines += [
-                    "total = 0.0",
-                    f"for me in root.kind_{owner}:",
-                    f"    total += me.{rest}",
-                    f"root._record({value})",
-                ]
-            else:
-                lines.append(
-                    f"root._record(root.state_{path})" if rest else f"root._record(root.layer_{owner}.total())"
-                )
-        return lines
-
-    def _chores(self) -> list[str]:
-        tables = [f"root.kind_{kind}" for kind in self.layout.kinds]
-        with_blobs = [f"root.kind_{kind}" for kind, rows in self.layout.kinds.items() if rows.blobs]
-        placed = [f"root.kind_{kind}" for kind in self._placed()]
-        free = [line for table in tables for line in (f"if not {table}._adopted:", f"    release({table}._rows)")]
-        free += ["root._release_workspace()", "root._release_buffers()"]
-        branches = {
-            f"== {Op.GATHER} or op == {Op.SCATTER}": [f"{table}._exchange(op == {Op.GATHER})" for table in tables],
-            f"== {Op.SCATTER}": [
-                line for table in placed for line in (f"if {table}._report:", f"    {table}._refit()")
-            ],
-            f"== {Op.REPORT}": [f"{table}._report_founders()" for table in tables],
-            f">= {Op.CLEAR}": [f"{table}._release_blobs()" for table in with_blobs],
-            f"== {Op.RELEASE}": free,
-        }
-        lines = []
-        for table in placed:  # numpy's writes are taken in before a table leaves the block that it sees
-            wanted = f"op == {Op.REFIT} or (op < {Op.REFIT} and {table}._nursery != {table}._rows)"
-            lines += [f"if {table}._adopted and ({wanted}):", f"    {table}._refit()"]
-        lines.append(f"commit(root, op == {Op.SETTLE})")
-        for test, body in branches.items():
-            lines += [f"if op {test}:", *_indent(body)] if body else []
-        return lines
+        return [f"if {' and '.join(optional)}:", *indent(lines)] if optional else lines
 
     def _guarded(self, numbers: range) -> list[str]:
         filled = [number for number in numbers if self.phases[number].lines]
@@ -292,8 +230,8 @@ class _Writer:
         )
         functions = {f"phase_{n}(root)": phase.lines for n, phase in enumerate(self.phases) if phase.lines}
         functions["commit(root, thorough)"] = ["root._changed = 0", *(f"{table}._settle(thorough)" for table in tables)]
-        functions["record(root)"] = self._record() or ["pass"]
-        functions["chores(root, op)"] = self._chores()
+        functions["record(root)"] = record(self.layout, self.blueprint.series) or ["pass"]
+        functions["chores(root, op)"] = chores(self.layout)
         functions[f"{name}(headers, begin, end, op, first, last, budget)"] = [
             '"""Run phases `first` to `last` of each tick that is due. Gives the arena where the budget ran out."""',
             "for arena in range(begin, end):",
@@ -304,12 +242,12 @@ class _Writer:
             "    if root._fresh:",
             "        if budget < 0:",
             "            return arena",
-            *_indent(self._guarded(range(self.first_tick_phase)), 2),
+            *indent(self._guarded(range(self.first_tick_phase)), 2),
             "        budget -= 16 + root._serial",
             "    while root._done < root._goal and not root._stopped:",
             "        if budget < 0:",
             "            return arena",
-            *_indent(self._guarded(range(self.first_tick_phase, len(self.phases))), 2),
+            *indent(self._guarded(range(self.first_tick_phase, len(self.phases))), 2),
             f"        budget -= {work}",
             f"        if last < {len(self.phases)}:",
             "            break",
@@ -324,5 +262,5 @@ class _Writer:
         text = "".join(f"{k} = {v!r}\n" for k, v in facts.items())
         for signature, lines in functions.items():
             mark = _MARKS.get(signature.partition("(")[0], "")
-            text += f"\n\n{mark}def {signature}:\n" + "\n".join(_indent(lines)) + "\n"
+            text += f"\n\n{mark}def {signature}:\n" + "\n".join(indent(lines)) + "\n"
         return text

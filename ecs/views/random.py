@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .memory import folded_product, high_product, signed, wrapping_add
-from .view import Fault, Slot, View, by_type, rare
+from .view import Absent, Fault, Slot, View, by_type, rare
 
 _STEP = signed(0xA0761D6478BD642F)
 _SALT = signed(0xE7037ED1A0B428DB)
@@ -73,6 +73,9 @@ class Random(View):
     """The random stream of this call of a system."""
 
     _stream = Slot(what="random")
+    random = rand = Absent("use uniform(), or chance(p).")
+    randint = randrange = integers = Absent("use integer(count), or between(low, high).")
+    gauss = Absent("use normal(mean, sigma).")
 
     def _bits(self) -> int:
         self._stream, bits = draw(self._stream)

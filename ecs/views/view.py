@@ -151,6 +151,13 @@ class Vector(Member):
         assign_elements(self.load(view), value)
 
 
+def has_nan(values: np.ndarray) -> bool:
+    nans = 0
+    for value in values.flat:
+        nans += value != value
+    return nans > 0
+
+
 def assign_elements(target: np.ndarray, value: Any) -> None:
     target[...] = value
 
@@ -245,8 +252,14 @@ def size_of(view: type[View]) -> int:
 def no_member(view: type[View], name: str) -> str:
     if isinstance(member := getattr(view, name, None), Absent):
         return f"{view.__name__}.{name} cannot be used here: {member.reason}"
-    names = [known for known in dir(view) if known[0] != "_" and not isinstance(getattr(view, known), Absent)]
-    return f"{view.__name__}: {unknown('field or verb', name, names)}"
+    names = _public(view)
+    parts = {known: part.view for known in names if type(part := getattr(view, known)) is Part}
+    fields = [f"{known}.{field}" for known, part in parts.items() for field in _public(part)]
+    return f"{view.__name__}: {unknown('field or verb', name, names, fields)}"
+
+
+def _public(view: type[View]) -> list[str]:
+    return [name for name in dir(view) if name[0] != "_" and not isinstance(getattr(view, name), Absent)]
 
 
 def effect(mode: str, *whats: str) -> Callable[[F], F]:

@@ -30,10 +30,28 @@ def as_genomes(scenario: Scenario, role: str, brains: Any) -> list[Genome | None
     return [None if brain is None else _as_genome(scenario, role, brain, channels) for brain in listed]
 
 
-def shipped_brain(scenario: Scenario, role: str) -> Any:
-    """What a role has when no brain is given: its first champion, or a scripted brain. None means random genomes."""
-    family = scenario.brains.get(role)
-    return family if isinstance(family, Scripted) else next(iter(scenario.champions.get(role, ())), None)
+def checked_brains(scenario: Scenario, brains: Any) -> Mapping[str, Any]:
+    """What was given as `brains`, if that is a mapping from roles."""
+    if not isinstance(brains, Mapping | None):
+        role = next(iter(roles_of(scenario)), "role")
+        raise EcotopeError(f'brains are given by role, like {{"{role}": brain}}, not as a {type(brains).__name__}.')
+    for role in (*scenario.brains, *(brains or ())):
+        channels_of(scenario, role)
+    return brains or {}
+
+
+def shipped_genomes(scenario: Scenario, role: str) -> list[Genome | None]:
+    """What a role has when no brain is given: a scripted family, its first champion, or none, for random ones.
+
+    A champion of another family than the role's is left over from a scenario that this one extends.
+    """
+    family, first = scenario.brains.get(role), next(iter(scenario.champions.get(role, ())), None)
+    if first is None and not isinstance(family, Scripted):
+        return []
+    (genome,) = as_genomes(scenario, role, family if isinstance(family, Scripted) else first)
+    assert genome is not None
+    fits = family is None or isinstance(genome.family, Scripted) or genome.family.name == family.name
+    return [genome] if fits else []
 
 
 def families_of(scenario: Scenario, role: str, genomes: list[Genome | None]) -> list[Family]:

@@ -3,13 +3,13 @@
 import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...brains import Genome
 from ...ecs import EcotopeError, Plugin, Scenario, System, World
-from .choice import as_genomes, channels_of, families_of, lesions_of, roles_of, shipped_brain
+from .choice import as_genomes, channels_of, checked_brains, families_of, lesions_of, roles_of, shipped_genomes
 from .minds import Minds, codes_of
 from .python_steps import BatchThinking, Inheritance
 from .rules import Code, learning, thinking, waking
@@ -28,8 +28,10 @@ class Think(Plugin):
     name = "think"
     options = ("brains", "lesions")
 
+    def resolve(self, scenario: Scenario, options: Mapping[str, Any]) -> dict[str, Any]:
+        return {"cast": _cast(scenario, options)}
+
     def steps(self, scenario: Scenario, options: Mapping[str, Any]) -> list[Any]:
-        lesions_of(scenario, options.get("lesions") or {})  # refused before anything is compiled
         steps: list[Any] = []
         for role, codes in _codes(scenario, options).items():
             steps.append(_for_role(waking, codes, role))
@@ -50,8 +52,8 @@ class Think(Plugin):
         scenario = world.scenario
         minds = world.attached["think"] = Minds()
         minds.codes = _codes(scenario, world.options)
-        for role, lesions in lesions_of(scenario, world.options.get("lesions") or {}).items():
-            genomes = _given(scenario, world.options, role) or _random(world, role)
+        for role, (given, _, lesions) in world.options["cast"].items():
+            genomes = given or _random(world, role)
             world.provide(f"{role}_role", np.array([roles_of(scenario).index(role)]))
             world.provide(f"{role}_lesions", np.array(lesions))
             minds.load(world, role, genomes)
@@ -78,19 +80,23 @@ def _for_role(make: Callable[[tuple[Code, ...]], System], codes: tuple[Code, ...
     return rule.on(role).using(**{p.name: f"{role}_{p.name}" for p in rule.parameters if p.role == "data"})
 
 
+class _Role(NamedTuple):
+    genomes: list[Genome | None]  # empty if it is to have random ones
+    codes: tuple[Code, ...]
+    lesions: list[float]
+
+
+def _cast(scenario: Scenario, options: Mapping[str, Any]) -> dict[str, _Role]:
+    brains = checked_brains(scenario, options.get("brains"))
+    cast = {}
+    for role, lesions in lesions_of(scenario, options.get("lesions") or {}).items():
+        genomes = as_genomes(scenario, role, brains[role]) if role in brains else shipped_genomes(scenario, role)
+        cast[role] = _Role(genomes, codes_of(families_of(scenario, role, genomes)), lesions)
+    return cast
+
+
 def _codes(scenario: Scenario, options: Mapping[str, Any]) -> dict[str, tuple[Code, ...]]:
-    for role in (*scenario.brains, *(options.get("brains") or ())):
-        channels_of(scenario, role)
-    return {role: codes_of(families_of(scenario, role, _given(scenario, options, role))) for role in roles_of(scenario)}
-
-
-def _given(scenario: Scenario, options: Mapping[str, Any], role: str) -> list[Genome | None]:
-    """Empty if the role is to have random genomes."""
-    brains = options.get("brains") or {}
-    if role in brains:
-        return as_genomes(scenario, role, brains[role])
-    shipped = shipped_brain(scenario, role)
-    return [] if shipped is None else as_genomes(scenario, role, shipped)
+    return {role: part.codes for role, part in (options.get("cast") or _cast(scenario, options)).items()}
 
 
 def _random(world: World, role: str) -> list[Genome | None]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ...brains import Family
 from ...components import Brain
 from ...ecs import Arena, Data, Entity, Random, System, read_only, setting, settings, system
+from ...ecs.views.view import has_nan
 
 ENTRY = 5
 """Floats for each genome in `index`: family, start and length of the parameters, state's length, and `remembers`."""
@@ -95,11 +96,12 @@ def thinking(codes: tuple[Code, ...]) -> System:
         inputs, outputs = me.inputs, me.outputs
         for i in range(0, len(lesions), 2):
             inputs[int(lesions[i])] = lesions[i + 1]
+        if has_nan(inputs):
+            raise ValueError("a brain's input is NaN. Look at the systems that fill its sensors.")
         state = arena.workspace(brain.workspace) if brain.workspace else brain.state.values
         step(brain.family, (read_only(brain.parameters.values), state, inputs, outputs))
-        for output in outputs:
-            if output != output:
-                raise ValueError("a brain put out NaN. Look for an overflow or a division by zero in its step.")
+        if has_nan(outputs):
+            raise ValueError("a brain put out NaN. Look for an overflow or a division by zero in its step.")
 
     return think
 

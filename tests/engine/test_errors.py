@@ -43,7 +43,9 @@ WHEN_COMPILING = {
     "body.mass = weather.haet": "Did you mean 'heat'",
     "body.legs = body.mass / 2": r"Use int\(\)",
     "me.position = 1, 2": "Assign to its fields",
-    "body.rays.fill(ant[1].legs)": "unknown field or verb 'legs'",
+    "body.rays.fill(ant[1].legs)": "Did you mean 'body.legs'",
+    "body.mass = Weather.heat": "`weather: Weather`",
+    "position = 1, 2": "changes nothing.*its fields",
     "weather.heat = 2.0": "@state",
     "body.mass = random.random()": "rng: Random",
     "body.mass = np.random.normal()": "rng: Random",
@@ -66,12 +68,19 @@ WHEN_RUNNING = {
     "body.mass = ant.get(77).body.mass": "is not None",
     "body.small = 100 * body.legs": "wider type",
     "soil[20, 1] = 1": r"\(20, 1\) is outside",
+    "soil.add(math.inf * (body.legs - 4), 0.0, 1.0)": "the layer 'soil' became NaN",
+    "body.rays[-body.legs] = 1": "out of range",
     "soil.diffuse(1.5)": "not 1.5",
     "ant.scatter(10**12)": "limits.entities",
     "ant.near(me, 3)[0].kill()": "found 0",
 }
 WHEN_DECLARING = {
     "@system\ndef f(body): pass  # here": "`body: Body`",
+    "@system\ndef f(rng): pass  # here": "`rng: Random`",
+    "@component  # here\nclass Eye:\n    rays: np.ndarray = np.zeros(3)": r"array\(3\)",
+    "Scenario(layers=['soil'])  # here": "takes a dict",
+    "colony().extend(measures=['body.mass'])  # here": "component.field",
+    "colony().extend(series={'rays': mean('ant.body.rays')})  # here": "an enum or an array",
     "@system\ndef f(body: Body): yield  # here": "cannot yield",
     "@system\ndef f(wall: Segment): pass  # here\ncolony(f)": "matches no kind.*extend",
     "@system\ndef f(ants: Kind): pass  # here\ncolony(f)": "Did you mean 'ant'",
@@ -126,7 +135,7 @@ def test_recursion(load, debug):
 
 @pytest.fixture(scope="module")
 def faulty(load):
-    lines = [*WHEN_RUNNING, "while True:\n            ant.spawn()"]
+    lines = [*WHEN_RUNNING, "while True:\n            ant.spawn()", "body.rays[2] = math.inf * (body.legs - 4)"]
     return load("".join(f"    if weather.case == {case}:\n        {line}\n" for case, line in enumerate(lines)))
 
 
@@ -138,6 +147,11 @@ def test_mistakes_at_run_time(faulty, debug, case, line):
     assert_points_at(error, line)
     with pytest.raises(EcotopeError, match="part-way"):
         world.step()
+
+
+def test_a_nan_in_an_array_stops_the_tick_that_stored_it(faulty, debug):
+    with pytest.raises(EcotopeError, match=r"In tick 1: Body\.rays holds a NaN"):
+        faulty.world(debug=debug, set={"weather.case": len(WHEN_RUNNING) + 1}).step(2)
 
 
 def test_runaway_births_stop_at_the_limit_and_the_world_can_be_reset(faulty, debug):

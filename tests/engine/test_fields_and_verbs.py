@@ -370,3 +370,28 @@ def test_a_component_and_a_field_may_be_named_view():
     world = Scenario(kinds={"owl": [View]}, systems=[widen]).world()
     world.spawn("owl")
     assert list(world.step()["owl"].view.view) == [3.0]
+
+
+def test_the_column_of_an_enum_compares_with_its_members_and_takes_them():
+    world = Scenario(kinds={"ant": [Body]}).world(debug=True)
+    for mood in (Mood.CALM, Mood.ANGRY, Mood.CALM):
+        world.spawn("ant", Body(mood=mood))
+    body = world["ant"].body
+    assert (body.mood == Mood.CALM).tolist() == (body.mood != Mood.ANGRY).tolist() == [True, False, True]
+    assert np.isin(body.mood, [Mood.ANGRY]).tolist() == [False, True, False]
+    body.mood = np.where(body.mood == Mood.CALM, Mood.ANGRY, Mood.CALM)
+    body.mood[np.array([False, False, True])] = Mood.CALM
+    assert world.entities("ant")["body.mood"].tolist() == ["ANGRY", "CALM", "CALM"]
+
+
+def test_places_far_beyond_a_wrapped_edge():
+    @system
+    def measure(notes: Notes, space: Space, ant: Kind) -> None:
+        notes.numbers[0], notes.numbers[1] = space.offset((-29.0, 42.0), (2.0, 1.0))
+        notes.numbers[2] = ant.spot((-29.0, 41.0), 3.0, 0.0)[2]
+
+    world = Scenario(kinds={"ant": [Position(2, 1)]}, space=Plane(10, 10, wrap=True), systems=[measure]).world(
+        debug=True
+    )
+    world.spawn("ant")
+    assert world.step().state(Notes).numbers[:3].tolist() == [1, -1, 1]

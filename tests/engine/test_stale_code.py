@@ -8,6 +8,7 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 
 from ecotope.ecs import EcotopeError
+from ecotope.ecs.compiler import cache
 from ecotope.ecs.compiler.reach import Reach
 
 from . import helpers
@@ -42,6 +43,17 @@ def test_cached_variants_keep_their_own_code_and_a_damaged_file_is_replaced(tmp_
     damaged = next(tmp_path.iterdir())
     damaged.write_bytes(damaged.read_bytes()[:-500] + bytes(500))
     assert run(20, 2) == (["20", "2"], 1)
+
+
+def test_the_cache_keeps_its_newest_files_and_touches_no_others(tmp_path, monkeypatch):
+    monkeypatch.setenv("ECOTOPE_CACHE", str(tmp_path))
+    monkeypatch.setattr(cache, "MOST_FILES", 2)
+    for age, name in enumerate(["ecotope_b.bin", "ecotope_a.bin", "notes.bin"], 1):
+        (tmp_path / name).touch()
+        os.utime(tmp_path / name, (0, 1e9 - age))
+    exec(MODEL.replace("= 1", "= 77", 1) + RUN, {"__name__": "__main__"})
+    left = {path.name for path in tmp_path.iterdir()}
+    assert len(left) == 3 and left > {"ecotope_b.bin", "notes.bin"}
 
 
 @pytest.mark.parametrize("edit", [("STEP = 1", "STEP = 1.0"), ("return STEP", "return -STEP"), ("+=", "-=")])

@@ -1,0 +1,74 @@
+"""The instructions that the engine lowers by itself give what Python and numpy give."""
+
+import math
+
+import numpy as np
+from hypothesis import given
+from hypothesis import settings as trials
+from hypothesis import strategies as st
+
+from ecotope.ecs import Scenario, array, state, system
+
+PAIR = np.dtype([("first", "f8"), ("second", "f8")])
+
+
+@state
+class Sheet:
+    given: np.ndarray = array(6)
+    places: np.ndarray = array(2, dtype=np.int32)
+    results: np.ndarray = array(16)
+
+
+def element(values, place):
+    return values[place]
+
+
+def or_minus_one(values, place):
+    try:
+        return element(values, place)
+    except Exception:
+        return -1.0
+
+
+def cell(table, row, column):
+    table[row, column] += 1
+    return table[row, column] + table.sum()
+
+
+def pairs(values):
+    return values.view(PAIR)[-1]["first"]
+
+
+def calculate(given, places, results):
+    a, b, i, j = given[0], given[1], places[0], places[1]
+    results[0], results[1], results[2] = min(a, b), max(a, b, i), max(i, j, a > b)
+    results[3], results[4], results[5] = int(a), int(a > b), min(1.0, math.nan) + max(-1.0, math.nan)
+    results[6], results[7] = i // 3 + j % 4, a % 2.5 + b // 1.5
+    results[8], results[9] = or_minus_one(given, i), or_minus_one(given[::2], j)
+    results[10] = given.view(np.uint32)[3]
+    try:
+        results[11] = cell(given.copy().reshape(2, 3), i, j)
+    except Exception:
+        results[11] = -1.0
+    try:
+        results[12] = pairs(given[: abs(i)])
+    except Exception:
+        results[12] = -1.0
+
+
+@system
+def work(sheet: Sheet) -> None:
+    calculate(sheet.given, sheet.places, sheet.results)
+
+
+SCENARIO = Scenario(systems=[work])
+
+
+@given(st.lists(st.integers(-4000, 4000), min_size=6, max_size=6), st.tuples(st.integers(-8, 8), st.integers(-5, 5)))
+@trials(max_examples=300, deadline=None, derandomize=True, database=None)
+def test_compiled_results_are_pythons(eighths, places):
+    world, expected = SCENARIO.world(), np.zeros(16)
+    sheet = world.state(Sheet)
+    sheet.given, sheet.places = np.array(eighths) / 8, places
+    calculate(sheet.given, sheet.places, expected)
+    assert world.step().state(Sheet).results.tolist() == expected.tolist()
