@@ -53,21 +53,25 @@ class Search:
         raise NotImplementedError
 
     def _checked(self, fitness: np.ndarray) -> np.ndarray:
-        try:
-            scores = np.array(fitness, dtype=float)
-        except (TypeError, ValueError) as error:
-            raise EcotopeError(f"fitness must be one number for each genome: {error}.") from None
-        if scores.shape != (len(self._genomes),):
-            raise EcotopeError(
-                f"fitness must be one number for each of the {len(self._genomes)} genomes, "
-                f"but it has the shape {scores.shape}."
-            )
+        scores = as_scores(fitness, len(self._genomes))
         for genome in np.flatnonzero(~np.isfinite(scores))[:1]:
             raise EcotopeError(
                 f"genome {genome} of generation {self.generation} has the fitness {scores[genome]}. "
                 "Fitness must be finite: look for a division by zero, or a mean of nothing, in the fitness function."
             )
         return scores
+
+
+def as_scores(fitness: Any, count: int, advice: str = "") -> np.ndarray:
+    """A new array of one float for each of `count` genomes."""
+    wanted = f"fitness must be one number for each of the {count} genomes"
+    try:
+        scores = np.array(fitness, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise EcotopeError(f"{wanted}: {error}.{advice}") from None
+    if scores.shape != (count,):
+        raise EcotopeError(f"{wanted}, but it has the shape {scores.shape}.{advice}")
+    return scores
 
 
 def stream(seed: int, *keys: int) -> np.random.Generator:

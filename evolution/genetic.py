@@ -9,6 +9,8 @@ from ..brains.protocol import Channels, Family, Genes
 from ..brains.search import Search, stream
 from ..ecs import EcotopeError, setting, settings
 
+DEFAULT_SIZE = 100
+
 
 @settings
 class Genetic:
@@ -32,11 +34,12 @@ class GeneticAlgorithm(Search):
         self,
         family: Family,
         channels: Channels,
-        size: int,
+        size: int | None,
         seed: int,
         start: Sequence[Genes] = (),
         options: Genetic = Genetic(),  # noqa: B008 (settings are frozen)
     ) -> None:
+        size = DEFAULT_SIZE if size is None else size
         least = max(options.elites + 1, options.tournament)
         if size < least:
             raise EcotopeError(

@@ -1,6 +1,8 @@
 """How a scenario says that it is trained and judged."""
 
-from collections.abc import Callable, Mapping, Sequence
+import inspect
+import numbers
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
@@ -26,6 +28,41 @@ Analysis = Callable[[Any], Any]
 """From the finished `Trainer` to JSON data. One that reads `Trainer.archive` names the roles in its `archived`."""
 
 
+def check_count(owner: Any, name: str, least: int = 1, most: int = 10**7) -> None:
+    """Refuse a field of a frozen dataclass unless it is a whole number in range. One of numpy's becomes an int."""
+    value = getattr(owner, name)
+    if not (isinstance(value, numbers.Integral) and least <= int(value) <= most):
+        raise EcotopeError(
+            f"a {type(owner).__name__}'s `{name}` must be a whole number from {least} to {most:,}, not {value!r}."
+        )
+    object.__setattr__(owner, name, int(value))
+
+
+def _takes(function: Any, arguments: int) -> bool:
+    try:
+        inspect.signature(function).bind(*range(arguments))
+    except TypeError:
+        return False
+    except ValueError:  # a built-in that does not say
+        pass
+    return True
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Ends a role's search with the generation in which its stages have spent `steps` agent-steps; 0 sets no limit.
+
+    Every genome's lives are charged, even those of a duplicate that was not played again. Choosing a champion is free.
+    """
+
+    steps: int
+    counter: str
+    """A measure whose sum grows by 1 with each step of a life."""
+
+    def __post_init__(self) -> None:
+        check_count(self, "steps", 0, 10**18)
+
+
 @dataclass(frozen=True)
 class Conditions:
     """What an arena is like, beyond the scenario itself."""
@@ -36,10 +73,17 @@ class Conditions:
     set: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
     ticks: int | None = field(default=None, kw_only=True)
 
+    def __post_init__(self) -> None:
+        for name, form in ("against", '{"role": brain}'), ("set", '{"group.field": value}'):
+            if not isinstance(getattr(self, name), Mapping):
+                raise EcotopeError(f"a {type(self).__name__}'s `{name}` is {form}, not {getattr(self, name)!r}.")
+        if self.ticks is not None:
+            check_count(self, "ticks", most=10**9)
+
 
 @dataclass(frozen=True)
 class Stage(Conditions):
-    """Some generations of one role. A role's population goes on from its previous stage."""
+    """Some generations of one role. Later stages go on with the `population` and `optimiser` of its first."""
 
     role: str
     fitness: str | Fitness
@@ -60,14 +104,28 @@ class Stage(Conditions):
     """`(family, channels, size, seed, start)`. By default the family's own, or else the genetic algorithm."""
     alongside: bool = field(default=False, kw_only=True)
     """Whether it takes turns with the stage before it, a generation each, instead of waiting for that to end."""
+    budget: Budget | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
-        for name in ("generations", "population", "arenas", "rescoring"):
-            value = getattr(self, name)
-            if value is not None and not (isinstance(value, int) and 1 <= value <= 10**7):
-                raise EcotopeError(f"a stage's {name} must be a whole number from 1 to 10,000,000, not {value!r}.")
+        super().__post_init__()
+        for name in "generations", "arenas", "rescoring":
+            check_count(self, name)
+        if self.population is not None:
+            check_count(self, "population")
+        if not isinstance(self.fitness, str) and (isinstance(self.fitness, type) or not _takes(self.fitness, 1)):
+            raise EcotopeError(
+                "a Stage's `fitness` is a measure's name, a function whose one argument is all the measures, or an "
+                f"object such as Novelty([...]), not {self.fitness!r}."
+            )
+        if self.optimiser is not None and not _takes(self.optimiser, 5):
+            raise EcotopeError(
+                "a Stage's `optimiser` is called with (family, channels, size, seed, start), as CMAES and "
+                f"partial(GeneticAlgorithm, options=Genetic(...)) are, so it cannot be {self.optimiser!r}."
+            )
+        if not isinstance(self.budget, Budget | None):
+            raise EcotopeError(f"a Stage's `budget` is Budget(steps, counter), not {self.budget!r}.")
         if self.champion not in ("rescored", "last", "best ever"):
-            raise EcotopeError(f"a stage's champion is 'rescored', 'last' or 'best ever', not {self.champion!r}.")
+            raise EcotopeError(f"a Stage's `champion` is 'rescored', 'last' or 'best ever', not {self.champion!r}.")
 
 
 @dataclass(frozen=True)
@@ -75,6 +133,11 @@ class Trial(Conditions):
     """How a role is judged on unseen arenas, with one brain in all its seats. The first measure is the main one."""
 
     measures: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if isinstance(self.measures, str):
+            object.__setattr__(self, "measures", [self.measures])
 
 
 @dataclass(frozen=True)
@@ -101,6 +164,21 @@ class Training:
     groups: ClassVar = (Genetic,)
     """The settings that training adds to its scenario."""
 
+    def __post_init__(self) -> None:
+        if not (isinstance(self.trials, Mapping) and all(isinstance(trial, Trial) for trial in self.trials.values())):
+            raise EcotopeError(
+                'a Training\'s `trials` is {"role": Trial(...)}. Several stages go in one list: Training([one, other]).'
+            )
+        check_count(self, "held_out")
+
     def stages_for(self, settings: Settings) -> list[Stage]:
-        stages = self.stages(settings) if callable(self.stages) else self.stages
-        return [stages] if isinstance(stages, Stage) else list(stages)
+        given = self.stages(settings) if callable(self.stages) else self.stages
+        stages: list[Any] = list(given) if isinstance(given, Iterable) else [given]
+        if not stages or not all(isinstance(stage, Stage) for stage in stages):
+            raise EcotopeError(f"a Training needs a Stage(role, fitness), or a list of them, not {given!r}.")
+        return stages
+
+    def archived_roles(self, stages: Sequence[Stage]) -> list[str]:
+        """Those whose best of every generation are kept, because `Opponents` or an analysis draw on them."""
+        roles = [role for stage in stages for role, how in stage.against.items() if callable(how)]
+        return roles + [role for analysis in self.analyses.values() for role in getattr(analysis, "archived", ())]

@@ -9,7 +9,7 @@ import numpy as np
 from ..brains import Genome
 from ..ecs import EcotopeError, Scenario, unknown
 from .scoring import Purpose, team_means
-from .stages import Conditions
+from .stages import Conditions, check_count
 from .trainer import Trainer
 
 EARLY_SHARE = 0.1
@@ -49,9 +49,9 @@ class Tournament(Conditions):
     """Of a longer archive, this many evenly spaced champions play, the first and last among them."""
 
     def __post_init__(self) -> None:
-        for name in ("arenas", "most"):
-            if not (isinstance(value := getattr(self, name), int) and value >= 2):
-                raise EcotopeError(f"a tournament's {name} must be a whole number, 2 or more, not {value!r}.")
+        super().__post_init__()
+        for name in "arenas", "most":
+            check_count(self, name, least=2)
         if self.rows == self.columns:
             raise EcotopeError(f"a tournament needs two roles, but its rows and columns are both {self.rows!r}.")
 

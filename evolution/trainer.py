@@ -5,33 +5,24 @@ import dataclasses
 import hashlib
 import json
 import time
-import zlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from ..brains import Family, Genome, Optimiser
-from ..brains.search import stream
-from ..ecs import EcotopeError, Scenario, unknown
-from ..systems.brain import channels_of
+from ..brains import Genome
+from ..brains.search import as_scores, stream
+from ..ecs import EcotopeError, Scenario
+from ..systems.brain import as_genomes, channels_of
 from .arenas import Arenas, Measures
-from .champions import Entry, HallOfFame
-from .genetic import Genetic, GeneticAlgorithm
+from .champions import Entry
+from .checks import check_training
+from .populations import Population
 from .scoring import Evaluation, Purpose, evaluate, score
-from .stages import Stage, Training
+from .stages import Fitness, Stage, Training
+from .timetable import Timetable, Underway
 
-DEFAULT_POPULATION = 100
-_GENOME_WEIGHT = 50  # a genome takes about the memory of this many entities
-
-
-@dataclasses.dataclass
-class _Underway:
-    """A stage that has begun."""
-
-    number: int
-    age: int = 0
-    hall: HallOfFame = dataclasses.field(default_factory=HallOfFame)
+_SAVED_AS_THEY_ARE = ("generation", "endings", "agent_steps", "seconds", "_history_hash")
 
 
 class Trainer:
@@ -44,12 +35,17 @@ class Trainer:
         *,
         generations: int | None = None,
         population: int | None = None,
-        start: Mapping[str, Sequence[Genome]] | None = None,
+        start: Mapping[str, Any] | None = None,
         threads: int | None = None,
         debug: bool = False,
         batch: int | None = None,
     ) -> None:
-        """The two counts replace those of every stage. `start` gives genomes for roles to evolve on from."""
+        """The two counts replace those of every stage. `start` gives a role one brain or several to evolve on from."""
+        if not isinstance(scenario, Scenario):
+            raise EcotopeError(
+                f"training takes a Scenario, not a {type(scenario).__name__}. `ecotope.lab.load_scenario` gives one "
+                "from a name or a file."
+            )
         if not isinstance(scenario.training, Training):
             raise EcotopeError("this scenario does not train. Give it `training=Training(Stage(...))`, or run it.")
         counts: dict[str, Any] = {"generations": generations, "population": population}
@@ -58,59 +54,44 @@ class Trainer:
         self.stages = [
             dataclasses.replace(stage, **counts) for stage in scenario.training.stages_for(scenario.settings)
         ]
+        self._timetable = Timetable(self.stages)
+        check_training(scenario, self.stages)
         self.generation = 0
         """How many have been completed, in all stages."""
         self.champions: dict[str, Genome] = {}
-        self.archive: dict[str, list[Genome]] = {role: [] for role in _archived(self.stages, scenario.training)}
+        self.archive: dict[str, list[Genome]] = {role: [] for role in scenario.training.archived_roles(self.stages)}
         """The best of every generation, for the roles that `Opponents` or an analysis draw on."""
         self.endings: dict[str, str] = {}
         """Why a role's search ended early."""
         self.best: Genome | None = None
         """The best of the latest generation."""
         self.agent_steps, self.seconds = 0, 0.0
-        self._groups = _side_by_side(self.stages)
-        self._underway = self._next_group(after=-1)  # the first has the next turn
+        self._spent: dict[str, int] = {}  # by each role, of its budget
         self._history_hash = ""
         self._options: dict[str, Any] = {"threads": threads, "debug": debug}
-        self._start = {
-            role: [g.adapted(channels_of(scenario, role)) for g in listed] for role, listed in (start or {}).items()
-        }
-        self._wrapped: dict[int, Genome] = {}  # last generation's genomes by their genes, so that none is built twice
-        copies: dict[int, Any] = {}
-        self._fitness = [
-            copy.deepcopy(s.fitness, copies) if hasattr(s.fitness, "save") else s.fitness for s in self.stages
-        ]
-        self._stateful: list[Any] = list(
-            {id(fitness): fitness for fitness in self._fitness if hasattr(fitness, "save")}.values()
-        )
-        self._optimisers: dict[str, Optimiser] = {}
-        self._arenas: dict[str, Arenas] = {}
         self._batch = batch
+        self._arenas: dict[str, Arenas] = {}
+        self._start = {role: _starting_genomes(scenario, role, brains) for role, brains in (start or {}).items()}
+        self._stateful: dict[int, Any] = {
+            id(s.fitness): copy.deepcopy(s.fitness) for s in self.stages if hasattr(s.fitness, "save")
+        }
+        self._populations: dict[str, Population] = {}
         for stage in self.stages:
             self._prepare(stage)
-        for analysis in scenario.training.analyses.values():
-            if hasattr(analysis, "check"):
-                analysis.check(scenario)
 
     @property
     def done(self) -> bool:
-        return not self._underway
+        return not self._timetable.underway
 
     @property
     def stage(self) -> Stage | None:
         """The one that the next generation belongs to."""
-        return None if self.done else self.stages[self._underway[0].number]
+        return None if self.done else self.stages[self._timetable.underway[0].number]
 
     @property
     def planned(self) -> int:
         """How many generations there will be, if no search ends early."""
-        later = [
-            _Underway(n)
-            for group in self._groups
-            if self._underway and group[0] > self._underway[0].number
-            for n in group
-        ]
-        return self.generation + sum(self.stages[s.number].generations - s.age for s in (*self._underway, *later))
+        return self.generation + self._timetable.generations_left
 
     @property
     def digest(self) -> str:
@@ -120,28 +101,33 @@ class Trainer:
 
     def step(self) -> dict[str, Any]:
         """Run one generation, and give its row of the history. If it is interrupted, go on from the last `save`."""
-        started, turn = time.perf_counter(), self._underway[0]
+        if self.done:
+            raise EcotopeError("the training is over. Check `done` before calling step().")
+        started, steps, turn = time.perf_counter(), self.agent_steps, self._timetable.underway[0]
         stage = self.stages[turn.number]
-        optimiser = self._optimisers[stage.role]
-        genomes = self._wrap(stage.role, optimiser.ask())
-        steps = self.agent_steps
-        fitness = self._fitness_of(genomes, self._measure(stage, genomes, Purpose.TRAINING), self._fitness[turn.number])
-        statistics = optimiser.tell(fitness)
+        role, population = stage.role, self._populations[stage.role]
+        genomes = population.genomes()
+        measures = self._measure(stage, genomes, Purpose.TRAINING)
+        fitness = self._fitness(stage, genomes, measures)
+        statistics = population.optimiser.tell(fitness)
+        if population.optimiser.finished:
+            self.endings[role] = population.optimiser.finished
+        statistics |= self._charge(stage, measures)
+
         self.best = genomes[int(fitness.argmax())]
         turn.hall.add(Entry(self.generation, float(fitness.max()), self.best))
-        if stage.role in self.archive:
-            self.archive[stage.role].append(self.best)
-        row = {"generation": self.generation, "stage": turn.number, "role": stage.role, **_summary(genomes, fitness)}
+        if role in self.archive:
+            self.archive[role].append(self.best)
+        row = {"generation": self.generation, "stage": turn.number, "role": role, **_summary(genomes, fitness)}
         self._history_hash = hashlib.sha256(self._history_hash.encode() + fitness.tobytes()).hexdigest()
+
         self.generation += 1
         turn.age += 1
-        if optimiser.finished:
-            self.endings[stage.role] = optimiser.finished
-        if turn.age == stage.generations or optimiser.finished:
-            self.champions[stage.role] = self._champion(turn)
-            self._underway = self._underway[1:] or self._next_group(after=turn.number)
+        if turn.age == stage.generations or role in self.endings:
+            self.champions[role] = self._champion(turn)
+            self._timetable.end_stage(self.endings)
         else:
-            self._underway = [*self._underway[1:], turn]
+            self._timetable.pass_turn()
         self.seconds += time.perf_counter() - started
         return row | {"agent_steps": self.agent_steps - steps} | statistics
 
@@ -162,87 +148,43 @@ class Trainer:
 
     def population(self, role: str) -> list[Genome]:
         """A role's next generation, or its champion if its search has ended."""
-        optimiser = self._optimisers[role]
-        family, channels = self.scenario.brains[role], channels_of(self.scenario, role)
-        return [self.champions[role]] if optimiser.finished else [Genome(family, g, channels) for g in optimiser.ask()]
+        return [self.champions[role]] if role in self.endings else self._populations[role].genomes()
 
     def save(self) -> dict[str, Any]:
         """JSON data from which `restore`, on a trainer made with the same arguments, goes on exactly."""
-        turn, *waiting = self._underway or [_Underway(len(self.stages))]
         return {
-            **{name: getattr(self, name) for name in _PLAIN},
-            "_stage": turn.number,
-            "_age": turn.age,
-            **({"waiting": [[s.number, s.age, s.hall.save()] for s in waiting]} if waiting else {}),
+            **{name: copy.copy(getattr(self, name)) for name in _SAVED_AS_THEY_ARE},
+            **self._timetable.save(),
+            "spent": dict(self._spent),
             "champions": {role: genome.to_data() for role, genome in self.champions.items()},
             "archive": {role: [genome.to_data() for genome in listed] for role, listed in self.archive.items()},
-            "hall": turn.hall.save(),
-            "optimisers": {role: optimiser.save() for role, optimiser in self._optimisers.items()},
-            "fitness": [fitness.save() for fitness in self._stateful],
+            "optimisers": {role: population.optimiser.save() for role, population in self._populations.items()},
+            "fitness": [fitness.save() for fitness in self._stateful.values()],
         }
 
     def restore(self, data: Mapping[str, Any]) -> None:
         def genome(role: str, saved: Any) -> Genome:
             return Genome.from_data(saved, [self.scenario.brains[role]])
 
-        for name in _PLAIN:
+        for name in _SAVED_AS_THEY_ARE:
             setattr(self, name, copy.copy(data[name]))
+        self._timetable.restore(data, genome)
+        self._spent = dict(data.get("spent", {}))
         self.champions = {role: genome(role, saved) for role, saved in data["champions"].items()}
         self.archive = {role: [genome(role, saved) for saved in listed] for role, listed in data["archive"].items()}
-        self._underway = [
-            _Underway(
-                number, age, HallOfFame(Entry(at, value, genome(self.stages[number].role, g)) for at, value, g in hall)
-            )
-            for number, age, hall in ([data["_stage"], data["_age"], data["hall"]], *data.get("waiting", ()))
-            if number < len(self.stages)
-        ]
-        for role, optimiser in self._optimisers.items():
-            optimiser.restore(data["optimisers"][role])
-        for fitness, saved in zip(self._stateful, data["fitness"], strict=True):
+        for role, population in self._populations.items():
+            population.optimiser.restore(data["optimisers"][role])
+        for fitness, saved in zip(self._stateful.values(), data["fitness"], strict=True):
             fitness.restore(saved)
 
     def _prepare(self, stage: Stage) -> None:
-        """Refuse what is wrong, and compile, before any work starts."""
-        scenario, role = self.scenario, stage.role
-        channels = channels_of(scenario, role)
-        if role not in scenario.brains:
-            raise EcotopeError(f'{role!r} has no family to train. Add brains={{"{role}": Dense()}} to the scenario.')
-        if isinstance(stage.fitness, str) and stage.fitness not in scenario.measures_of(role):
-            raise EcotopeError(
-                f"the fitness of {role!r} is an {unknown('measure', stage.fitness, scenario.measures_of(role))}"
-            )
-        if (lives := (stage.population or 1) * max(stage.arenas, _GENOME_WEIGHT)) > scenario.settings.limits.entities:
-            raise EcotopeError(
-                f"a population of {stage.population or 'this size'} in {stage.arenas} arenas each is past the limit. "
-                f"If that is meant, raise limits.entities to {lives:,}."
-            )
-        family: Family = scenario.brains[role]
-        if role not in self._optimisers:
-            family.check(channels)
-            self._optimisers[role] = self._optimiser(stage, family)
-        if repr(stage.set) not in self._arenas:
-            others = {other: [None] for other in scenario.brains}
-            self.arenas(stage.set).seats({**others, role: self.population(role)[:1]})
-
-    def _optimiser(self, stage: Stage, family: Family) -> Optimiser:
-        start = self._start.get(stage.role, [])
-        if wrong := next((genome.family.name for genome in start if genome.family.name != family.name), None):
-            raise EcotopeError(f"{stage.role!r} evolves {family.name} brains, and cannot start from a {wrong} one.")
-        channels, genes = channels_of(self.scenario, stage.role), [genome.genes for genome in start]
-        seed = int(stream(self.seed, zlib.crc32(stage.role.encode())).integers(2**63))
-        if optimiser := (stage.optimiser or type(family).optimiser)(family, channels, stage.population, seed, genes):
-            return optimiser
-        options = next(group for group in self.scenario.settings.values() if isinstance(group, Genetic))
-        return GeneticAlgorithm(family, channels, stage.population or DEFAULT_POPULATION, seed, genes, options)
-
-    def _wrap(self, role: str, generation: Sequence[Any]) -> list[Genome]:
-        family, channels = self.scenario.brains[role], channels_of(self.scenario, role)
-        known = {key: genome for key, genome in self._wrapped.items() if genome.family is family}
-        genomes = [
-            known.get(id(genes)) or known.setdefault(id(genes), Genome(family, genes, channels)) for genes in generation
-        ]
-        self._wrapped = {id(genome.genes): genome for genome in genomes}
-        return genomes
+        """Begin its role's search, and compile, before any work starts."""
+        role, arenas = stage.role, self.arenas(stage.set)
+        if role not in self._populations:
+            self._populations[role] = Population(self.scenario, stage, self.seed, self._start.get(role, []))
+        idle = {other: [None] for other in self.scenario.brains}
+        if not arenas.seats({**idle, role: self.population(role)[:1]})[role]:
+            raise EcotopeError(f"no {role!r} is there to be trained. Spawn at least one in a `setup` system.")
 
     def _measure(self, stage: Stage, genomes: Sequence[Genome], purpose: Purpose) -> Measures:
         training = purpose is Purpose.TRAINING
@@ -273,7 +215,7 @@ class Trainer:
             return [genomes[number] for number in rng.integers(len(genomes), size=count)]
 
         others: dict[str, Any] = {role: listed[0] for role, listed in self._start.items() if listed} | self.champions
-        for waiting in self._underway[1:]:
+        for waiting in self._timetable.underway[1:]:
             if (role := self.stages[waiting.number].role) not in stage.against:
                 others[role] = waiting.hall.last if waiting.age else others.get(role) or newcomers(role)
         for role, how in stage.against.items():
@@ -283,57 +225,38 @@ class Trainer:
         others.pop(stage.role, None)
         return others
 
-    def _fitness_of(self, genomes: Sequence[Genome], measures: Measures, how: Any) -> np.ndarray:
-        fitness = np.array(measures[how].mean(axis=1) if isinstance(how, str) else how(measures), dtype=float)
-        if fitness.shape != (len(genomes),):
-            raise EcotopeError(
-                f"fitness must be one number for each of the {len(genomes)} genomes, not of the shape "
-                f"{fitness.shape}. Each measure is [genome, arena], so reduce it with .mean(axis=1)."
-            )
+    def _fitness(self, stage: Stage, genomes: Sequence[Genome], measures: Measures) -> np.ndarray:
+        how: str | Fitness = self._stateful.get(id(stage.fitness), stage.fitness)
+        advice = " Each measure is [genome, arena], so reduce it with .mean(axis=1)."
+        fitness = as_scores(measures[how].mean(axis=1) if isinstance(how, str) else how(measures), len(genomes), advice)
         unviable = np.array([genome.network is None for genome in genomes])
         lowest = np.fmin.reduce(fitness[~unviable], initial=0.0)
         fitness[unviable] = lowest - (lowest < 0)  # 0, unless that would beat one that lived
         return fitness
 
-    def _champion(self, ended: _Underway) -> Genome:
+    def _charge(self, stage: Stage, measures: Measures) -> dict[str, int]:
+        """Count a generation against the stage's budget, if it has one, and give the history's column for that."""
+        if not (stage.budget and stage.budget.steps):
+            return {}
+        spent = self._spent[stage.role] = self._spent.get(stage.role, 0) + int(measures[stage.budget.counter].sum())
+        if spent >= stage.budget.steps:
+            self.endings[stage.role] = f"it has spent its budget of {stage.budget.steps:,} agent-steps"
+        return {"spent": spent}
+
+    def _champion(self, ended: Underway) -> Genome:
         stage, hall = self.stages[ended.number], ended.hall
         if stage.champion != "rescored":
             return hall.best_ever if stage.champion == "best ever" else hall.last
         finalists = [entry.genome for entry in reversed(hall.entries)]
-        measures = self._measure(stage, finalists, Purpose.RESCORING)
-        fitness = self._fitness_of(finalists, measures, self._fitness[ended.number])
+        fitness = self._fitness(stage, finalists, self._measure(stage, finalists, Purpose.RESCORING))
         return finalists[int(np.nan_to_num(fitness, nan=-np.inf).argmax())]
 
-    def _next_group(self, after: int) -> list[_Underway]:
-        """The next stages that run side by side, without those whose search has ended."""
-        for group in (group for group in self._groups if group[0] > after):
-            if begun := [_Underway(number) for number in group if self.stages[number].role not in self.endings]:
-                return begun
-        return []
 
-
-_PLAIN = ("generation", "endings", "agent_steps", "seconds", "_history_hash")
-
-
-def _side_by_side(stages: Sequence[Stage]) -> list[list[int]]:
-    """The stages' numbers, in groups that take turns."""
-    groups: list[list[int]] = []
-    for number, stage in enumerate(stages):
-        if not stage.alongside:
-            groups.append([])
-        elif not groups or any(stages[other].role == stage.role for other in groups[-1]):
-            raise EcotopeError(f"a stage of {stage.role!r} with alongside=True must follow a stage of another role.")
-        groups[-1].append(number)
-    return groups
-
-
-def _archived(stages: Sequence[Stage], training: Training) -> list[str]:
-    roles = [role for stage in stages for role, how in stage.against.items() if callable(how)]
-    roles += [role for analysis in training.analyses.values() for role in getattr(analysis, "archived", ())]
-    for role in roles:
-        if all(stage.role != role for stage in stages):
-            raise EcotopeError(f"no stage trains {role!r}, so it has no past champions to play. Add a Stage for it.")
-    return roles
+def _starting_genomes(scenario: Scenario, role: str, brains: Any) -> list[Genome]:
+    """Anything that `brains=` takes. A Genome is moved to the role's channels."""
+    channels, listed = channels_of(scenario, role), brains if isinstance(brains, list | tuple) else [brains]
+    moved = [brain.adapted(channels) if isinstance(brain, Genome) else brain for brain in listed]
+    return [genome for genome in as_genomes(scenario, role, moved) if genome] if moved else []
 
 
 def _summary(genomes: Sequence[Genome], fitness: np.ndarray) -> dict[str, Any]:

@@ -35,7 +35,7 @@ def stages(chosen: Settings) -> list[Stage]:
 
 
 def against_scripted(opponent: str, measure: str) -> Trial:
-    """A yardstick that neither side meets in training. Scripted brains steer by the nearest opponent, not by rays."""
+    """A yardstick that neither side meets in training. It keeps the thesis's sight, whatever the settings."""
     return Trial([measure], against={opponent: "scripted"}, set=EPISODE | {f"{opponent}.rays": 0}, ticks=MATCH["ticks"])
 
 

@@ -9,7 +9,7 @@ from importlib.resources import files
 
 from ecotope.brains import Dense
 from ecotope.ecs import Settings, setting, settings
-from ecotope.evolution import CMAES, Cma, Stage, budgeted
+from ecotope.evolution import CMAES, Budget, Cma, Stage
 from ecotope.scenarios import grid_world
 
 
@@ -23,8 +23,8 @@ class Experiment:
 
 def stages(chosen: Settings) -> list[Stage]:
     plan, search = chosen.training, partial(CMAES, options=chosen.cma)
-    stage = Stage("agent", "score", plan.generations, plan.population, plan.worlds, optimiser=search)
-    return budgeted([stage], plan.budget, counter="choices")
+    budget = Budget(plan.budget, counter="choices")
+    return [Stage("agent", "score", plan.generations, plan.population, plan.worlds, optimiser=search, budget=budget)]
 
 
 scenario = grid_world.scenario.extend(

@@ -8,15 +8,15 @@ from importlib.resources import files
 
 from ecotope.brains import Neat
 from ecotope.ecs import Settings
-from ecotope.evolution import Stage, budgeted
+from ecotope.evolution import Budget, Stage
 from ecotope.scenarios import grid_world
 from ecotope.scenarios.grid_world_dense import Experiment
 
 
 def stages(chosen: Settings) -> list[Stage]:
     plan = chosen.training
-    stage = Stage("agent", "score", plan.generations, plan.population, plan.worlds, optimiser=Neat.optimiser)
-    return budgeted([stage], plan.budget, counter="choices")
+    budget = Budget(plan.budget, counter="choices")
+    return [Stage("agent", "score", plan.generations, plan.population, plan.worlds, budget=budget)]
 
 
 scenario = grid_world.scenario.extend(

@@ -12,7 +12,7 @@ import numpy as np
 
 from ecotope.brains import Developmental
 from ecotope.ecs import Settings, setting, settings
-from ecotope.evolution import Genetic, GeneticAlgorithm, Heats, Stage, budgeted
+from ecotope.evolution import Budget, Genetic, GeneticAlgorithm, Heats, Stage
 from ecotope.scenarios import grid_world
 
 EMPTY, WALL, FOOD, POISON = range(4)
@@ -71,14 +71,14 @@ def stages(chosen: Settings) -> list[Stage]:
         generations=plan.explore + plan.refine,
         qualifiers=plan.qualifiers,
     )
-    stage = partial(Stage, "agent", population=plan.population, optimiser=search, rescoring=20)
+    budget = Budget(plan.budget, counter="choices")
+    stage = partial(Stage, "agent", population=plan.population, optimiser=search, rescoring=20, budget=budget)
     fitness = partial(shared_harvest, crowding=plan.crowding)
     heat = [
         stage(partial(fitness, gift=20), plan.explore, arenas=2, ticks=500),
         stage(partial(fitness, gift=2), plan.refine, arenas=3, ticks=1000),
     ]
-    final = stage("score", plan.final, arenas=20, rescoring=400)
-    return budgeted([*heat * plan.heats, final], plan.budget, counter="choices")
+    return [*heat * plan.heats, stage("score", plan.final, arenas=20, rescoring=400)]
 
 
 scenario = grid_world.scenario.extend(

@@ -7,7 +7,10 @@ Each is a setting and starts switched off. A sense that is off still has its inp
 from dataclasses import asdict
 from typing import Any, Literal
 
+import numpy as np
+
 from ecotope import systems
+from ecotope.brains import Scripted
 from ecotope.components import Energy, Kin, Nearest, Rays, Trail, Vigour
 from ecotope.ecs import Settings, System, setting, settings, system
 from ecotope.evolution import Stage, Training, Trial
@@ -15,11 +18,12 @@ from ecotope.scenarios import predator_prey
 from ecotope.scenarios.predator_prey import EPISODE, HUNT
 
 FULL = 120.0
+FIRST_RAY, RAYS = 2, 16  # among the inputs, after the nearest opponent's angle and distance
 
 
 @settings
 class Animal(predator_prey.Animal):
-    rays: int = setting(0, min=0, max=1, doc="1: 16 rays replace the nearest opponent, which scripted brains need")
+    rays: int = setting(0, min=0, max=1, doc="1: 16 rays replace the nearest opponent; train new brains for them")
     kin: int = setting(0, min=0, max=1, doc="1: it also sees the nearest of its own kind")
 
 
@@ -42,6 +46,30 @@ def forget_nearest(nearest: Nearest) -> None:
     nearest.angle = nearest.distance = 0.0
 
 
+def closest_ray(inputs: np.ndarray) -> int:
+    """Counted from the left; -1 if they are off or see nothing."""
+    closest, closeness = -1, 0.0
+    for ray in range(RAYS):
+        if inputs[FIRST_RAY + ray] > closeness:
+            closest, closeness = ray, inputs[FIRST_RAY + ray]
+    return closest
+
+
+def pursue(inputs: np.ndarray, outputs: np.ndarray) -> None:
+    """Turn toward the target, by whichever sight is on."""
+    predator_prey.pursue(inputs, outputs)
+    if (ray := closest_ray(inputs)) >= 0:
+        outputs[0], outputs[1] = ray < RAYS // 2, ray >= RAYS // 2
+
+
+def flee(inputs: np.ndarray, outputs: np.ndarray) -> None:
+    """With rays, hold the threat at the edge of an outermost one."""
+    predator_prey.flee(inputs, outputs)
+    if (ray := closest_ray(inputs)) >= 0:
+        left = ray == 0 or RAYS // 2 <= ray < RAYS - 1
+        outputs[0], outputs[1] = left, not left
+
+
 def senses(role: str, opponent: str) -> list[System]:
     return [
         systems.see_rays.on(role).using(targets=opponent).every(f"{role}.rays"),
@@ -51,7 +79,7 @@ def senses(role: str, opponent: str) -> list[System]:
 
 
 # Prey learn against the scripted pursuer, so that their figures do not depend on how well the predators learnt.
-# Scripted brains steer by the nearest opponent, so they must not be given rays.
+# It keeps the thesis's sight, whichever the evolved predators have.
 FLIGHT: dict[str, Any] = {
     "against": {"predator": "scripted"},
     "set": EPISODE | {"appetite.period": 0, "predator.rays": 0},
@@ -81,6 +109,10 @@ scenario = predator_prey.scenario.extend(
         "stamina": Stamina(step=0, most=FULL, full=FULL),
         "curiosity": systems.Curiosity(reward=0),
         "training": Lessons(),
+    },
+    champions={
+        role: {**predator_prey.scenario.champions[role], "scripted": Scripted(rule)}
+        for role, rule in (("predator", pursue), ("prey", flee))
     },
     measures={"regions": "trail.regions"},
     training=Training(

@@ -1,7 +1,6 @@
 """The grid world's other searches, and the budget that they are compared under."""
 
 import json
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,13 +10,13 @@ from ecotope.brains import Dense, Developmental
 from ecotope.ecs import EcotopeError
 from ecotope.evolution import (
     CMAES,
+    Budget,
     Genetic,
     GeneticAlgorithm,
     Heats,
-    Novelty,
     Stage,
     Trainer,
-    budgeted,
+    Training,
     evaluate,
     train,
 )
@@ -106,13 +105,10 @@ def test_a_budget_counts_the_engines_steps_and_resumes_exactly():
     assert len(whole.history) > 3 and trainer.digest == whole.digest and "budget" in trainer.endings["agent"]
 
 
-def test_a_budget_refuses_what_it_cannot_meter():
-    stage = Stage("agent", "score", optimiser=CMAES)
-    for wrong in replace(stage, optimiser=None), replace(stage, role="prey"), replace(stage, fitness=Novelty("x")):
-        with pytest.raises(EcotopeError, match="one role"):
-            budgeted([wrong, stage], 10, "choices")
-    with pytest.raises(EcotopeError, match="unknown measure 'steps'"):
-        budgeted([stage], 10, "steps")[0].fitness({"score": np.ones((1, 1))})
+def test_a_budget_ends_the_default_search_and_skips_its_later_stages():
+    stages = [Stage("agent", "score", 1000, 30, budget=Budget(50_000, "choices")), Stage("agent", "score")]
+    *_, before, last = train(grid_world.scenario.extend(training=Training(stages, held_out=1))).history
+    assert last["stage"] == 0 and before["spent"] < 50_000 <= last["spent"]
 
 
 @pytest.mark.parametrize(("share", "pairs"), [(0, 0), (0.3, 6), (1, 20)])

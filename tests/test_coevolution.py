@@ -136,7 +136,7 @@ BOTH = stage("predator", 1), stage("prey", 1)
         (lambda: trained_by(BOTH[0], analyses={"games": GAMES}), "no stage trains 'prey'"),
         (lambda: trained_by(*BOTH, analyses={"games": dataclasses.replace(GAMES, measure="meal")}), "mean 'meals'"),
         (lambda: trained_by(*BOTH, analyses={"games": dataclasses.replace(GAMES, set={"prey.sped": 1})}), "prey.speed"),
-        (lambda: dataclasses.replace(GAMES, arenas=1), "2 or more"),
+        (lambda: dataclasses.replace(GAMES, arenas=1), "from 2 to"),
         (lambda: dataclasses.replace(GAMES, columns="predator"), "needs two roles"),
         (lambda: PastAndPresent(1.5), "from 0 to 1"),
     ],
@@ -146,12 +146,22 @@ def test_a_bad_plan_is_refused_before_training(make, message):
         Trainer(make())
 
 
-def test_the_yardsticks_of_the_race_are_not_blinded_by_rays():
+def test_the_shipped_champions_meet_yardsticks_that_can_see():
     """Against a pursuer that can see, motionless prey are nearly all eaten; a fleer that can see is hard to catch."""
     assert evaluate(RACE, {"prey": None}, 20).measures["survival"].mean < 0.3
     shipped = evaluate(RACE, episodes=40, seed=5).measures
     assert 0.7 < shipped["meals"].mean < 2.2
     assert shipped["survival"].mean > 0.35
+
+
+def test_scripted_brains_steer_by_rays_when_those_are_on():
+    def meals(prey, rays):
+        arenas = Arenas(RACE.set(predator_prey.EPISODE | {"predator.rays": rays, "prey.rays": rays}))
+        return arenas.play({"predator": "scripted", "prey": prey}, {}, np.arange(40), ticks=600)["predator"]["meals"]
+
+    on_motionless = meals(None, rays=1).mean()
+    assert on_motionless == pytest.approx(meals(None, rays=0).mean(), rel=0.02)
+    assert meals("scripted", rays=1).mean() < 0.65 * on_motionless
 
 
 @pytest.mark.parametrize("page", ["arms-race.md", "future-work.md"])

@@ -3,9 +3,24 @@ import json
 import numpy as np
 import pytest
 
-from ecotope.brains import Genome
-from ecotope.ecs import EcotopeError
-from ecotope.evolution import Arenas, Stage, Trainer, Training, score, train
+from ecotope import systems
+from ecotope.brains import Dense, Genome, Neat
+from ecotope.components import Brain, Moves
+from ecotope.ecs import EcotopeError, Scenario
+from ecotope.evolution import (
+    CMAES,
+    Arenas,
+    Budget,
+    Cma,
+    GeneticAlgorithm,
+    Novelty,
+    Stage,
+    Trainer,
+    Training,
+    Trial,
+    score,
+    train,
+)
 from ecotope.evolution.champions import Entry, HallOfFame
 from ecotope.scenarios import grid_world, predator_prey
 from ecotope.systems.brain import as_genomes
@@ -101,6 +116,7 @@ def test_the_hall_of_fame_keeps_the_latest_and_the_highest():
     [
         ("scor", "Did you mean 'score'"),
         (lambda measures: measures["score"], r"one number for each of the 6 genomes"),
+        (lambda measures: measures, r"one number for each of the 6 genomes"),
         (lambda measures: np.where(np.arange(6) == 4, np.nan, 1), "genome 4 of generation 0 has the fitness nan"),
     ],
 )
@@ -113,3 +129,66 @@ def test_bad_fitness_is_named(fitness, message):
 def test_a_population_past_the_limit_is_refused_before_it_is_made():
     with pytest.raises(EcotopeError, match=r"raise limits\.entities to 50,000,000"):
         Trainer(GRID, population=1_000_000)
+
+
+def planned(*stages, **options):
+    return GRID.extend(training=Training(stages or Stage("agent", "score"), **options))
+
+
+def staged(fitness="score", **options):
+    return planned(Stage("agent", fitness, **options))
+
+
+def mindful(*components):
+    return Scenario(
+        kinds={"agent": [Brain, *components]},
+        systems=[systems.think],
+        measures={"alive": "alive"},
+        brains={"agent": Dense()},
+        training=Training(Stage("agent", "alive")),
+    )
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: "grid-world", "takes a Scenario, not a str"),
+        (lambda: GRID.extend(remove=[systems.think]), "is never used"),
+        (lambda: mindful(), "has no outputs"),
+        (lambda: mindful(Moves), "Spawn at least one"),
+        (lambda: GRID.extend(training=Training([])), "needs a Stage"),
+        (lambda: GRID.extend(training=Training(Stage("agent", "score"), Stage("agent", "score"))), "in one list"),
+        (lambda: planned(held_out=0), "`held_out` must be a whole number"),
+        (lambda: planned(trials={"agnet": Trial()}), "Did you mean 'agent'"),
+        (lambda: planned(trials={"agent": Trial("scor")}), "trial of 'agent' .* Did you mean 'score'"),
+        (lambda: planned(trials={"agent": Trial(set={"food.cont": 1})}), "Did you mean 'food.count'"),
+        (lambda: planned(Stage("agent", "score", 1, 10), Stage("agent", "score", 1, 20)), "change the population"),
+        (lambda: planned(Stage("agent", "score"), Stage("agent", "score", optimiser=CMAES)), "change the optimiser"),
+        (lambda: staged(["score"]), "is a measure's name"),
+        (lambda: staged(Novelty), "is a measure's name"),
+        (lambda: staged(lambda genome, config: 0), "is a measure's name"),
+        (lambda: staged(optimiser=Cma()), "is called with"),
+        (lambda: staged(generations=None), "`generations` must be a whole number"),
+        (lambda: staged(ticks=0), "`ticks` must be a whole number"),
+        (lambda: staged(against="scripted"), "`against` is"),
+        (lambda: staged(against={"shark": None}), "unknown role 'shark'"),
+        (lambda: staged(budget=1000), "is Budget"),
+        (lambda: staged(budget=Budget(1000, "steps")), "unknown measure 'steps'"),
+    ],
+)
+def test_a_slip_in_the_plan_is_named_before_the_first_generation(make, message):
+    with pytest.raises(EcotopeError, match=message):
+        Trainer(make(), debug=True)
+
+
+def test_the_genetic_algorithm_named_in_a_stage_has_its_usual_size_and_the_scenarios_settings():
+    scenario = staged(optimiser=GeneticAlgorithm, arenas=np.int64(1)).extend(brains={"agent": Neat()})
+    assert len(Trainer(scenario, debug=True).population("agent")) == 100
+    with pytest.raises(EcotopeError, match="too small for 100 elites"):
+        Trainer(scenario.set({"genetic.elites": 100}), debug=True)
+
+
+def test_training_starts_from_one_brain_or_a_list_however_they_are_given():
+    (genome,) = as_genomes(GRID, "agent", "run2")
+    for brains in genome, [genome], "run2", GRID.champions["agent"]["run2"]:
+        assert Trainer(GRID, start={"agent": brains}).population("agent")[0].genes == genome.genes

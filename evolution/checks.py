@@ -1,0 +1,78 @@
+"""Refusing a training that does not fit its scenario, before any time is spent on it."""
+
+import logging
+from collections.abc import Iterable, Sequence
+
+from ..ecs import EcotopeError, Scenario, unknown
+from ..systems.brain import as_genomes, channels_of, think
+from .stages import Conditions, Stage
+
+_GENOME_WEIGHT = 50  # a genome takes about the memory of this many entities
+_log = logging.getLogger("ecotope")
+
+
+def check_training(scenario: Scenario, stages: Sequence[Stage]) -> None:
+    firsts: dict[str, Stage] = {}
+    for stage in stages:
+        if stage.role not in firsts:
+            _check_role(scenario, stage.role)
+        _check_stage(scenario, stage, firsts.setdefault(stage.role, stage))
+    for role, trial in scenario.training.trials.items():
+        if role not in scenario.kinds:
+            raise EcotopeError(f"there is a trial for an {unknown('kind', role, scenario.kinds)}")
+        _check_measures(scenario, role, "trial", trial.measures)
+        _check_conditions(scenario, trial)
+    for analysis in scenario.training.analyses.values():
+        if hasattr(analysis, "check"):
+            analysis.check(scenario)
+    for role in scenario.training.archived_roles(stages):
+        if role not in firsts:
+            raise EcotopeError(f"no stage trains {role!r}, so it has no past champions to play. Add a Stage for it.")
+
+
+def _check_role(scenario: Scenario, role: str) -> None:
+    channels = channels_of(scenario, role)
+    if role not in scenario.brains:
+        raise EcotopeError(f'{role!r} has no family to train. Add brains={{"{role}": Dense()}} to the scenario.')
+    if think not in scenario.systems:
+        raise EcotopeError(
+            f"the brain of {role!r} is never used. Put `ecotope.systems.think` in the scenario's systems, after those "
+            "that fill its sensors."
+        )
+    if not channels.outputs:
+        raise EcotopeError(f"the brain of {role!r} has no outputs. Give the kind a component declared with @actuator.")
+    if not channels.inputs:
+        _log.warning("the brain of %r has no inputs, as none of its components is declared with @sensor.", role)
+
+
+def _check_stage(scenario: Scenario, stage: Stage, first: Stage) -> None:
+    if isinstance(stage.fitness, str):
+        _check_measures(scenario, stage.role, "fitness", [stage.fitness])
+    if stage.budget:
+        _check_measures(scenario, stage.role, "budget", [stage.budget.counter])
+    _check_conditions(scenario, stage)
+    for name in "population", "optimiser":
+        if getattr(stage, name) not in (None, getattr(first, name)):
+            raise EcotopeError(
+                f"a later stage of {stage.role!r} cannot change the {name}, as the search goes on from its first "
+                f"stage. Leave `{name}` out, or train on in a new run with `ecotope train --from`."
+            )
+    if (lives := (stage.population or 1) * max(stage.arenas, _GENOME_WEIGHT)) > scenario.settings.limits.entities:
+        raise EcotopeError(
+            f"a population of {stage.population or 'this size'} in {stage.arenas} arenas each is past the limit. "
+            f"If that is meant, raise limits.entities to {lives:,}."
+        )
+
+
+def _check_measures(scenario: Scenario, role: str, user: str, names: Iterable[str]) -> None:
+    known = scenario.measures_of(role)
+    for name in names:
+        if name not in known:
+            advice = "" if known else ' Give the scenario measures={"name": "component.field"}.'
+            raise EcotopeError(f"the {user} of {role!r} names an {unknown('measure', name, known)}{advice}")
+
+
+def _check_conditions(scenario: Scenario, conditions: Conditions) -> None:
+    scenario.settings.override(conditions.set)
+    for role, brains in conditions.against.items():
+        as_genomes(scenario, role, None if callable(brains) else brains)

@@ -1,0 +1,38 @@
+"""One role's search, whose genes are handed out as whole genomes."""
+
+import zlib
+from collections.abc import Sequence
+
+from ..brains import Genome, Optimiser
+from ..brains.search import stream
+from ..ecs import EcotopeError, Scenario
+from ..systems.brain import channels_of
+from .genetic import Genetic, GeneticAlgorithm
+from .stages import Stage
+
+
+class Population:
+    """It is begun by the role's first stage, and goes on through the later ones."""
+
+    def __init__(self, scenario: Scenario, stage: Stage, seed: int, start: Sequence[Genome]) -> None:
+        role = stage.role
+        self._family, self._channels = family, channels = scenario.brains[role], channels_of(scenario, role)
+        self._latest: dict[int, Genome] = {}
+        family.check(channels)
+        if wrong := next((genome.family.name for genome in start if genome.family.name != family.name), None):
+            raise EcotopeError(f"{role!r} evolves {family.name} brains, and cannot start from a {wrong} one.")
+
+        own_seed = int(stream(seed, zlib.crc32(role.encode())).integers(2**63))
+        arguments = family, channels, stage.population, own_seed, [genome.genes for genome in start]
+        begin = stage.optimiser or type(family).optimiser
+        chosen = None if begin is GeneticAlgorithm else begin(*arguments)
+        genetic = next(group for group in scenario.settings.values() if isinstance(group, Genetic))
+        self.optimiser: Optimiser = chosen or GeneticAlgorithm(*arguments, genetic)
+
+    def genomes(self) -> list[Genome]:
+        """The current generation. Genes that live on keep their `Genome`, so that no network is built twice."""
+        generation, earlier = self.optimiser.ask(), self._latest
+        self._latest = {
+            id(genes): earlier.get(id(genes)) or Genome(self._family, genes, self._channels) for genes in generation
+        }
+        return [self._latest[id(genes)] for genes in generation]
