@@ -2,7 +2,8 @@
 
 import re
 
-from ecotope.brains.neat.config import DEFAULT, KEYS
+from ecotope.brains.neat.config import DEFAULT
+from ecotope.brains.neat.keys import KEYS
 from ecotope.brains.protocol import Channels
 
 CHANNELS = Channels(("a", "b", "c"), ("x", "y"))

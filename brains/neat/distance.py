@@ -42,7 +42,8 @@ class _Genes:
         place[keys] = np.arange(len(keys))
         places = place[self._keys]
         theirs = np.flatnonzero(places >= 0)
-        theirs = theirs[np.argsort(places[theirs], kind="stable")]  # bincount adds in the order given
+        narrow = places[theirs].astype(np.min_scalar_type(len(keys)))  # numpy sorts narrow ints in linear time
+        theirs = theirs[np.argsort(narrow, kind="stable")]  # bincount adds in the order given
         ours, owners = places[theirs], self._owners[theirs]
         gaps = np.zeros(len(theirs))
         for at, (own, all_) in enumerate(zip(attributes, self._attributes, strict=True)):

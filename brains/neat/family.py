@@ -113,8 +113,7 @@ class Neat(Family):
     def graph(self, genes: Genome, channels: Channels, state: np.ndarray | None = None) -> Graph:
         """Only a recurrent brain keeps signals to show."""
         slots, computed = network.wiring(genes)
-        live = state is not None and not genes.feed_forward
-        signals = {key: float(state[slot]) for key, slot in slots.items()} if state is not None and live else {}
+        signals = {} if state is None or genes.feed_forward else {key: float(state[at]) for key, at in slots.items()}
         nodes = [Node(-1 - at, "input", name, signal=signals.get(-1 - at)) for at, name in enumerate(channels.inputs)]
         nodes += [
             Node(key, "hidden", activation, used=key in slots, signal=signals.get(key))

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...ecs import EcotopeError
-from .config import GENOME, KEYS, Rules
+from .config import Rules
 from .genes import Genome
+from .keys import GENOME, KEYS
 
 try:
     import neat

@@ -4,6 +4,7 @@ import contextlib
 import gc
 import random
 import statistics
+import types
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -13,6 +14,8 @@ from ..search import Search
 from .distance import Distances
 from .genes import Genome, to_data
 from .library import Counter, drawing_from, found, freeze, neat, thaw
+
+_NO_CYCLE_CHECK = types.SimpleNamespace(feed_forward=False)  # all that crossover reads of its config
 
 
 @contextlib.contextmanager
@@ -34,6 +37,10 @@ class _Member(neat.DefaultGenome):
 
     def distance(self, other: Any, config: Any) -> float:
         return config.table.between(self, other)
+
+    def configure_crossover(self, first: Any, second: Any, config: Any) -> None:
+        """A child has only connections that its fitter parent has, so the slow search for cycles would find none."""
+        super().configure_crossover(first, second, _NO_CYCLE_CHECK)
 
 
 class _Table:
