@@ -1,5 +1,6 @@
 """A scenario: everything that makes up one kind of world."""
 
+import copy
 import dataclasses
 import inspect
 import itertools
@@ -77,12 +78,9 @@ class Scenario:
         object.__setattr__(self, "space", self.settings.get("space"))
         object.__setattr__(self, "brains", {kind: self.settings[f"{kind}_brain"] for kind in self.brains})
         self._check_names()
-        self._check_starting_places()
         bind(self, [*self.setup, *self.systems])
         check_series(self)
-        for check in self.checks:
-            if problem := check(self.settings):
-                raise EcotopeError(problem)
+        self._check_values()
 
     def world(self, seed: int = 0, *, set: Mapping[str, Any] | None = None, **options: Any) -> World:
         """A world that has been set up. `set` overrides settings; see `World` for the options."""
@@ -96,8 +94,9 @@ class Scenario:
             return self
         changed = self.settings.override(changes)
         brains = {kind: changed[f"{kind}_brain"] for kind in self.brains}
-        scenario = dataclasses.replace(self, settings=changed, space=changed.get("space"), brains=brains)
-        vars(scenario)["plans"] = self.plans  # values are data to the compiled code
+        scenario = copy.copy(self)  # values are data to the compiled code, so it shares `rows` and `plans`
+        vars(scenario).update(settings=changed, space=changed.get("space"), brains=brains, plans=self.plans)
+        scenario._check_values()
         return scenario
 
     def scaled(self, factor: float) -> "Scenario":
@@ -191,12 +190,15 @@ class Scenario:
             groups[name_of(cls)] = cls()
         return Settings(groups)
 
-    def _check_starting_places(self) -> None:
+    def _check_values(self) -> None:
         for kind, rows in self.rows.items():
             if self.space and Position in rows.components:
                 start = rows.components[Position].defaults
                 if not (0 <= start.x < self.space.width and 0 <= start.y < self.space.height):
                     raise at_caller(f"the kind {kind!r} starts at {start}, outside the space. Start it inside.")
+        for check in self.checks:
+            if problem := check(self.settings):
+                raise EcotopeError(problem)
 
     def _check_names(self) -> None:
         for name in (*self.kinds, *self.layers, *self.settings):
