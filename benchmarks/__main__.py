@@ -5,7 +5,18 @@ import importlib
 
 from .harness import HEAD
 
-PARTS = ["models", "grid", "neuroevolution", "crowds", "interfaces", "rendering", "commands", "operations", "awkward"]
+PARTS = [
+    "models",
+    "grid",
+    "neuroevolution",
+    "crowds",
+    "interfaces",
+    "rendering",
+    "commands",
+    "operations",
+    "awkward",
+    "verbs",
+]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -97,10 +97,7 @@ class Columns:
 
     def kill(self, which: Any) -> None:
         """Kill those picked by a mask or by row numbers."""
-        table = getattr(self._world._storage.root(self._arena), f"kind_{self._kind}")
-        for id in self._rows["id"][which].ravel().tolist():
-            if entity := table.get(id):
-                entity.kill()
+        self._world._storage.kill(self._kind, self._rows["id"][which], self._arena)
 
 
 def refuse_nan(rows: np.ndarray, placements: Iterable[Placement], culprit: str) -> None:

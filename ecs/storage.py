@@ -151,6 +151,14 @@ class Storage:
         finally:
             report[:] = seats[:] = 0
 
+    def kill(self, kind: str, ids: np.ndarray, arena: int) -> None:
+        table, ids = getattr(self.root(arena), f"kind_{kind}"), np.ascontiguousarray(ids, np.int64)
+        table._report, table._report_seats = ids.ctypes.data, ids.size
+        try:
+            self.do(Op.KILL, arena)
+        finally:
+            table._report = table._report_seats = 0
+
     def _point(self, part: str, member: str, values: np.ndarray, per_arena: bool) -> None:
         stride = values[0].nbytes if per_arena else 0
         self.column(part, member)[:] = values.ctypes.data + stride * np.arange(self.count)
@@ -190,7 +198,7 @@ def _starting_header(plan: Plan, scenario: "Scenario") -> np.ndarray:
     header = plan.layout.blank()
     root = plan.layout.root(header.ctypes.data, header.ctypes.data)
     root._fresh, root._last_row = 1, 2**62
-    root._limit, root._cell_limit = scenario.settings.limits.entities, scenario.settings.limits.cells
+    root._limit = scenario.settings.limits.entities
     values = {
         part: _fields(scenario.settings[part.removeprefix("settings_")]) for part in plan.layout.named("settings_")
     }

@@ -20,8 +20,9 @@ class Op(enum.IntEnum):
     GATHER = 4  # copy the rows out to `Kind._report`
     SCATTER = 5  # and back in
     REPORT = 6  # copy out the founders' last rows
-    CLEAR = 7  # free the blobs
-    RELEASE = 8  # free everything
+    KILL = 7  # those whose ids lie at `Kind._report`; no row moves
+    CLEAR = 8  # free the blobs
+    RELEASE = 9  # free everything
 
 
 def indent(lines: Iterable[str], depth: int = 1) -> list[str]:
@@ -79,7 +80,7 @@ def chores(layout: Layout) -> list[str]:
         f">= {Op.CLEAR}": [f"{table}._release_blobs()" for table in with_blobs],
         f"== {Op.RELEASE}": free,
     }
-    lines = []
+    lines = [f"if op == {Op.KILL}:", *indent([*(f"{table}._kill_listed()" for table in tables), "return"])]
     for table in placed:  # numpy's writes are taken in before a table leaves the block that it sees
         wanted = f"op == {Op.REFIT} or (op < {Op.REFIT} and {table}._nursery != {table}._rows)"
         lines += [f"if {table}._adopted and ({wanted}):", f"    {table}._refit()"]

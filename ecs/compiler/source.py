@@ -97,7 +97,8 @@ class _Writer:
 
     def _any_effects(self, call: Call) -> Effects:
         indexed = [part for _, part in call.wanted("kind") if hasattr(self.layout.parts[part].view, "_prepare")]
-        return _EVERYTHING | {Effect("use", part, what) for part in indexed for what in ("index", "order")}
+        services = {Effect("use", part, what) for part in indexed for what in ("index", "order")}
+        return _EVERYTHING | services | {Effect("use", part, "no dead") for _, part in call.wanted("kind")}
 
     def _emit(self, *lines: str) -> None:
         self.phases[-1].lines += lines
@@ -132,15 +133,17 @@ class _Writer:
         effects = frozenset().union(*(self.effects[call] for call in group))
         first, table = group[0], f"root.kind_{group[0].kind}"
         counts_cells = not _independent(effects) and self._asks_for_empty_cells(first)
-        before = [f"root.{part}._mirror(root.{part[7:]})" for p, part in first.wanted("kind", "layer") if p.before]
+        before = ["commit(root, True)"] if _uses(effects, "no dead") else []
+        before += [f"root.{part}._mirror(root.{part[7:]})" for p, part in first.wanted("kind", "layer") if p.before]
         indexed = sorted(effect.owner for effect in effects if (effect.mode, effect.what) == ("use", "index"))
         before += [f"root.{part}._prepare({Effect('use', part, 'order') in effects})" for part in indexed]
         before.append(f"root._tracked = {' | '.join(f'root.{part}._bit' for part in indexed) or 0}")
         after = ["if root._changed:", "    commit(root, False)"] if _uses(effects, "commit") else []
         if counts_cells:
-            before.append("root.space._start_counting()")
-            before += [f"root.kind_{kind}._count_occupants()" for kind in self.layout.placed]
-            after.insert(0, "root.space._counting = 0")
+            placed = [f"root.kind_{kind}" for kind in self.layout.placed]
+            before.append(f"root.space._start_counting({' + '.join(['0', *(f'{kind}._living' for kind in placed)])})")
+            before += [f"{kind}._count_occupants()" for kind in placed]
+            after.insert(0, "root.space._occupancy.counting = 0")
         self._emit(f"# {', '.join(call.system.name for call in group)}")
         if first.kind is None:
             self._emit(*_when_due(first, [*before, *self._calls(group), *after]))

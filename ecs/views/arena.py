@@ -27,7 +27,6 @@ class Arena(View):
     _tick_key = Slot()
     _serial = Slot()  # the last id given out
     _limit = Slot(fixed=True)  # the most entities of one kind
-    _cell_limit = Slot(fixed=True)
     _steps = Slot()  # agent-steps so far
     _cause = Slot(what="cause")  # which system is running, for the record of births and deaths
     _changed = Slot()  # a birth or death awaits `Kind._settle`

@@ -4,6 +4,7 @@ from typing import Any
 
 from .buffers import Buffer
 from .memory import fill_bytes, halves, words
+from .occupancy import Occupancy
 from .spatial import SPACE_SETTING, Space, SpatialKind, own_row
 from .view import Fault, Part, Slot, effect, locate, out_of_line, rare
 
@@ -16,8 +17,7 @@ class GridView(Space):
 
     width = Slot(locked=SPACE_SETTING, fixed=True)
     height = Slot(locked=SPACE_SETTING, fixed=True)
-    _counting = Slot()
-    _occupants = Part(Buffer)
+    _occupancy = Part(Occupancy)
 
     def contains(self, place: Any) -> bool:
         x, y = locate(place)
@@ -33,23 +33,21 @@ class GridView(Space):
         x, y = locate(place)
         if self.wrap:
             x, y = self._fit(x, y)
-        return self.contains((x, y)) and self._counts()[y * self.width + x] == 0
+        return self.contains((x, y)) and self._occupants(y * self.width + x) == 0
 
     @effect("write", "cells")
     def random_empty_cell(self) -> tuple[int, int]:
-        occupants = self._counts()
-        for _ in range(32):
+        for _ in range(max(32, self.width * self.height // 16)):  # by then a look at all cells costs no more
             x, y = self.random_place()
-            if occupants[y * self.width + x] == 0:
+            if self._occupants(y * self.width + x) == 0:
                 return x, y
         return self._rare_empty_cell()
 
     @rare
     def _rare_empty_cell(self) -> tuple[int, int]:
-        occupants = self._counts()
         seen = chosen = 0
         for cell in range(self.width * self.height):
-            if occupants[cell] == 0:
+            if self._occupants(cell) == 0:
                 seen += 1
                 if self._arena._random.integer(seen) == 0:
                     chosen = cell
@@ -57,21 +55,17 @@ class GridView(Space):
             raise Fault("the grid has no empty cell left. Make it larger, or put fewer things on it.")
         return chosen % self.width, chosen // self.width
 
-    def _counts(self) -> Any:
-        if not self._counting:
+    def _occupants(self, cell: int) -> int:
+        if not self._occupancy.counting:
             raise Fault("empty cells are known only to a @system, or a function that it calls.")
-        return halves(self._occupants.address)
+        return self._occupancy.at(cell)
 
-    def _start_counting(self) -> None:
-        if self.width * self.height > self._arena._cell_limit:
-            raise Fault("the grid has too many cells to keep track of the empty ones. Raise limits.cells.")
-        size = 4 * self.width * self.height
-        fill_bytes(self._occupants.reserve(size), 0, size)
-        self._counting = 1
+    def _start_counting(self, entities: int) -> None:
+        self._occupancy.start(self.width * self.height, entities)
 
     def _occupy(self, x: int, y: int, change: int) -> None:
-        if self._counting:
-            halves(self._occupants.address)[y * self.width + x] += change
+        if self._occupancy.counting:
+            self._occupancy.add(y * self.width + x, change)
 
     def _fit(self, x: int, y: int) -> tuple[int, int]:
         return (x, y) if self.contains((x, y)) else self._bring_in(x, y)
@@ -94,13 +88,20 @@ class GridView(Space):
         return x, y
 
 
+def _push(heads: Any, links: Any, backs: Any, bucket: int, row: int) -> None:
+    following = heads[bucket]
+    heads[bucket], links[row], backs[row] = row, following, -1 - bucket
+    backs[following] = row
+
+
 class GridKind(SpatialKind):
     """Cells hash to buckets, so a huge empty grid costs nothing. An entry is a row's number, and -1 ends a chain."""
 
     _mask = Slot()
     _exact = Slot()  # whether every cell has a bucket of its own
-    _heads = Part(Buffer)
-    _links = Part(Buffer)
+    _heads = Part(Buffer)  # for each bucket, its first row
+    _links = Part(Buffer)  # for each row, the next
+    _backs = Part(Buffer)  # a spare; then for each row, the one before it, or else -1 - its bucket
     _first_reach = 2.0
     _square = True
     _blurred = False
@@ -205,49 +206,46 @@ class GridKind(SpatialKind):
         used = min(buckets, cells)
         heads, links = halves(self._heads.reserve(4 * used + 4)), halves(self._links.reserve(4 * self._count))
         fill_bytes(self._heads.address, 255, 4 * used)
-        rows = self._rows
+        heads[used] = -1
+        rows, backs = self._rows, halves(self._backs.reserve(4 * self._count + 4) + 4)
         for row in range(self._count - 1, -1, -1):
             entity = self._entity(rows, row * self._stride)
             bucket = (entity.position._y * width + entity.position._x) & (buckets - 1)
             bucket = used + (bucket - used) * entity._alive  # the dead go to a spare one
-            links[row] = heads[bucket]
-            heads[bucket] = row
+            _push(heads, links, backs, bucket, row)
 
     def _moved(self, address: int, old_x: int, old_y: int) -> None:
         entity = self._entity(address)
-        if self._space._counting and entity._alive:
+        if self._space._occupancy.counting and entity._alive:
             self._space._occupy(old_x, old_y, -1)
             entity._appear(True)
         if self._follows(address) and entity._alive:
-            self._relink(address, self._bucket(old_x, old_y))
+            self._relink(address)
 
     @out_of_line
-    def _relink(self, address: int, old_bucket: int) -> None:
-        row, position = self._unlink(address, old_bucket), self._entity(address).position
-        bucket = self._bucket(position._x, position._y)
-        halves(self._links.address)[row] = halves(self._heads.address)[bucket]
-        halves(self._heads.address)[bucket] = row
+    def _relink(self, address: int) -> None:
+        row, position = self._unlink(address), self._entity(address).position
+        heads, links, backs = self._chains()
+        _push(heads, links, backs, self._bucket(position._x, position._y), row)
         if self._tree.built:
             self._tree.move(row, float(position._x), float(position._y))
 
-    def _unlink(self, address: int, bucket: int) -> int:
-        row, links = self._row_at(address), self._links.address
-        link = self._heads.address + 4 * bucket
-        while halves(link)[0] != row:
-            if halves(link)[0] < 0:  # numpy moved it, unknown to the index
-                self._outdate()
-                return row
-            link = links + 4 * halves(link)[0]
-        halves(link)[0] = halves(links)[row]
+    def _chains(self) -> tuple[Any, Any, Any]:
+        return halves(self._heads.address), halves(self._links.address), halves(self._backs.address + 4)
+
+    def _unlink(self, address: int) -> int:
+        row, (heads, links, backs) = self._row_at(address), self._chains()
+        back, following = backs[row], links[row]
+        (links if back >= 0 else heads)[max(back, -1 - back)] = following
+        backs[following] = back
         return row
 
     def _forget(self, address: int) -> None:
         """The chain that is left is the one that a rebuild would make."""
         state = self._index_state
         if self._follows(address):
-            position = self._entity(address).position
             self._index_state = state
-            row = self._unlink(address, self._bucket(position._x, position._y))
+            row = self._unlink(address)
             if self._tree.built:
                 self._tree.forget(row)
 

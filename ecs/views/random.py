@@ -66,7 +66,7 @@ def _normal_on_edge(stream: int, x: float, layer: int) -> tuple[int, float]:
     return stream, x
 
 
-_nth = by_type(lambda things, number: things._nth(number), lambda things, number: things[number])
+_choose = by_type(lambda things, rng: things._choose(rng), lambda things, rng: things[rng.integer(len(things))])
 
 
 class Random(View):
@@ -105,7 +105,7 @@ class Random(View):
 
     def choice(self, things: Any) -> Any:
         """One of an array's or a tuple's values, or of a query's or a kind's entities."""
-        return _nth(things, self.integer(len(things)))
+        return _choose(things, self)
 
     def normal(self, mean: float = 0.0, sigma: float = 1.0) -> float:
         """A normally distributed float."""

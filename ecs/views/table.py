@@ -46,14 +46,18 @@ class Kind(InArena, Sequence):
     @effect("read", "alive")
     def get(self, id: int) -> Any:
         """The living entity with this id, or None."""
-        low, high = 0, self._count
+        if self._count == 0 or not 0 < id <= self._item(self._count - 1)._id:
+            return None
+        # Ids rise by at least 1 from row to row. Where they have no gaps, these bounds meet.
+        low = max(self._count - 1 - (self._item(self._count - 1)._id - int(id)), 0)
+        high = min(int(id) - self._item(0)._id, self._count - 1)
         while low < high:
             middle = (low + high) >> 1
             if self._item(middle)._id < id:
                 low = middle + 1
             else:
                 high = middle
-        if low < self._count and self._item(low)._id == id and self._item(low)._alive:
+        if self._item(low)._id == id and self._item(low)._alive:
             return self._item(low)
         return None
 
@@ -72,14 +76,14 @@ class Kind(InArena, Sequence):
         child._appear(True)
         return child
 
-    def _nth(self, number: int) -> Any:
-        """Counted among the living, so that the hidden dead cannot change the result."""
-        row = number
-        if self._living != self._count:
-            row = self._seek(0)
-            for _ in range(number):
-                row = self._seek(row + 1)
-        return self._item(row)
+    @effect("read", "alive")
+    @effect("use", "no dead")
+    def _choose(self, rng: Any) -> Any:
+        """The system begins with no hidden dead, so when they were last removed cannot change the result."""
+        while True:
+            chosen = self._item(rng.integer(self._count if self._living else 0))
+            if chosen._alive:
+                return chosen
 
     @effect("read", "alive")
     def _seek(self, row: int) -> int:
@@ -246,6 +250,11 @@ class Kind(InArena, Sequence):
             if 0 <= entity._seat < self._report_seats and (entity._alive or self._keeps):
                 copy_bytes(self._report + entity._seat * self._stride, entity._at, self._stride)
 
+    def _kill_listed(self) -> None:
+        for i in range(self._report_seats):
+            if entity := self.get(words(self._report)[i]):
+                entity.kill()
+
     def _exchange(self, outward: bool) -> None:
         if self._report:
             target, source = (self._report, self._rows) if outward else (self._rows, self._report)
@@ -291,8 +300,8 @@ class Found(InArena, Sequence):
             raise Fault("index {0} is out of range: the query found {1}. Check its len() first.")
         return self._item(index + len(self) if index < 0 else index)
 
-    def _nth(self, number: int) -> Any:
-        return self._item(number)
+    def _choose(self, rng: Any) -> Any:
+        return self._item(rng.integer(len(self)))
 
     def _item(self, index: int) -> Any:
         return self._entity(words(self._arena._scratch.address)[self._at + 1 + index])

@@ -80,6 +80,9 @@ def check_and_stir(
     audit.found += compare(me, me.position.x, me.position.y, me.id, dots, space, trial, heading)
     compare(me, me.position.x, me.position.y, me.id, earlier, space, trial, heading)
     mover = rng.choice(dots)
+    assert mover.alive and dots[mover.id].id == mover.id
+    wanted = rng.between(-2, 2 * trial.count)
+    assert (dots.get(wanted) is not None) == (len([1 for other in dots if other.id == wanted]) == 1)
     mover.position.move_by(rng.between(-trial.stride, trial.stride), rng.between(-trial.stride, trial.stride))
     if rng.chance(trial.churn):
         me.copy().position.wander()
@@ -94,6 +97,10 @@ def check_cells(me: Entity, dots: Kind, space: Space, rng: Random) -> None:
     there = [other.id for other in dots if other.position.x == x and other.position.y == y]
     assert sorted([other.id for other in dots.at((x, y))]) == there
     assert space.is_empty((x, y)) == (dots.one_at((x, y)) is None) == (len(there) == 0)
+    ahead, alone = (me.position.x + 1, me.position.y), len(dots.at(me)) == 0
+    if space.contains(ahead):
+        assert space.is_empty(ahead) == (not dots.any_at(ahead))
+    assert not space.is_empty(me) and alone == (not dots.any_at(me))
     if rng.chance(0.05):
         me.kill()
     me.position.wander()
@@ -169,3 +176,19 @@ def test_the_order_of_results_is_that_of_plain_python_whoever_looks(scenario):
         looked_at.step().rows("dots")
     assert plain.digest() == looked_at.digest() == scenario.world(1).step(3).digest()
     assert plain.state(Audit).found > 50
+
+
+@pytest.mark.parametrize("side", [150, 600, 2**31 - 1])
+def test_empty_cells_stay_distinct_as_a_sparse_grid_fills(side):
+    @system
+    def settle(dots: Kind, space: Space) -> None:
+        for x in range(100):
+            for y in range(20):
+                assert space.is_empty((x, y))
+                dots.spawn((x, y))
+        for _ in range(500):
+            dots.spawn(space.random_empty_cell())
+        assert not space.is_empty((0, 0)) and not space.is_empty((99, 19))
+
+    rows = Scenario(kinds={"dots": [Position]}, space=Grid(side, side), setup=[settle]).world().rows("dots")
+    assert len(set(rows[["position.x", "position.y"]].tolist())) == 2500
