@@ -120,7 +120,6 @@ class EnginePipeline(Pipeline):
         return [
             _Translation,
             untyped_passes.FixupArgs,
-            untyped_passes.IRProcessing,
             _ClaimCallees,
             *[untyped_passes.DeadBranchPrune] * takes_none,
             untyped_passes.GenericRewrites,

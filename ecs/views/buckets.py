@@ -91,10 +91,12 @@ class Buckets(View):
         else:
             self._sort()
 
-    def within(self, x: float, y: float, radius: float, skip: int, found: int, labels: int) -> tuple[int, int]:
+    def within(
+        self, x: float, y: float, radius: float, skip: int, found: int, labels: int, patience: int
+    ) -> tuple[int, int]:
         """List at `found` the entries within a radius in rising order, but for `skip`; or else their `labels`.
 
-        Gives their number, and the effort in rough nanoseconds.
+        Gives their number, and the effort in rough nanoseconds; or -1 where that would pass `patience`.
         """
         query = x, y, min(radius * radius, _NOWHERE), self._period_x, self._period_y
         if self.count <= FEW:
@@ -106,13 +108,14 @@ class Buckets(View):
         wrapped, count, effort = max(bottom + 1 - lines, 0), 0, 0
         for line in range(bottom + 1 - top):
             start = (line if line < wrapped else top + line - wrapped) * columns
-            if right >= columns:
-                first, last = starts[start], starts[start + right - columns + 1]
-                count += self._scan(query, skip, first, last, found + 8 * count, labels)
-                effort += last - first
             first, last = starts[start + left], starts[start + min(right + 1, columns)]
+            across, end = (starts[start], starts[start + right + 1 - columns]) if right >= columns else (0, 0)
+            effort += last - first + end - across + 12
+            if effort >> 2 > patience:
+                return -1, 0
+            if right >= columns:
+                count += self._scan(query, skip, across, end, found + 8 * count, labels)
             count += self._scan(query, skip, first, last, found + 8 * count, labels)
-            effort += last - first + 12
         return count, effort >> 2
 
     def move(self, entry: int, x: float, y: float) -> None:

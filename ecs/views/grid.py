@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .boxes import QUERY_EFFORT
 from .buffers import Buffer
 from .memory import fill_bytes, halves, words
 from .occupancy import Occupancy
@@ -181,14 +182,15 @@ class GridKind(SpatialKind):
         reach = int(min(radius, float(space.width + space.height)))
         side = 2 * reach + 1
         sparse = side > 16 and 16.0 * self._living < float(space.width) * space.height
-        if not (sparse or side > min(space.width, space.height) or float(side) * side > 2 * self._living):
+        by_cells = not (sparse or side > min(space.width, space.height) or float(side) * side > 2 * self._living)
+        if self._tree.built and not (by_cells and (as_addresses or 2 * side * side <= QUERY_EFFORT)):
+            return -1
+        if by_cells:
             for cell_y in range(y - reach, y + reach + 1):
                 for cell_x in range(x - reach, x + reach + 1):
                     count = self._list_cell(cell_x, cell_y, skip, count, as_addresses)
             self._charge(0 if as_addresses else 2 * side * side)
             return count
-        if self._tree.built:
-            return self._gather_from_tree(x, y, radius, skip, as_addresses)
         for row in range(self._count):
             dx, dy = self._offset_to(x, y, row)
             found[count] = self._entry_address(row) if as_addresses else row

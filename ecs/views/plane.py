@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .boxes import QUERY_EFFORT
 from .buckets import Buckets
 from .geometry import direction
 from .memory import words
@@ -82,10 +83,9 @@ class PlaneKind(SpatialKind):
         return self._buckets.id(entry)
 
     def _gather(self, x: float, y: float, radius: float, skip: int, as_addresses: bool) -> int:
-        if self._tree.built:
-            return self._gather_from_tree(x, y, radius, skip, as_addresses)
-        labels = self._buckets.addresses if as_addresses else 0
-        count, effort = self._buckets.within(float(x), float(y), radius, skip, self._open(self._count), labels)
+        found, labels = self._open(self._count), self._buckets.addresses if as_addresses else 0
+        patience = QUERY_EFFORT if self._tree.built else 2**40
+        count, effort = self._buckets.within(float(x), float(y), radius, skip, found, labels, patience)
         self._charge(effort - 20 * count)
         return count
 

@@ -15,6 +15,8 @@ from .view import Fault, Part, Slot, by_type, effect, out_of_line, rare
 STALE, FRESH, DISTURBED = 0, 1, 2
 """An index is out of date, just as a rebuild would make it, or true but shaped by moves since then."""
 
+_PICK_EFFORT = 3  # for each candidate for the nearest
+
 SPACE_SETTING = "Change it with the `space` settings."
 
 
@@ -75,6 +77,7 @@ class SpatialKind(Kind):
     """Subclasses keep the index, whose `_entries` are numbered.
 
     `_gather(x, y, radius, skip, as_addresses)` lists in the scratch the entries near a point, or their rows' addresses.
+    It gives their number, or -1 if there is a tree that would be faster.
     `_entry_place`, `_entry_id` and `_entry_address` tell of an entry, and `_entry_of` gives a row's.
     """
 
@@ -103,6 +106,8 @@ class SpatialKind(Kind):
             self._open(0)
             return self._close(0)
         count = self._gather(x, y, float(radius), skip, True)
+        if count < 0:
+            count = self._gather_from_tree(x, y, float(radius), skip)
         if heading is not None:
             found, cone, kept = self._listed(), cone_of(heading, half_angle), 0
             for i in range(count):
@@ -132,15 +137,24 @@ class SpatialKind(Kind):
         x, y, skip = self._begin_query(place, radius)
         if not self._can_reach(radius):
             return -1
-        reach, whole = min(float(radius), self._first_reach), 2.0 * (self._space.width + self._space.height)
-        while not self._tree.built:
+        return self._search(x, y, float(radius), float(heading), float(half_angle), skip)
+
+    @out_of_line
+    def _search(self, x: Any, y: Any, radius: float, heading: float, half_angle: float, skip: int) -> int:
+        """In widening circles."""
+        reach, whole = min(radius, self._first_reach), 2.0 * (self._space.width + self._space.height)
+        while True:
             count = self._gather(x, y, reach, skip, False)
+            if count < 0 or (self._tree.built and _PICK_EFFORT * count > QUERY_EFFORT):
+                break
             best, squared = self._pick(x, y, count, cone_of(heading, half_angle)) if count else (-1, math.inf)
-            self._charge(3 * count)
+            self._charge(_PICK_EFFORT * count)
             if reach >= radius or (best >= 0 and squared <= reach * reach):
                 return best
-            reach = float(radius) if 2.5 * reach > min(radius, whole) else 2.0 * reach
-        return self._ask_tree(float(x), float(y), float(radius), float(heading), float(half_angle), skip)
+            reach = radius if 2.5 * reach > min(radius, whole) else 2.0 * reach
+        best, effort = self._tree.nearest(float(x), float(y), radius, cone_of(heading, half_angle), skip)
+        self._charge(self._tree.disturbed * effort)
+        return best
 
     def _pick(self, x: Any, y: Any, count: int, cone: Cone) -> tuple[int, float]:
         found = self._listed()
@@ -214,19 +228,13 @@ class SpatialKind(Kind):
             self._tree.hand_back(tree)
 
     @out_of_line
-    def _gather_from_tree(self, x: Any, y: Any, radius: float, skip: int, as_addresses: bool) -> int:
+    def _gather_from_tree(self, x: Any, y: Any, radius: float, skip: int) -> int:
         found = words(self._open(self._count))
         count, effort = self._tree.within(float(x), float(y), radius, skip, found)
         self._charge(self._tree.disturbed * (effort - 20 * count))
-        for i in range(count if as_addresses else 0):
+        for i in range(count):
             found[i] = self._entry_address(found[i])
         return count
-
-    @out_of_line
-    def _ask_tree(self, x: float, y: float, radius: float, heading: float, half_angle: float, skip: int) -> int:
-        entry, effort = self._tree.nearest(x, y, radius, cone_of(heading, half_angle), skip)
-        self._charge(self._tree.disturbed * effort)
-        return entry
 
     def _row_at(self, address: int) -> int:
         return high_product(address - self._rows, self._reciprocal)
