@@ -22,6 +22,14 @@ def fail_if(context: Any, builder: Any, condition: Any, error: type[Exception], 
         context.call_conv.return_user_exc(builder, error, (message,))
 
 
+def _either(builder: Any, *arrivals: tuple[Any, Any]) -> Any:
+    """The value that comes with the block that was left."""
+    value = builder.phi(arrivals[0][0].type)
+    for arrival in arrivals:
+        value.add_incoming(*arrival)
+    return value
+
+
 def _own_signature(context: Any, function: Any, arguments: Any) -> Any:
     """For `min`, `max` and `int` of plain numbers, for which numba would compile a function of its own."""
     key, arguments = getattr(function, "typing_key", None), [types.unliteral(argument) for argument in arguments]
@@ -78,8 +86,22 @@ class LowerArithmetic(lowering.Lower):
         if op in (operator.pow, operator.ipow) or not all(argument in _NUMBERS for argument in signature.args):
             return super().lower_binop(result, expr, op)
         values = [self._as(expr.lhs, signature.args[0]), self._as(expr.rhs, signature.args[1])]
-        value = self.context.get_function(op, signature)(self.builder, values)
+        general = self.context.get_function(op, signature)
+        is_remainder = op in (operator.mod, operator.imod) and signature.args == (types.float64, types.float64)
+        value = self._remainder(general, *values) if is_remainder else general(self.builder, values)
         return self.context.cast(self.builder, value, signature.return_type, result)
+
+    def _remainder(self, general: Any, value: Any, period: Any) -> Any:
+        """An angle or a place is seldom more than one period out. That needs no call, and gives the same bits."""
+        builder, zero = self.builder, value.type(0.0)
+        below, beyond = builder.fcmp_ordered("<", value, zero), builder.fcmp_ordered(">=", value, period)
+        quick = builder.fadd(value, builder.select(below, period, builder.select(beyond, builder.fneg(period), zero)))
+        before = builder.block
+        fits = builder.and_(builder.fcmp_ordered(">=", quick, zero), builder.fcmp_ordered("<", quick, period))
+        with builder.if_then(builder.not_(fits), likely=False):
+            slow = general(builder, [value, period])
+            after = builder.block
+        return _either(builder, (quick, before), (slow, after))
 
     def _lower_call_normal(self, callee: Any, expr: Any, signature: Any) -> Any:
         if getattr(callee, "typing_key", None) == "array.view" and (view := self._view_as(expr, signature)):
@@ -160,7 +182,4 @@ class LowerArithmetic(lowering.Lower):
             outside = builder.icmp_unsigned(">=", from_end, length)
             fail_if(self.context, builder, outside, IndexError, "index is out of bounds")
             wrapped = builder.block
-        position = builder.phi(WORD)
-        position.add_incoming(index, before)
-        position.add_incoming(from_end, wrapped)
-        return position
+        return _either(builder, (index, before), (from_end, wrapped))

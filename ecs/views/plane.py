@@ -41,7 +41,7 @@ class PlaneView(Space):
             raise Fault("a position became {0}. Look for a division by a zero length, or an overflow, before this.")
         if not self.wrap:
             return min(max(value, 0.0), size)
-        value = value + size * ((value < 0.0) - (value >= size)) if -size <= value < 2.0 * size else value % size
+        value %= size
         return value if value < size else 0.0
 
     def _cell_of(self, x: float, y: float, layer: Any) -> tuple[int, int]:

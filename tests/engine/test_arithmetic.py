@@ -45,6 +45,8 @@ def calculate(given, places, results):
     results[3], results[4], results[5] = int(a), int(a > b), min(1.0, math.nan) + max(-1.0, math.nan)
     results[6], results[7] = i // 3 + j % 4, a % 2.5 + b // 1.5
     results[8], results[9] = or_minus_one(given, i), or_minus_one(given[::2], j)
+    results[13], results[14] = (a / 7) % (abs(b) + 0.1), (a * 1e-20) % 0.3 + (a / 100) % -2.5
+    results[15] = math.copysign(1.0, (0.0 * a) % 3.0) + (4.0 * j) % 4.0
     results[10] = given.view(np.uint32)[3]
     try:
         results[11] = cell(given.copy().reshape(2, 3), i, j)
