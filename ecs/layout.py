@@ -49,6 +49,7 @@ class Layout:
         self.parts: dict[str, Part] = {}
         self.size = size_of(Arena)
         self._defaults: list[tuple[int, np.ndarray]] = []
+        self._commons: dict[Any, Any] = {}
         self._piece_numbers: dict[Any, int] = {}  # what `become` matches between two kinds' rows
         space_view, self._spatial_kind = _SPACES[type(space)]
         self._space: dict[str, Part] = {}
@@ -144,7 +145,23 @@ class Layout:
         )
         members |= {verb: Absent(reason) for verb in missing}
         members |= {verb: Absent(_FROZEN) for verb in ("spawn", "scatter", "_add") if frozen}
-        self._add(part, derive(rows.name, bases or (Kind,), members))
+        members["_common"] = self._common(bases or (Kind,), rows)
+        offset = self._add(part, derive(rows.name, bases or (Kind,), members))
+        self._defaults.append((offset + Kind._row_size.offset, np.array([rows.stride], np.int64).view(np.uint8)))
+
+    def _common(self, bases: tuple[type, ...], rows: Rows) -> type[Kind]:
+        position = rows.components.get(Position)
+        key = (bases, position and position.start)
+        if key not in self._commons:
+            parts = {"position": Part(_component_view(position, {}, frozen=True), 0)} if position else {}
+            members = {
+                "_entity": Maker(derive("Entity", (Entity,), parts)),
+                "_stride": property(lambda kind: kind._row_size),
+                **self._space,
+            }
+            common = self._commons[key] = derive("Kind", bases, members)
+            common._common = common
+        return self._commons[key]
 
     def _entity(self, rows: Rows, shared: Mapping[str, Any], frozen: bool) -> type[Entity]:
         members: dict[str, Any] = {

@@ -116,6 +116,8 @@ class Session:
     def specialise(self, function: Any, arguments: Sequence[Any]) -> Compiled:
         if variants := getattr(function, "__by_type__", None):
             function = variants[0] if as_view(arguments[0]) else variants[1]
+        if hasattr(function, "__common__"):
+            arguments = [view_type(arguments[0].view._common), *arguments[1:]]
         key = (function, *arguments)
         if key not in self._compiled:
             if any(active.function is function for active in self._stack) and not in_engine(function):

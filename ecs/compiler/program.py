@@ -48,7 +48,9 @@ def _describe(view: type[View], seen: set[type]) -> list[Any]:
                 details,
                 *(_describe(member.view, seen) if isinstance(member, Part) else ()),
             ]
-        elif name != "_general" and not name.startswith("__") and not inspect.ismemberdescriptor(member):
+        elif (
+            name not in ("_general", "_common") and not name.startswith("__") and not inspect.ismemberdescriptor(member)
+        ):
             facts += [name, (member.fget, member.fset) if isinstance(member, property) else member]
     return facts
 

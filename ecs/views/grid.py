@@ -7,7 +7,7 @@ from .buffers import Buffer
 from .memory import fill_bytes, halves, words
 from .occupancy import Occupancy
 from .spatial import SPACE_SETTING, Space, SpatialKind, own_row
-from .view import Fault, Part, Slot, effect, locate, out_of_line, rare
+from .view import Fault, Part, Slot, effect, for_all_kinds, locate, out_of_line, rare
 
 _AROUND_X = (-1, 0, 1, -1, 1, -1, 0, 1)
 _AROUND_Y = (-1, -1, -1, 0, 0, 1, 1, 1)
@@ -175,6 +175,7 @@ class GridKind(SpatialKind):
         return count
 
     @out_of_line
+    @for_all_kinds
     def _gather(self, x: int, y: int, radius: float, skip: int, as_addresses: bool) -> int:
         """Cell by cell; or in the order of the rows, where the cells would be many and mostly empty."""
         space = self._space
@@ -199,6 +200,7 @@ class GridKind(SpatialKind):
         return count
 
     @out_of_line
+    @for_all_kinds
     def _rebuild(self) -> None:
         width, cells = self._space.width, self._space.width * self._space.height
         buckets = 64

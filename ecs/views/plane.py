@@ -10,7 +10,7 @@ from .buckets import Buckets
 from .geometry import direction
 from .memory import words
 from .spatial import SPACE_SETTING, Space, SpatialKind
-from .view import Fault, Part, Slot, locate, out_of_line, rare
+from .view import Fault, Part, Slot, for_all_kinds, locate, out_of_line, rare
 
 _CACHE = 1 << 20  # bytes; a larger table is visited from neighbour to neighbour
 
@@ -90,6 +90,7 @@ class PlaneKind(SpatialKind):
         return count
 
     @out_of_line
+    @for_all_kinds
     def _rebuild(self) -> None:
         buckets, rows = self._buckets, self._rows
         block, entry = buckets.begin(self._count, self._living, self._space._periods()), 0

@@ -10,7 +10,7 @@ from .boxes import QUERY_EFFORT, BoxTree
 from .geometry import NEVER_WRAPS, Cone, bearing, cone_of, direction, in_cone, length, shortest
 from .memory import BLOCK, high_product, is_compiled, words
 from .table import Kind
-from .view import Fault, Part, Slot, by_type, effect, out_of_line, rare
+from .view import Fault, Part, Slot, by_type, effect, for_all_kinds, out_of_line, rare
 
 STALE, FRESH, DISTURBED = 0, 1, 2
 """An index is out of date, just as a rebuild would make it, or true but shaped by moves since then."""
@@ -140,6 +140,7 @@ class SpatialKind(Kind):
         return self._search(x, y, float(radius), float(heading), float(half_angle), skip)
 
     @out_of_line
+    @for_all_kinds
     def _search(self, x: Any, y: Any, radius: float, heading: float, half_angle: float, skip: int) -> int:
         """In widening circles."""
         reach, whole = min(radius, self._first_reach), 2.0 * (self._space.width + self._space.height)
@@ -214,6 +215,7 @@ class SpatialKind(Kind):
             self._consider_tree(wasted - QUERY_EFFORT)
 
     @rare
+    @for_all_kinds
     def _consider_tree(self, wasted: int) -> None:
         tree = self._tree.borrow_original()
         if tree is not None:
@@ -228,6 +230,7 @@ class SpatialKind(Kind):
             self._tree.hand_back(tree)
 
     @out_of_line
+    @for_all_kinds
     def _gather_from_tree(self, x: Any, y: Any, radius: float, skip: int) -> int:
         found = words(self._open(self._count))
         count, effort = self._tree.within(float(x), float(y), radius, skip, found)

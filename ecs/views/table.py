@@ -10,7 +10,7 @@ from .arena import InArena
 from .buffers import Buffer, require
 from .memory import allocate, copy_bytes, halves, high_product, prefetch, release, words
 from .random import draw
-from .view import Fault, Part, Sequence, Slot, effect, out_of_line, rare
+from .view import Fault, Part, Sequence, Slot, effect, for_all_kinds, out_of_line, rare
 
 KEEP_FOUNDERS, KEEP_ALL = 1, 2
 
@@ -20,6 +20,7 @@ class Kind(InArena, Sequence):
 
     _rows = Slot()
     _nursery = Slot()  # where births go: `_rows`, or a larger block that takes over at `_settle`
+    _row_size = Slot(fixed=True)  # `_stride`, for code that serves all kinds
     _capacity = Slot()
     _adopted = Slot()  # numpy arrays look at `_rows`, so Python frees it
     _count = Slot()  # rows on show, hidden dead included
@@ -46,8 +47,13 @@ class Kind(InArena, Sequence):
     @effect("read", "alive")
     def get(self, id: int) -> Any:
         """The living entity with this id, or None."""
+        row = self._row_of(id)
+        return self._item(row) if row >= 0 else None
+
+    @for_all_kinds
+    def _row_of(self, id: int) -> int:
         if self._count == 0 or not 0 < id <= self._item(self._count - 1)._id:
-            return None
+            return -1
         # Ids rise by at least 1 from row to row. Where they have no gaps, these bounds meet.
         low = max(self._count - 1 - (self._item(self._count - 1)._id - int(id)), 0)
         high = min(int(id) - self._item(0)._id, self._count - 1)
@@ -57,9 +63,7 @@ class Kind(InArena, Sequence):
                 low = middle + 1
             else:
                 high = middle
-        if self._item(low)._id == id and self._item(low)._alive:
-            return self._item(low)
-        return None
+        return low if self._item(low)._id == id and self._item(low)._alive else -1
 
     def __getitem__(self, id: int) -> Any:
         found = self.get(id)
@@ -132,12 +136,14 @@ class Kind(InArena, Sequence):
         return child
 
     @rare
+    @for_all_kinds
     def _refuse_past_limit(self, more: int) -> None:
         if self._total - self._dead + more > self._arena._limit:
             self._arena._blame(self._total - self._dead + more, self._arena._limit)
             raise Fault("{0} entities of one kind pass the limit of {1}. If that is meant, raise limits.entities.")
 
     @rare
+    @for_all_kinds
     def _grow(self) -> None:
         """Systems still hold rows of the old block, so it stays until `_merge`. The new block's start leads to it."""
         self._refuse_past_limit(1)
@@ -152,6 +158,7 @@ class Kind(InArena, Sequence):
         self._capacity = capacity
 
     @rare
+    @for_all_kinds
     def _merge(self) -> None:
         block, end = words(self._nursery)[0], words(self._nursery)[1]
         while block != self._rows:
@@ -215,6 +222,7 @@ class Kind(InArena, Sequence):
         return self._own_entity(self._rows, row * self._stride)
 
     @out_of_line
+    @for_all_kinds
     def _draw_lots(self, key: int) -> int:
         arena, rows = self._arena, self._rows
         order, count = halves(arena._order.reserve(4 * self._count + 4)), 0
@@ -243,6 +251,7 @@ class Kind(InArena, Sequence):
                 prefetch(words(self._route)[turn] + line)
 
     @out_of_line
+    @for_all_kinds
     def _report_founders(self) -> None:
         for row in range(self._count + self._logged if self._report_seats else 0):
             in_log = row >= self._count
@@ -255,11 +264,13 @@ class Kind(InArena, Sequence):
             if entity := self.get(words(self._report)[i]):
                 entity.kill()
 
+    @for_all_kinds
     def _exchange(self, outward: bool) -> None:
         if self._report:
             target, source = (self._report, self._rows) if outward else (self._rows, self._report)
             copy_bytes(target, source, self._count * self._stride)
 
+    @for_all_kinds
     def _mirror(self, source: Any) -> None:
         """Become a copy of another table as it is now."""
         if source._count > self._capacity:

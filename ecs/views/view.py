@@ -284,6 +284,12 @@ def rare(function: F) -> F:
     return function
 
 
+def for_all_kinds(method: F) -> F:
+    """Compile a kind's method once, for its `_common` class, which knows rows only by their header and position."""
+    vars(method)["__common__"] = True
+    return method
+
+
 def by_type(for_view: Callable[..., Any], for_other: Callable[..., Any]) -> Callable[..., Any]:
     """One function or the other, by whether the first argument is a view. The compiler chooses once."""
 
