@@ -2,14 +2,10 @@
 
 import contextlib
 import hashlib
-import itertools
 import json
 import math
 import os
-import re
-import shutil
 from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +15,6 @@ FORMAT = 1
 MANIFEST, RESULT, HISTORY, CHECKPOINT = "run.json", "result.json", "history.jsonl", "checkpoint.json"
 CHAMPIONS, PATHS, POPULATIONS, RECORDING = "champions", "paths", "populations.json", "recording"
 RUNS, TABLE, FAILURE = "runs", "results.csv", "failure.json"
-_LOCK, _UNBORN = ".lock", ".run.json.new"
-_COPIES = ("scenario", "inputs")
 _MANIFEST_KEYS = {
     "command": str, "scenario": dict, "seed": int, "options": dict, "settings": dict, "inputs": dict, "files": dict,
     "versions": dict,
@@ -124,90 +118,3 @@ def champion_files(folder: Path) -> dict[str, Path]:
 
 def path_files(folder: Path) -> dict[str, Path]:
     return {file.stem: file for file in sorted((folder / PATHS).glob("[!.]*.png"))}
-
-
-def check_free(folder: Path) -> None:
-    """Refuse a folder that holds anything but the leavings of a run that was killed as it began."""
-    if (folder / MANIFEST).exists():
-        raise EcotopeError(f"{folder} already holds a run. Choose another --out, or carry on with `ecotope resume`.")
-    if folder.exists() and not folder.is_dir():
-        raise EcotopeError(f"{folder} is a file. Choose a new or empty folder for --out.")
-    names = {entry.name for entry in folder.iterdir() if not _is_draft(entry)} if folder.exists() else set()
-    if names - {_LOCK} and _UNBORN not in names:
-        raise EcotopeError(f"{folder} is not empty. Choose a new or empty folder for --out.")
-    parent = next(parent for parent in (folder, *folder.parents) if parent.exists())
-    if not (parent.is_dir() and os.access(parent, os.W_OK)):
-        raise EcotopeError(f"cannot make {folder}: {parent} is not a folder that you can write to.")
-
-
-def new_folder(name: str) -> Path:
-    """`runs/NAME-N`, with the next unused number."""
-    runs = absolute(RUNS)
-    with writing(runs):
-        runs.mkdir(exist_ok=True)
-        taken = (re.fullmatch(rf"{re.escape(name)}-([0-9]+)", entry.name) for entry in runs.iterdir())
-        for number in itertools.count(max((int(found[1]) for found in taken if found), default=0) + 1):
-            with contextlib.suppress(FileExistsError):
-                (folder := runs / f"{name}-{number}").mkdir()
-                break
-    return folder
-
-
-@contextlib.contextmanager
-def created(folder: Path, manifest: Mapping[str, Any], files: Mapping[str, bytes]) -> Iterator[None]:
-    """Make a run folder and hold it. It is a run only once all its files are there.
-
-    A run that fails before it has anything to show leaves the folder free for the next attempt.
-    """
-    check_free(folder)
-    with writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-    with locked(folder):
-        check_free(folder)
-        now = datetime.now(UTC).isoformat(timespec="seconds")
-        hashes = {name: checksum(contents) for name, contents in files.items()}
-        write(folder / _UNBORN, encode({"format": FORMAT, "created": now, **manifest, "files": hashes}, 1))
-        _remove_copies(folder)
-        for name, contents in files.items():
-            write(folder / name, contents)
-        (folder / _UNBORN).replace(folder / MANIFEST)
-        try:
-            yield
-        except Exception:
-            begun = {entry.name for entry in folder.iterdir() if entry.is_dir() or entry.stat().st_size}
-            if begun <= {MANIFEST, _LOCK, *_COPIES}:
-                (folder / MANIFEST).replace(folder / _UNBORN)
-                _remove_copies(folder)
-                for name in HISTORY, _UNBORN:
-                    (folder / name).unlink(missing_ok=True)
-            raise
-
-
-def _remove_copies(folder: Path) -> None:
-    for name in _COPIES:
-        shutil.rmtree(folder / name, ignore_errors=True)
-
-
-@contextlib.contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Hold a folder for this process. The system lets go of it however the process ends."""
-    import filelock
-
-    lock = filelock.FileLock(folder / _LOCK, blocking=False)
-    with writing(folder):
-        try:
-            lock.acquire()
-        except filelock.Timeout:
-            raise EcotopeError(f"another process is working in {folder}. Wait for it to end, or stop it.") from None
-    try:
-        if (folder / MANIFEST).exists():
-            for draft in filter(_is_draft, [*folder.glob(".*"), *folder.glob(f"{CHAMPIONS}/.*")]):
-                draft.unlink()
-        yield
-    finally:
-        lock.release()
-
-
-def _is_draft(path: Path) -> bool:
-    """Whether a kill left it behind in `write_atomically`."""
-    return path.name.startswith(".") and path.suffix == ".part"

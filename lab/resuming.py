@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from . import running, training
+from .claiming import locked
 from .experiment import Experiment, reopen, warn_of_edits
-from .folder import RESULT, PathLike, absolute, locked, read_manifest, read_result
+from .folder import RESULT, PathLike, absolute, read_manifest, read_result
 from .updates import Progress, quiet
 
 

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..ecs import EcotopeError, Observer, Scenario, World
+from ..ecs import Scenario, World
+from ..ecs.errors import check_whole
 from ..ecs.world import MOST_TICKS
+from .claiming import check_free, created
 from .experiment import Experiment, Source, open_experiment
-from .folder import RECORDING, PathLike, absolute, as_data, check_free, created, read_result, write_result
+from .folder import RECORDING, PathLike, absolute, as_data, read_result, write_result
 from .records import RunRecord
 from .updates import Progress, Update, quiet
 
@@ -40,15 +42,12 @@ def run(
     experiment = open_experiment(scenario, set, settings)
     if scale is not None:
         experiment = experiment.scaled(scale)
-    ticks = experiment.scenario.ticks if ticks is None else ticks
-    if not (isinstance(ticks, int) and 0 <= ticks <= MOST_TICKS):
-        raise EcotopeError(f"the number of ticks must be a whole number from 0 to {MOST_TICKS:,}, not {ticks!r}.")
+    ticks = check_whole("the number of ticks", experiment.scenario.ticks if ticks is None else ticks, 0, MOST_TICKS)
     play = _Play(experiment.scenario, seed, ticks, _chosen(experiment, brains), threads, debug, progress, outputs)
     if out is None:
         return play.through(play.world(seed))
     folder = absolute(out)
-    # What no world can be made of is refused before there is a folder.
-    World(play.scenario, seed, series=False, brains=play.brains, threads=threads, debug=debug)
+    world = play.world(seed, folder, events=True)  # what no world can be made of is refused before there is a folder
     arguments = ["--ticks", str(ticks)]
     for role, brain in (brains or {}).items():
         arguments += ["--brain", f"{role}={os.fspath(brain) if isinstance(brain, str | os.PathLike) else 'GENOME'}"]
@@ -56,7 +55,7 @@ def run(
     options = {"ticks": ticks, "events": True, "brains": recorded}
     manifest, files = experiment.record("run", seed, options, arguments)
     with created(folder, manifest, files | genomes):
-        return play.through(play.world(seed, folder, events=True), folder)
+        return play.through(world, folder)
 
 
 def carry_on(
@@ -105,7 +104,7 @@ class _Play:
     outputs: _Outputs | None = None
 
     def world(self, seed: int, folder: Path | None = None, events: bool = False) -> World:
-        """Making it may record tick 0 already, so the folder must be held. Only the run's own seed is filmed."""
+        """It writes nothing until it is stepped. Only the run's own seed is filmed."""
         scenario = self.scenario
         options: dict[str, Any] = {"series": False, "brains": self.brains, "threads": self.threads, "debug": self.debug}
         if folder:
@@ -116,8 +115,7 @@ class _Play:
                 scenario = scenario.extend(systems=[record := Record(events=events)])
             options |= {"series": True, "events": record.events, "record_to": folder / RECORDING}
         video = self.outputs.video if self.outputs and seed == self.seed else None
-        observers: list[Observer] = [video] if video else []
-        return World(scenario, seed, observers=observers, **options)
+        return World(scenario, seed, observers=[video] if video else [], **options)
 
     def through(self, world: World, folder: Path | None = None) -> dict[str, Any]:
         self.progress(Update(folder, "tick", 0, self.ticks))
@@ -186,6 +184,8 @@ def _chosen(experiment: Experiment, brains: Mapping[str, Any] | None) -> dict[st
 
 
 def _recorded(play: _Play) -> tuple[dict[str, Any], dict[str, bytes]]:
+    if not play.brains:
+        return {}, {}
     from .genomes import record_brains
 
     return record_brains(play.scenario, play.brains)

@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from ..ecs import EcotopeError, Settings, World, setting, settings
+from ..ecs.errors import check_whole
 from ..systems.brain import channels_of
 from ..systems.brain.choice import roles_of
 from . import workers as elsewhere
+from .claiming import check_free, created, locked
 from .experiment import Experiment, Source, as_text, changes_for, open_experiment, reopen
 from .failures import attempt
 from .folder import (
@@ -24,11 +26,8 @@ from .folder import (
     PathLike,
     absolute,
     as_data,
-    check_free,
     checksum,
-    created,
     encode,
-    locked,
     read_manifest,
     write,
 )
@@ -74,6 +73,7 @@ def sweep(
         check_free(folder)
     experiment = open_experiment(scenario)
     changes = changes_for(experiment.scenario, set, settings)
+    seeds = check_whole("the number of seeds", seeds, 1, 10**9)
     _check_size(vary, seeds, changes.pop(MOST_RUNS, None))
     if both := [key for key in vary if key in (set or {})]:
         raise EcotopeError(f"{both[0]} is both set and varied. Choose one.")
@@ -177,8 +177,6 @@ def _table_is_current(folder: Path, runs: list[dict[str, Any]]) -> bool:
 
 def _check_size(vary: Mapping[str, Sequence[Any]], seeds: int, limit: Any) -> None:
     most = Settings({"limits": _Limits()}).override({} if limit is None else {MOST_RUNS: limit}).limits.runs
-    if not (isinstance(seeds, int) and seeds >= 1):
-        raise EcotopeError(f"the number of seeds must be a whole number, 1 or more, not {seeds!r}.")
     for key, values in vary.items():
         if isinstance(values, str) or not hasattr(values, "__len__") or not len(values):
             raise EcotopeError(f"{key} needs a list of values to vary over, not {values!r}.")

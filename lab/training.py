@@ -13,6 +13,7 @@ from ..brains import Genome
 from ..ecs import World
 from ..evolution import Trainer
 from .checkpoint import Checkpoints
+from .claiming import check_free, created, new_folder
 from .evaluating import as_result
 from .experiment import Experiment, Source, open_experiment
 from .folder import (
@@ -21,10 +22,7 @@ from .folder import (
     POPULATIONS,
     PathLike,
     absolute,
-    check_free,
-    created,
     encode,
-    new_folder,
     read_json,
     read_manifest,
     read_result,

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from ..ecs import EcotopeError
+from ..ecs.errors import check_whole
 from .folder import RESULT
 from .jobs import Files, Job, pack, serve, spell_apart, spell_here, unpack, work
 
@@ -30,8 +31,8 @@ Outcome = tuple[Path, str | None]
 def check(workers: int | None, scheduler: str | None) -> None:
     if workers is not None and scheduler is not None:
         raise EcotopeError("give --workers or --scheduler, not both.")
-    if workers is not None and not (isinstance(workers, int) and 1 <= workers <= 1024):
-        raise EcotopeError(f"the number of workers must be a whole number from 1 to 1,024, not {workers!r}.")
+    if workers is not None:
+        check_whole("the number of workers", workers, 1, 1024)
 
 
 @contextlib.contextmanager

@@ -9,8 +9,11 @@ from typing import Any
 import numpy as np
 
 from ..ecs import EcotopeError, Observer, Plugin, Scenario, World, unknown, write_atomically
+from ..ecs.errors import check_whole
 from ..ecs.tables import Table, events_table
+from ..ecs.world import MOST_TICKS
 
+_EVENTS = ("birth", "death")
 _PART_BYTES = 4 << 20
 _PART_PIECES = 1000
 _PART_SECONDS = 5.0
@@ -23,21 +26,30 @@ class Record(Plugin):
 
     `fields` are "kind", "kind.component" or "kind.component.field", taken `every` so many ticks. Each table is a folder
     of whole Parquet files, so a kill loses only the last few seconds. A world without `record_to`, such as those of
-    training, records nothing. One with it needs `events=True` unless that is switched off here.
+    training, records nothing. One with it needs `events=True` unless that is switched off here. The births and deaths
+    of the kinds in `without` are left out.
     """
 
     fields: Sequence[str] = ()
     every: int = 1
     events: bool = True
+    without: Sequence[str] = ()
 
     name = "record"
     options = ("record_to",)
 
     def steps(self, scenario: Scenario, options: Mapping[str, Any]) -> list[Any]:
-        if not (isinstance(self.every, int) and self.every >= 1):
-            raise EcotopeError(f"Record's `every` must be a whole number of ticks, 1 or more, not {self.every!r}.")
-        columns = _columns(scenario, [self.fields] if isinstance(self.fields, str) else self.fields)
-        return [_Recorder(self, columns, Path(options["record_to"]))] if options.get("record_to") else []
+        check_whole("Record's `every`", self.every, 1, MOST_TICKS)
+        columns, without = _columns(scenario, _listed(self.fields)), _listed(self.without)
+        for kind in without:
+            if kind not in scenario.kinds:
+                raise EcotopeError(f"Record is to leave out an {unknown('kind', kind, scenario.kinds)}")
+        kinds = [kind for kind in scenario.kinds if self.events and kind not in without]
+        return [_Recorder(self, columns, kinds, Path(options["record_to"]))] if options.get("record_to") else []
+
+
+def _listed(names: Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
 
 
 def _columns(scenario: Scenario, fields: Sequence[str]) -> dict[str, set[str]]:
@@ -53,11 +65,12 @@ def _columns(scenario: Scenario, fields: Sequence[str]) -> dict[str, set[str]]:
 
 
 class _Recorder(Observer):
-    def __init__(self, record: Record, columns: dict[str, set[str]], folder: Path) -> None:
-        self._record, self._columns, self._folder = record, columns, folder
+    def __init__(self, record: Record, columns: dict[str, set[str]], kinds: list[str], folder: Path) -> None:
+        """`kinds` are those whose births and deaths are recorded."""
+        self._record, self._columns, self._kinds, self._folder = record, columns, kinds, folder
         self.every = record.every if columns else 1
         self._streams: dict[str, _Stream] = {}
-        _as_parquet({"tick": np.zeros(1)})  # pyarrow takes a second to load, which is no part of the run
+        _as_parquet({"tick": np.zeros(1)}, {})  # pyarrow takes a second to load, which is no part of the run
 
     def observe(self, world: World) -> None:
         if not self._streams and any(self._folder.glob("*/*.parquet")):
@@ -87,34 +100,39 @@ class _Recorder(Observer):
     def _drain(self, world: World) -> None:
         for arena in range(world.arenas):
             self._add(world, arena, "series", world.series(arena, clear=True))
-            if self._record.events and world.scenario.kinds:
-                self._add(world, arena, "events", _events(world, arena))
+            if self._record.events:  # those that are left out must be cleared too, or they would pile up
+                changes = {kind: world.changes(kind, arena, clear=True) for kind in world.scenario.kinds}
+                if self._kinds:
+                    table = _events(world, {kind: changes[kind] for kind in self._kinds})
+                    self._add(world, arena, "events", table, event=_EVENTS, kind=self._kinds, cause=world.causes)
 
-    def _add(self, world: World, arena: int, name: str, table: Table) -> None:
+    def _add(self, world: World, arena: int, name: str, table: Table, **words: Sequence[str]) -> None:
         if name not in self._streams:
-            self._streams[name] = _Stream(self._folder / name)
+            self._streams[name] = _Stream(self._folder / name, words)
         self._streams[name].add({"arena": np.full(len(table["tick"]), arena), **table} if world.arenas > 1 else table)
 
 
-def _events(world: World, arena: int) -> Table:
-    """With a column for each gene, which is NaN for the kinds that lack it."""
-    changes = {kind: world.changes(kind, arena, clear=True) for kind in world.scenario.kinds}
-    table = events_table(changes, world.causes)
-    for kind, layout in world.scenario.rows.items():
-        for gene in (f"{part.name}.{field.name}" for part, field, _ in layout.fields() if field.gene):
-            column = table.setdefault(gene, np.full(len(table["id"]), np.nan))
-            for event, rows in zip(("birth", "death"), changes[kind], strict=True):
-                at = np.flatnonzero((table["kind"] == kind) & (table["event"] == event))
-                by_id = np.argsort(rows["id"])
-                column[at] = rows[gene][by_id[np.searchsorted(rows["id"][by_id], table["id"][at])]]
+def _events(world: World, changes: dict[str, tuple[np.ndarray, np.ndarray]]) -> Table:
+    """With a column for each gene, which is NaN for the kinds that lack it. Words are numbered: text is far slower."""
+    numbered: Any = dict(enumerate(changes.values())), range(len(world.causes))
+    table = events_table(*numbered)
+    table["event"] = (table["event"] == _EVENTS[1]).view(np.int8)
+    for number, kind in enumerate(changes):
+        genes = [f"{part.name}.{field.name}" for part, field, _ in world.scenario.rows[kind].fields() if field.gene]
+        for event, rows in enumerate(changes[kind] if genes else ()):
+            at = np.flatnonzero((table["kind"] == number) & (table["event"] == event))
+            by_id = np.argsort(rows["id"])
+            order = by_id[np.searchsorted(rows["id"][by_id], table["id"][at])]
+            for gene in genes:
+                table.setdefault(gene, np.full(len(table["id"]), np.nan))[at] = rows[gene][order]
     return table
 
 
 class _Stream:
-    """One table, written as numbered parts."""
+    """One table, written as numbered parts. A column among `words` arrives as places in its list of words."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._parts = folder, 0
+    def __init__(self, folder: Path, words: Mapping[str, Sequence[str]]) -> None:
+        self._folder, self._words, self._parts = folder, words, 0
         self._pieces: list[Table] = []
         self._bytes, self._since = 0, time.monotonic()
 
@@ -132,18 +150,21 @@ class _Stream:
         pieces, self._pieces, self._bytes, self._since = self._pieces, [], 0, time.monotonic()
         if not pieces:
             return
-        contents = _as_parquet({name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]})
+        table = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise EcotopeError(f"cannot make the folder {self._folder}: {error.strerror}.") from None
-        write_atomically(self._folder / f"{self._parts:07}.parquet", contents)
+        write_atomically(self._folder / f"{self._parts:07}.parquet", _as_parquet(table, self._words))
         self._parts += 1
 
 
-def _as_parquet(table: Table) -> bytes:
+def _as_parquet(table: Table, words: Mapping[str, Sequence[str]]) -> bytes:
     import pyarrow.parquet
 
-    contents = pyarrow.BufferOutputStream()
-    pyarrow.parquet.write_table(pyarrow.table(table, metadata={"ecotope.format": "1"}), contents)
+    texts = {name: pyarrow.array(listed).take(table[name]) for name, listed in words.items()}
+    arrow, contents = pyarrow.table(table | texts, metadata={"ecotope.format": "1"}), pyarrow.BufferOutputStream()
+    repetitive = [name for name in table if name not in ("tick", "id", "parent")]
+    rising = {name: "DELTA_BINARY_PACKED" for name in table if name not in repetitive and table[name].dtype.kind == "i"}
+    pyarrow.parquet.write_table(arrow, contents, use_dictionary=repetitive, column_encoding=rising)
     return contents.getvalue().to_pybytes()

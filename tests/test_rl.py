@@ -198,7 +198,7 @@ def test_a_scenario_needs_only_channels():
         (lambda: Env(GRID, reward="scores"), "Did you mean 'score'"),
         (lambda: Env(GRID, reward="choices"), "unknown measure or field"),
         (lambda: Env(CASINO), "no measure"),
-        (lambda: Env(GRID, ticks=0), "at least 1"),
+        (lambda: Env(GRID, ticks=0), "ticks must be a whole number from 1"),
         (lambda: Env(GRID, render_mode="human"), "rgb_array"),
         (lambda: Env(GRID).step([0, 0, 1]), "Call reset"),
         (lambda: Env(BUSY, "prey", set={"prey.count": 0}).reset(), "made no 'prey'"),

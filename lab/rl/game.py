@@ -1,7 +1,6 @@
 """What the environments share: a world whose actions come from outside, its spaces, rewards and episodes."""
 
 import array
-import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -10,7 +9,9 @@ from gymnasium import spaces
 
 from ...components import Brain
 from ...ecs import Data, EcotopeError, Kind, Scenario, WorldStep, system, unknown
+from ...ecs.errors import check_whole
 from ...ecs.system import step_name
+from ...ecs.world import MOST_TICKS
 
 METADATA = {"render_modes": ["rgb_array"], "render_fps": 30}
 
@@ -74,9 +75,7 @@ class Game:
                 raise EcotopeError(unknown("role", role, roles_in(scenario)))
         if render_mode not in (None, "rgb_array"):
             raise EcotopeError(f"render_mode is 'rgb_array' or None, not {render_mode!r}.")
-        self.ticks = scenario.ticks if ticks is None else ticks
-        if not (isinstance(self.ticks, int) and self.ticks >= 1):
-            raise EcotopeError(f"an episode must last a whole number of ticks, at least 1, not {self.ticks!r}.")
+        self.ticks = check_whole("an episode's ticks", scenario.ticks if ticks is None else ticks, 1, MOST_TICKS)
         self.rewards = {
             role: _rewarded_field(scenario, role, reward.get(role) if isinstance(reward, Mapping) else reward)
             for role in roles
@@ -138,7 +137,7 @@ class Game:
     def outputs(self, role: str, actions: Any, count: int) -> np.ndarray:
         """A row of outputs for each of `count` actions, or an error if one is not valid."""
         width = self._widths[role]
-        with contextlib.suppress(TypeError, ValueError, IndexError, OverflowError):
+        try:
             if self._discrete:
                 listed = actions.tolist() if isinstance(actions, np.ndarray) else actions
                 # An unsigned array refuses fractions and negative numbers, and is the quickest to fill.
@@ -146,6 +145,8 @@ class Game:
             given = np.asarray(actions, dtype=float)
             if given.shape == (count, width) and (self._discrete or np.isfinite(given).all()):
                 return given
+        except (TypeError, ValueError, IndexError, OverflowError):
+            pass
         names = ", ".join(self.world.scenario.rows[role].channels("outputs"))
         wanted = f"a whole number from 0 to {width - 1}" if self._discrete else f"{width} finite numbers"
         many = f", and {count} of them are needed" if count > 1 else ""

@@ -35,35 +35,37 @@ class _Players:
         else:
             self._episodes = first_episodes(int(rng.integers(2**62)) if seed is None else seed, self.world.arenas)
         self.game.begin(self._episodes)
-        self._earned, self._ended = self._rows()[self._field].astype(float), np.zeros(0, int)
+        self._earned, self._ended = self._checked_rows()[self._field].astype(float), np.zeros(0, int)
         self.game.sense()
-        return self._rows()["inputs"].astype(np.float32)
+        return self.world.founders(self.role)["inputs"][:, 0].astype(np.float32)
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         game, world, again = self.game, self.world, self._ended
         game.act({self.role: game.outputs(self.role, actions, world.arenas)})
         if len(again):
             assert self._episodes is not None
-            self._episodes[again] = following(self._episodes[again])
-            game.begin(self._episodes[again], again.tolist())
-        out_of_time = world.ticks >= game.ticks
-        between = self._rows() if len(again) or out_of_time.any() else None
+            self._episodes[again] = episodes = following(self._episodes[again])
+            game.begin(episodes, again.tolist())
+        truncated = world.ticks >= game.ticks
+        between = self._checked_rows() if len(again) or np.count_nonzero(truncated) else None
         game.sense()
-        rows = self._rows()
-        earned, alive = rows[self._field].astype(float), rows["alive"] != 0
+        rows = world.founders(self.role)[:, 0]
+        earned, terminated = rows[self._field].astype(float), np.logical_not(rows["alive"])
+        terminated |= world.stopped
         if between is not None:
             # The half tick just run only gives these their observation: it is past an end, or before a first action.
-            uncounted = out_of_time.copy()
-            uncounted[again] = True
-            earned[uncounted], alive[uncounted] = between[self._field][uncounted], between["alive"][uncounted]
-        rewards, terminated = earned - self._earned, ~alive | world.stopped
-        rewards[again], terminated[again] = 0.0, False
-        self._earned, self._ended = earned, np.flatnonzero(terminated | out_of_time)
+            late = truncated.nonzero()[0]
+            earned[late] = between[self._field][late]
+            terminated[late] = np.logical_not(between["alive"][late]) | world.stopped[late]
+            truncated[late] = ~terminated[late]
+            self._earned[again] = earned[again] = between[self._field][again]
+            terminated[again] = False
+        rewards, self._earned, self._ended = earned - self._earned, earned, (terminated | truncated).nonzero()[0]
         if len(self._ended):
             world.stop(self._ended)
-        return rows["inputs"].astype(np.float32), rewards, terminated, out_of_time & ~terminated
+        return rows["inputs"].astype(np.float32), rewards, terminated, truncated
 
-    def _rows(self) -> np.ndarray:
+    def _checked_rows(self) -> np.ndarray:
         founders = self.world.founders(self.role)
         if not founders.shape[1] or not founders["id"][:, 0].all():
             raise EcotopeError(f"set-up made no {self.role!r} to play. Spawn one there, or use ParallelEnv.")
@@ -97,10 +99,11 @@ class Env(gymnasium.Env[np.ndarray, Any]):
         return self._players.reset(seed, self.np_random)[0], {}
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict]:
-        observations, rewards, terminated, truncated = self._players.step([action])
-        if terminated[0] or truncated[0]:
+        observations, rewards, terminations, truncations = self._players.step([action])
+        terminated, truncated = terminations.item(), truncations.item()
+        if terminated or truncated:
             self._game.end()
-        return observations[0], float(rewards[0]), bool(terminated[0]), bool(truncated[0]), {}
+        return observations[0], rewards.item(), terminated, truncated, {}
 
     def render(self) -> Any:
         return self._game.picture()

@@ -3,10 +3,11 @@
 import os
 import tempfile
 from collections.abc import Sequence
-from numbers import Integral
 from pathlib import Path
 
 from ...ecs import EcotopeError
+from ...ecs.errors import check_whole
+from ...ecs.world import MOST_TICKS
 
 INSTALL = 'Install the render extra: pip install "ecotope[render]", or uv sync --extra render.'
 _INSTEAD = "--video FILE.gif and --screenshot FILE.png need no window; nor do world.animate() and world.picture()."
@@ -30,9 +31,8 @@ def check_output(file: str | os.PathLike[str], suffixes: Sequence[str]) -> Path:
     return path
 
 
-def check_ticks(ticks: object) -> None:
-    if not (isinstance(ticks, Integral) and int(ticks) >= 0):
-        raise EcotopeError(f"the number of ticks must be a whole number, 0 or more, not {ticks!r}.")
+def check_ticks(ticks: object) -> int:
+    return check_whole("the number of ticks", ticks, 0, MOST_TICKS)
 
 
 def find_ffmpeg() -> str:

@@ -54,16 +54,18 @@ class Gif:
 
 def _quantise(pixels: np.ndarray, changed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A palette, and each changed pixel's place in it. Flat colours stay exact, or what moves would leave a trail."""
-    colours, inverse = np.unique(pixels[changed], return_inverse=True)
+    values = pixels[changed]
+    runs = np.flatnonzero(np.append(True, values[1:] != values[:-1]))  # far fewer to sort than the pixels
+    colours, inverse = np.unique(values[runs], return_inverse=True)
     channels = colours.view(np.uint8).reshape(-1, 4)[:, 2::-1]
     across, down = ((pixels == np.roll(pixels, 2, axis)) | (pixels == np.roll(pixels, -2, axis)) for axis in (1, 0))
-    flat = np.bincount(inverse[(across & down)[changed]], minlength=len(colours))
+    flat = np.bincount(inverse, np.add.reduceat((across & down)[changed], runs, dtype=np.int32))
     exact = np.argsort(-flat, kind="stable")[: min(np.count_nonzero(flat), 230)]
     blends = Image.fromarray(np.ascontiguousarray(channels[None])).quantize(24, Image.Quantize.MAXCOVERAGE)
     palette = np.concatenate([channels[exact], np.array(blends.getpalette(), np.uint8).reshape(-1, 3)[:24]])
     wide = palette.astype(np.float32)
     nearest = ((wide**2).sum(axis=1) - 2 * channels.astype(np.float32) @ wide.T).argmin(axis=1)
-    return palette, nearest[inverse]
+    return palette, nearest.astype(np.uint8)[inverse].repeat(np.diff(runs, append=len(values)))
 
 
 class Mp4:

@@ -28,8 +28,7 @@ def draw_path(
 
     A lone path is coloured by time, and several by kind.
     """
-    ticks = world.scenario.ticks if ticks is None else ticks
-    check_ticks(ticks)
+    ticks = check_ticks(world.scenario.ticks if ticks is None else ticks)
     if world.scenario.space is None:
         raise EcotopeError("this scenario has no space, so its agents have no paths.")
     describer, theme = Describer(world.scenario, arena), Theme.on(background)

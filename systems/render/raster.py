@@ -28,6 +28,11 @@ def _mix(under: int, over: int, cover: float) -> int:
 
 
 @inlined
+def _share(value: float) -> float:
+    return min(1.0, max(0.0, value))
+
+
+@inlined
 def _span(low: float, high: float, first: int, last: int) -> tuple[int, int]:
     """The pixels from `first` to before `last` whose centres lie between `low` and `high`."""
     if not (low < last and high > first):
@@ -66,9 +71,9 @@ def marks(
         if not is_disc:
             cos, sin = math.cos(math.radians(degrees[i])), math.sin(math.radians(degrees[i]))
         rim_width = min(1.5, (radius - 5.0) * 0.12)
-        for row in range(top, bottom):
-            dy, line = row - y, pixels[row]
-            for column in range(left, right):
+        for row in range(np.uint64(top), np.uint64(bottom)):
+            dy = row - y
+            for column in range(np.uint64(left), np.uint64(right)):
                 dx = column - x
                 if is_disc:
                     depth = radius - math.sqrt(dx * dx + dy * dy)
@@ -79,13 +84,10 @@ def marks(
                         side[2] * radius - side[0] * ahead - side[1] * aside,
                         back[2] * radius - back[0] * ahead - back[1] * aside,
                     )
-                if depth <= -0.5:
-                    continue
-                cover, paint = min(1.0, depth + 0.5), colour
+                paint = colour
                 if rim_width > 0.0:
-                    paint = _mix(rim, colour, max(0.0, min(1.0, depth + 0.5 - rim_width)))
-                at = np.uint64(column)
-                line[at] = _mix(line[at], paint, cover)
+                    paint = _mix(rim, colour, _share(depth + 0.5 - rim_width))
+                pixels[row, column] = _mix(pixels[row, column], paint, _share(depth + 0.5))
 
 
 @compiled

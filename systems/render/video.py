@@ -5,11 +5,14 @@ import logging
 import tempfile
 import weakref
 from dataclasses import dataclass, field
-from numbers import Integral, Real
+from numbers import Real
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from ...ecs import EcotopeError, Grid, Observer, World
+from ...ecs.errors import check_whole
+from ...ecs.world import MOST_TICKS
 from .checks import check_output, check_ticks
 from .colours import DARK, pixel
 from .encoders import Gif, Mp4
@@ -41,14 +44,12 @@ class Video(Observer):
         self.file = check_output(file, VIDEO_SUFFIXES)
         self._is_gif = self.file.suffix.lower() == ".gif"
         fastest = 50 if self._is_gif else 240  # browsers slow a faster GIF right down
-        if not (isinstance(every, Integral) and every >= 1):
-            raise EcotopeError(f"every must be a whole number of ticks, 1 or more, not {every!r}.")
+        self.every = check_whole("`every`", every, 1, MOST_TICKS)
         if fps is not None and not (isinstance(fps, Real) and 0.1 <= fps <= fastest):
             raise EcotopeError(f"fps must be from 0.1 to {fastest}, not {fps!r}. To play faster, raise `every`.")
         size = (480 if self._is_gif else 960) if size is None else size
         check_size(size)
         pixel(background)
-        self.every = every
         self.frames: int = 0
         self._fps: float | None = fps
         self._options: tuple[Size, bool, int, bool, bool, str] = size, lines, arena, legend, chart, background
@@ -117,38 +118,16 @@ class Animation:
 
 
 def animate(
-    world: World,
-    ticks: int | None = None,
-    file: str | PathLike[str] | None = None,
-    *,
-    every: int = 1,
-    fps: float | None = None,
-    size: Size | None = None,
-    lines: bool = False,
-    arena: int = 0,
-    legend: bool = True,
-    chart: bool = False,
-    background: str = DARK,
+    world: World, ticks: int | None = None, file: str | PathLike[str] | None = None, **options: Any
 ) -> Animation:
-    """Step the world on, by the scenario's number of ticks unless told, and record it. See `Video` for the options."""
-    ticks = world.scenario.ticks if ticks is None else ticks
-    check_ticks(ticks)
+    """Step the world on, by the scenario's number of ticks unless told, and record it. The options are `Video`'s."""
+    ticks = check_ticks(world.scenario.ticks if ticks is None else ticks)
     with tempfile.TemporaryDirectory() as folder:
-        video = Video(
-            Path(folder, "animation.gif") if file is None else file,
-            every=every,
-            fps=fps,
-            size=size,
-            lines=lines,
-            arena=arena,
-            legend=legend,
-            chart=chart,
-            background=background,
-        )
+        video = Video(Path(folder, "animation.gif") if file is None else file, **options)
         try:
             video.observe(world.step(0))
             while ticks and not world.finished and not video.failure:
-                stretch = min(every, ticks)
+                stretch = min(video.every, ticks)
                 video.observe(world.step(stretch))
                 ticks -= stretch
         finally:
