@@ -9,8 +9,10 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 
-Table = dict[str, np.ndarray]
+from .parts import Table
+
 _PLAIN = "#5b6b7c"
+_TIME_BITS = 12  # finer than the pixels of a panel
 
 
 def draw_family_trees(tips: Mapping[str, Table], ancestors: Table, genes: Sequence[str], end: int) -> Figure:
@@ -26,9 +28,12 @@ def draw_family_trees(tips: Mapping[str, Table], ancestors: Table, genes: Sequen
         segments, owners = _segments(
             parents, last - ancestors["tick"][nodes], np.where(until < 0, np.nan, last - until)
         )
-        lines = LineCollection(list(segments), linewidths=1.5, capstyle="projecting", rasterized=len(segments) > 2000)
+        segments, seen = _coarsened(segments)
+        lines = LineCollection(
+            list(segments[seen]), linewidths=1.5, capstyle="projecting", rasterized=seen.sum() > 2000
+        )
         if gene := next((gene for gene in genes if not np.isnan(own[gene]).all()), None):
-            lines.set(array=ancestors[gene][nodes][owners], cmap=colormaps["viridis"].with_extremes(bad=_PLAIN))
+            lines.set(array=ancestors[gene][nodes][owners[seen]], cmap=colormaps["viridis"].with_extremes(bad=_PLAIN))
             figure.colorbar(lines, ax=axes, label=gene, aspect=15, pad=0.01)
         else:
             lines.set(color=_PLAIN)
@@ -76,6 +81,15 @@ def _segments(parents: np.ndarray, born: np.ndarray, tip_ends: np.ndarray) -> tu
     level = np.stack([born, lanes, ends[:count], lanes], axis=1)
     upright = np.stack([born[forks], lanes[parents[forks]], born[forks], lanes[forks]], axis=1)
     return np.concatenate([level, upright]).reshape(-1, 2, 2), np.concatenate([np.arange(count), forks])
+
+
+def _coarsened(segments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Far back, many lives in a row fall within one pixel. Round their times, and say which lines are still needed."""
+    times, lanes = segments.T
+    fractions, exponents = np.frexp(times)
+    rounded = np.ldexp(np.floor(fractions * 2**_TIME_BITS), exponents - _TIME_BITS)
+    needed = (rounded[0] != rounded[1]) | (lanes[0] != lanes[1]) | (exponents[0] <= _TIME_BITS)
+    return np.stack([rounded, lanes]).T, needed
 
 
 def _time_axis(axes: Axes, last: int, usual_fork: float) -> None:

@@ -12,16 +12,16 @@ import numpy as np
 import pyarrow
 import pyarrow.compute
 import pyarrow.csv
-from pyarrow.parquet import ParquetFile
 
 from ..ecs import EcotopeError, unknown
+from ..ecs.errors import check_whole
 from .folder import PathLike, absolute, writing
+from .parts import Table, read_part
 from .records import Missing, RunRecord
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Table = dict[str, np.ndarray]
 _EVENT_COLUMNS = ("tick", "event", "kind", "id", "parent", "cause")
 """Any other column is a gene."""
 
@@ -67,8 +67,7 @@ def family_tree_figure(
     """
     from .family_tree import draw_family_trees
 
-    if not (isinstance(sample, int) and sample >= 1):
-        raise EcotopeError(f"the sample must be a whole number, 1 or more, not {sample!r}.")
+    sample = check_whole("the sample", sample, 1, 1_000_000)
     events = _Events(folder, kind)
     if trait is not None and trait not in events.genes:
         raise EcotopeError(f"{events.folder}: {unknown('gene', trait, events.genes)}")
@@ -86,11 +85,11 @@ class _Events:
         if "events" not in record.tables:
             raise Missing(f"{self.folder} holds no births and deaths. Record some with `ecotope run --out`.")
         self._parts = record.parts("events")
-        self.genes = [name for name in _read(self._parts[0]).column_names if name not in _EVENT_COLUMNS]
+        self.genes = [name for name in read_part(self._parts[0]).column_names if name not in _EVENT_COLUMNS]
         self.end = int(record.last_of_series()["tick"])
         has_parents: dict[str, bool] = {}
         for part in self._parts:
-            table = _read(part, ["kind", "parent", "tick"])
+            table = read_part(part, ["kind", "parent", "tick"], ["kind"])
             kinds, bred = table["kind"].combine_chunks(), table["parent"].to_numpy() > 0
             for code, name in enumerate(kinds.dictionary.to_pylist()):
                 has_parents[name] = has_parents.get(name) or bool(bred[kinds.indices.to_numpy() == code].any())
@@ -143,19 +142,11 @@ class _Events:
         return _joined(pieces[::-1])
 
     def _born_and_dead(self, part: Path) -> tuple[Table, Table]:
-        table = _read(part, ["tick", "event", "kind", "id", "parent", *self.genes])
+        table = read_part(part, ["tick", "event", "kind", "id", "parent", *self.genes], ["kind", "event"])
         kinds, births = _index_in(table["kind"], self._kinds), _index_in(table["event"], ["birth"]) == 0
         born, dead = np.flatnonzero((kinds >= 0) & births), np.flatnonzero((kinds >= 0) & ~births)
         columns = {name: table[name].to_numpy() for name in ("id", "parent", "tick", *self.genes)}
         return _rows(columns, born) | {"kind": np.array(self._kinds)[kinds[born]]}, _rows(columns, dead)
-
-
-def _read(part: Path, columns: list[str] | None = None) -> pyarrow.Table:
-    try:
-        with ParquetFile(part, read_dictionary=["kind", "event"]) as file:
-            return file.read(columns, use_threads=False)
-    except (OSError, KeyError, pyarrow.ArrowException) as error:
-        raise EcotopeError(f"the recording in {part.parent} is damaged: {error}") from None
 
 
 def _index_in(column: pyarrow.ChunkedArray, names: list[str]) -> np.ndarray:

@@ -89,10 +89,14 @@ class RunRecord(_Record):
 
     def table(self, name: str = "series") -> dict[str, np.ndarray]:
         """A whole recorded table, as columns that `pandas.DataFrame` takes."""
-        return _columns(self.parts(name))
+        from .parts import read_columns
+
+        return read_columns(self.parts(name))
 
     def last_of_series(self) -> dict[str, Any]:
-        return {name: column[-1] for name, column in _columns(self.parts("series")[-1:]).items()}
+        from .parts import read_columns
+
+        return {name: column[-1] for name, column in read_columns(self.parts("series")[-1:]).items()}
 
     def parts(self, name: str) -> list[Path]:
         """The Parquet files of a recorded table, in order."""
@@ -128,17 +132,3 @@ class SweepRecord(_Record):
             "measures": RunRecord(folder).measures if result else {},
             "error": read_json(folder / FAILURE, "note of failure")["error"] if failed else None,
         }
-
-
-def _columns(parts: list[Path]) -> dict[str, np.ndarray]:
-    import pyarrow
-    from pyarrow.parquet import ParquetFile
-
-    try:
-        table = pyarrow.concat_tables(ParquetFile(part).read() for part in parts)
-    except (OSError, pyarrow.ArrowException) as error:
-        raise EcotopeError(f"the recording in {parts[0].parent} is damaged: {error}") from None
-    columns = zip(table.column_names, table.columns, strict=True)
-    return {
-        name: np.array(c.to_numpy() if pyarrow.types.is_primitive(c.type) else c.to_pylist()) for name, c in columns
-    }

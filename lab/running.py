@@ -133,7 +133,7 @@ class _Play:
         result = _result(world, founders, time.perf_counter() - started)
         if folder:
             if world is first and (world.finished or world.tick == self.ticks):  # else the window was closed early
-                last = RunRecord(folder).last_of_series()
+                last = RunRecord(folder).last_of_series() if self.scenario.series else {}
                 write_result(folder, result | {"series": {name: last[name] for name in self.scenario.series}})
             result = read_result(folder) or {"run": str(folder), **result}
         return result | (self.outputs.finish(world) if self.outputs else {})

@@ -99,7 +99,8 @@ class _Recorder(Observer):
 
     def _drain(self, world: World) -> None:
         for arena in range(world.arenas):
-            self._add(world, arena, "series", world.series(arena, clear=True))
+            if world.scenario.kinds or world.scenario.series:
+                self._add(world, arena, "series", world.series(arena, clear=True))
             if self._record.events:  # those that are left out must be cleared too, or they would pile up
                 changes = {kind: world.changes(kind, arena, clear=True) for kind in world.scenario.kinds}
                 if self._kinds:

@@ -10,18 +10,10 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 INK, MUTED, RULE = "#1a2029", "#56606c", "#e3e7ec"
 _COLOURS = (
-    "#0072b2",
-    "#d55e00",
-    "#009e73",
-    "#cc79a7",
-    "#e69f00",
-    "#56b4e9",
-    "#6f5bd0",
-    "#7a5230",
-    "#4d4d4d",
-    "#94a61e",
-)
+    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6f5bd0", "#7a5230", "#4d4d4d", "#94a61e",
+)  # fmt: skip
 COLOURS = len(_COLOURS)
+MOST_PANELS = 24
 DPI = 180
 HALF, FULL = 6.4, 12.8
 """Widths in inches that fill half a page and a whole one with text of the same size."""

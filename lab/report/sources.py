@@ -56,11 +56,5 @@ def column(rows: Sequence[Row], key: str) -> np.ndarray:
     return np.array([row.get(key) for row in rows], dtype=float)
 
 
-def series_of(record: RunRecord) -> dict[str, np.ndarray]:
-    if "series" not in record.tables:
-        raise Missing(f"{record.folder} has not recorded a tick yet.")
-    return record.table("series")
-
-
 def described(settings: Mapping[str, Any]) -> str:
     return ", ".join(f"{key}={as_text(value)}" for key, value in settings.items())

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import stats
+import scipy  # it loads `stats`, which takes a while, on first use
 
 from ..records import SweepRecord
 from .sources import Row, Source, chosen, opened
@@ -80,7 +80,7 @@ def sweep_tests(folder: Source, measures: Sequence[str] | None = None) -> list[R
             a, b = first.values(measure), second.values(measure)
             if min(len(a), len(b)) < 2:
                 continue
-            test = stats.mannwhitneyu(a, b, alternative="two-sided")
+            test = scipy.stats.mannwhitneyu(a, b, alternative="two-sided")
             low, high = map(_number, interval(a, b))
             rows.append(
                 {
@@ -111,14 +111,14 @@ def interval(*samples: np.ndarray, resamples: int = 9999) -> tuple[Any, Any]:
     seeds = min(sample.shape[-1] for sample in samples)
     if seeds < FEWEST_SEEDS:
         return (np.full(samples[0].shape[:-1], np.nan),) * 2
-    level = 1 - 2 * stats.norm.sf(np.sqrt(seeds / (seeds - 1)) * stats.t.ppf(0.975, seeds - 1))
+    level = 1 - 2 * scipy.stats.norm.sf(np.sqrt(seeds / (seeds - 1)) * scipy.stats.t.ppf(0.975, seeds - 1))
 
     def statistic(*drawn: np.ndarray, axis: int) -> np.ndarray:
         return drawn[0].mean(axis) - (drawn[1].mean(axis) if drawn[1:] else 0)
 
     options = {"n_resamples": resamples, "batch": max(2_000_000 // samples[0].size, 1), "confidence_level": level}
     rng = np.random.default_rng(0)
-    found = stats.bootstrap(samples, statistic, axis=-1, method="percentile", random_state=rng, **options)
+    found = scipy.stats.bootstrap(samples, statistic, axis=-1, method="percentile", random_state=rng, **options)
     return found.confidence_interval.low, found.confidence_interval.high
 
 

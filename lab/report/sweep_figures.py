@@ -10,9 +10,9 @@ from matplotlib.lines import Line2D
 
 from ...ecs import EcotopeError
 from ..records import Missing, RunRecord, SweepRecord
-from .charts import COLOURS, FULL, INK, RULE, colour, dress, key, line, panels, plain
-from .run_figures import MOST_PANELS
-from .sources import Source, chosen, column, described, opened, roles_in, series_of
+from .charts import COLOURS, FULL, INK, MOST_PANELS, RULE, colour, dress, key, line, panels, plain
+from .series import sampled
+from .sources import Source, chosen, column, described, opened, roles_in
 from .statistics import Group, groups_of, interval, measures_of, varies
 
 _MOST_ROWS = 40
@@ -30,9 +30,8 @@ def curves_figure(
     keeps its last value, so that no mean is over the survivors alone.
     """
     groups, remark = _shown(opened(folder, "sweep"), where, COLOURS)
-    records = [[RunRecord(run["run"]) for run in group.runs] for group in groups]
-    trained = any(record.command == "train" for runs in records for record in runs)
-    curves = [[_fitness(record) if trained else _series(record) for record in runs] for runs in records]
+    trained = RunRecord(groups[0].runs[0]["run"]).command == "train"
+    curves = [[(_fitness if trained else _series)(RunRecord(run["run"])) for run in group.runs] for group in groups]
     levels: dict[str, set[float]] = {}
     for name, (_, values) in (curve for runs in curves for run in runs for curve in run.items()):
         levels.setdefault(name, set()).update((values.min(), values.max()))
@@ -109,10 +108,9 @@ def _fitness(record: RunRecord) -> dict[str, Curve]:
 
 def _series(record: RunRecord) -> dict[str, Curve]:
     """Thinned at once, since a sweep may hold many long runs."""
-    table = series_of(record)
+    table = sampled(record, 10 * _POINTS)
     ticks = table.pop("tick")
-    kept = np.unique(np.linspace(0, len(ticks) - 1, 10 * _POINTS).round().astype(int))
-    return {name: (ticks[kept], values[kept].astype(float)) for name, values in table.items()}
+    return {name: (ticks, values.astype(float)) for name, values in table.items()}
 
 
 def _at(curve: Curve, x: np.ndarray) -> np.ndarray:

@@ -10,9 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 
-from ...brains import Genome
 from ...ecs import EcotopeError
-from ...systems.render import draw_graph
 from ..folder import champion_files, path_files
 from ..records import Missing
 from .charts import HALF, INK, MUTED, colour, dress, key, line, new_figure, panels, plain, shortened
@@ -111,6 +109,9 @@ def search_figure(folder: Source, role: str | None = None) -> Figure:
 
 def network_figure(folder: Source, role: str | None = None) -> Figure:
     """The champion's network. Before training ends, the last that was saved, if its family is a built-in one."""
+    from ...brains import Genome  # these load numba, which other reports do without
+    from ...systems.render import draw_graph
+
     record, role, _ = history_of(folder, role)
     graph = record.graphs.get(role)
     if record.result is None and (file := champion_files(record.folder).get(role)):

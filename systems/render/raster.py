@@ -20,11 +20,16 @@ SMALLEST_SHAPE = 1.6
 
 
 @inlined
+def _spread(pixel: int) -> int:
+    """With a spare byte above each channel, so that one multiplication mixes all three."""
+    return (pixel & 0xFF00FF) | (pixel & 0xFF00) << 24
+
+
+@inlined
 def _mix(under: int, over: int, cover: float) -> int:
-    weight = int(cover * 256.0)
-    outer = ((under & 0xFF00FF) * (256 - weight) + (over & 0xFF00FF) * weight) >> 8
-    middle = ((under & 0xFF00) * (256 - weight) + (over & 0xFF00) * weight) >> 8
-    return 0xFF000000 | (outer & 0xFF00FF) | (middle & 0xFF00)
+    below = _spread(under)
+    mixed = ((below << 8) + (_spread(over) - below) * int(cover * 256.0)) >> 8
+    return 0xFF000000 | (mixed & 0xFF00FF) | (mixed >> 24 & 0xFF00)
 
 
 @inlined

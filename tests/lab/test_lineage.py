@@ -8,6 +8,7 @@ import pytest
 
 from ecotope import lab
 from ecotope.ecs import EcotopeError, Entity, Kind, Random, Scenario, component, gene, system
+from ecotope.lab.family_tree import draw_family_trees
 from ecotope.systems import recording
 
 
@@ -121,6 +122,16 @@ def test_the_tree_draws_each_ancestor_once_and_no_lines_cross(folder, lives):
     assert axes.collections[0].get_array()[: len(family)].tolist() == spans[family.index].tolist()
 
 
+def test_a_long_line_of_descent_is_drawn_unbroken_with_few_lines():
+    ids = np.arange(1, 200_001)
+    ancestors = {"id": ids, "parent": ids - 1, "tick": 5 * (ids - 1)}
+    tips = {"moth": {"id": ids[-1:], "died": np.array([np.nan])}}
+    times = np.array(draw_family_trees(tips, ancestors, [], 10**6).axes[0].collections[0].get_segments())[..., 0]
+    assert len(times) < len(ids) / 10
+    assert times[1:, 0].tolist() == times[:-1, 1].tolist()
+    assert (times[0, 0], times[-1, 1]) == (pytest.approx(10**6, rel=1e-3), 0)
+
+
 def test_a_kind_that_died_out_shows_its_last_members(folder, lives):
     figure = lab.family_tree_figure(folder, sample=3)
     figure.savefig("tree.png")
@@ -135,7 +146,7 @@ def test_a_kind_that_died_out_shows_its_last_members(folder, lives):
     [
         (lambda folder: lab.phylogeny(folder, "mouth"), "'moth'"),
         (lambda folder: lab.family_tree_figure(folder, trait="span"), "wings.span"),
-        (lambda folder: lab.family_tree_figure(folder, sample=0), "1 or more"),
+        (lambda folder: lab.family_tree_figure(folder, sample=0), "from 1 to"),
         (lambda folder: lab.export_phylogeny(folder, folder / "run.json"), "must end in .csv"),
         (lambda folder: lab.export_phylogeny(folder, "nowhere/tree.csv"), "cannot write"),
     ],

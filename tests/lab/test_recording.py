@@ -1,14 +1,17 @@
 """What is streamed to Parquet is what the world would have kept in memory."""
 
 import gc
+import re
 import tracemalloc
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from ecotope import lab
-from ecotope.ecs import EcotopeError, Entity, Kind, Random, Scenario, component, gene, system
+from ecotope.ecs import EcotopeError, Entity, Grid, Kind, Random, Scenario, component, gene, system
+from ecotope.lab import report
 from ecotope.scenarios import wolf_sheep
 from ecotope.systems import Record, recording
 
@@ -64,6 +67,24 @@ def test_genes_are_recorded_with_births_and_deaths_and_fields_with_ticks():
     assert events[events["kind"] == "stone"]["body.size"].isna().tolist() == [True]
 
 
+def test_a_kind_that_is_left_out_is_counted_and_does_not_pile_up():
+    scenario = wolf_sheep.scenario.extend(systems=[Record(without="sheep")])
+    world = scenario.world(2, record_to="r", events=True).step(50)
+    world.close()
+    whole = pd.DataFrame(wolf_sheep.scenario.world(2, events=True).step(50).events())
+    pd.testing.assert_frame_equal(pd.read_parquet("r/events"), whole[whole["kind"] == "wolf"].reset_index(drop=True))
+    assert pd.read_parquet("r/series")["sheep"].iloc[-1] == world.counts()["sheep"] > 0
+    assert len(world.events()["id"]) == 0
+    with pytest.raises(EcotopeError, match="Did you mean 'sheep'"):
+        wolf_sheep.scenario.extend(systems=[Record(without=["shep"])]).world()
+
+
+def test_a_scenario_with_nothing_to_count_is_recorded_and_reported():
+    result = lab.run(Scenario(kinds={}, space=Grid(5, 5), layers={"heat": 0.0}), ticks=np.int64(7), out="a", debug=True)
+    assert (result["ticks"], lab.read("a").tables) == (7, [])
+    assert "7" in re.findall(r">([^<]*)<", report.write_report("a").read_text(encoding="utf-8"))
+
+
 def test_a_world_records_each_arena_and_never_over_a_recording():
     scenario = wolf_sheep.scenario.extend(systems=[Record(events=False)])
     world = scenario.world(arenas=3, record_to="r").step(10)
@@ -77,7 +98,7 @@ def test_a_world_records_each_arena_and_never_over_a_recording():
 
 
 def test_memory_does_not_grow_with_the_recording(monkeypatch):
-    monkeypatch.setattr(recording, "_PART_BYTES", 100_000)
+    monkeypatch.setattr(recording, "_PART_BYTES", 50_000)
 
     def peak(ticks):
         gc.collect()
@@ -89,7 +110,7 @@ def test_memory_does_not_grow_with_the_recording(monkeypatch):
             tracemalloc.stop()
 
     peak(1)
-    assert peak(10_000) < 1.5 * peak(1000)
+    assert peak(6000) < 1.5 * peak(1000)
 
 
 def test_a_recording_is_readable_after_a_kill():

@@ -67,7 +67,10 @@ def test_kills_lose_and_double_nothing(town):
 
 @posix_only
 def test_ctrl_c_says_how_to_resume_and_a_second_process_is_refused(town):
-    process = start("train", town, "--generations", 10**6, "--out", "my run")
+    def heed():  # a shell's background job would pass on that Ctrl-C is ignored
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    process = start("train", town, "--generations", 10**6, "--out", "my run", preexec_fn=heed)
     try:
         wait_for(lambda: rows_in("my run") > 5, process)
         assert "another process is working" in refusal("resume", "my run")

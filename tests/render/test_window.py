@@ -12,7 +12,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from drawn_worlds import RED
-from PIL import ImageGrab
+from PIL import Image, ImageGrab
+
+from ecotope import lab
 
 pytest.importorskip("pyglet", reason="the window needs the render extra")
 
@@ -32,9 +34,9 @@ class Desktop:
         self.display, self.folder, self.program = display, folder, None
         self.environment = os.environ | {"DISPLAY": display}
 
-    def start(self, mode):
+    def start(self, mode, *options):
         script = Path(__file__).with_name("windowed.py")
-        self.program = subprocess.Popen([sys.executable, script, mode, self.folder], env=self.environment)
+        self.program = subprocess.Popen([sys.executable, script, mode, self.folder, *options], env=self.environment)
 
     def do(self, *words):
         words = [str(round(word)) if isinstance(word, int | float) else word for word in words]
@@ -119,6 +121,32 @@ def test_clicks_and_keys(desktop):
 def test_a_watched_run_ends_as_an_unwatched_one_does(desktop, mode):
     desktop.start(mode)
     assert desktop.program.wait(240) == 0
+
+
+def test_the_run_command_plays_to_its_end_in_the_window(desktop):
+    desktop.start("command", "--ticks", "4")
+    assert desktop.program.wait(240) == 0
+    result = json.loads((desktop.folder / "printed").read_text())
+    assert (
+        result["digest"] == lab.read(result["run"]).result["digest"] == lab.run("wolf-sheep", ticks=4, seed=3)["digest"]
+    )
+    assert Image.open(result["video"]).n_frames == 5
+    assert json.loads((desktop.folder / "facts").read_text())["seed"] == 3
+
+
+def test_a_run_whose_window_is_restarted_and_closed_can_be_resumed(desktop):
+    desktop.start("command", "--ticks", "2000")
+    desktop.until(lambda facts: facts["tick"] > 0, seed=3)
+    desktop.do("windowfocus", desktop.do("search", "--onlyvisible", "--name", "ecotope"), "key", "r")
+    desktop.until(seed=4)
+    desktop.do("key", "q")
+    assert desktop.program.wait(60) == 0
+    shown = json.loads((desktop.folder / "printed").read_text())
+    assert shown["digest"] == lab.run("wolf-sheep", ticks=shown["ticks"], seed=4)["digest"]
+    record = lab.read(shown["run"])
+    assert record.result is None
+    assert Image.open(shown["video"]).n_frames == len(record.table()["tick"])
+    assert lab.resume(shown["run"])["digest"] == lab.run("wolf-sheep", ticks=2000, seed=3)["digest"]
 
 
 def test_a_spectator_replays_the_newest_best_until_training_ends(desktop):

@@ -1,5 +1,6 @@
 """Run by test_window.py under Xvfb: opens a window, and tells a file what it shows after every frame."""
 
+import contextlib
 import ctypes
 import json
 import math
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from drawn_worlds import pond, stocked
 
+from ecotope.lab.cli import main
 from ecotope.systems.render import Spectator, Viewer, watch
 from ecotope.systems.render.dashboard import Dashboard
 
@@ -23,7 +25,8 @@ def paint_and_tell(self, world, size):
     facts = {name: getattr(self, name) for name in ("paused", "speed", "lines", "following", "shows_keys", "caption")}
     facts |= vars(self.camera) | {"tick": world.tick, "seed": world.seed, "size": size, "middle": self.view.centre}
     facts["buttons"] = {key: box.centre for key, box in self.buttons.items()}
-    facts["fish"] = [lens.to_screen(*place) for place in self.scene.places(world.rows("fish")["id"]).tolist()]
+    if "fish" in world.scenario.kinds:
+        facts["fish"] = [lens.to_screen(*place) for place in self.scene.places(world.rows("fish")["id"]).tolist()]
     facts["inspected"] = self.inspector and self.inspector.id
     (folder / "draft").write_text(json.dumps(facts))
     (folder / "draft").replace(folder / "facts")
@@ -59,6 +62,10 @@ elif mode == "schedule":
     press_the_close_box(viewer)
     world.step(5000).close()
     assert viewer.dismissed and world.digest() == stocked(2).step(5050).digest()
+elif mode == "command":
+    options = "--seed", "3", "--out", "run", "--video", "run.gif", "--json"
+    with contextlib.chdir(folder), open("printed", "w") as printed, contextlib.redirect_stdout(printed):
+        main(["run", "wolf-sheep", "--render", *options, *sys.argv[3:]])
 elif mode == "train":
     spectator = Spectator(viewer=Viewer(speed=300))
 

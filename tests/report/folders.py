@@ -7,6 +7,8 @@ import pyarrow.parquet
 
 from ecotope.lab.grid import planned_runs
 
+PART_ROWS = 30_007
+
 
 def write_json(file, data):
     file.parent.mkdir(parents=True, exist_ok=True)
@@ -73,7 +75,8 @@ def arena(folder, series, name="pond", finished=True):
     begin(folder, "run", name, ticks=ticks - 1 if finished else 10 * ticks)
     (folder / "recording/series").mkdir(parents=True)
     table = pyarrow.table({"tick": pyarrow.array(range(ticks)), **series})
-    pyarrow.parquet.write_table(table, folder / "recording/series/0000000.parquet")
+    for number, start in enumerate(range(0, ticks, PART_ROWS)):
+        pyarrow.parquet.write_table(table.slice(start, PART_ROWS), folder / f"recording/series/{number:07}.parquet")
     if finished:
         last = {column: float(values[-1]) for column, values in series.items()}
         result = {"digest": "0123abcd", "agent_steps": 99, "seconds": 1.0, "series": last, "means": {name: 2.0}}

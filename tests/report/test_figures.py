@@ -1,11 +1,14 @@
 """Each figure shows the numbers that the folder holds."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 
 from ecotope import lab
 from ecotope.ecs import EcotopeError
 from ecotope.lab import report
+from ecotope.lab.report.series import Overview, sampled
 
 from .folders import arena, generation, species, sweep, sweep_of_scores, tournament, training
 
@@ -75,6 +78,25 @@ def test_a_million_ticks_are_thinned_and_keep_their_extremes(tmp_path):
     assert np.allclose(means[ticks < 899_000], ticks[ticks < 899_000] / 1e6)
     assert np.isnan(means[ticks > 901_000]).all()
     assert trait.get_color() == line.get_color()
+
+
+def test_a_long_recording_is_summed_up_exactly_and_never_held_whole(tmp_path):
+    values = np.random.default_rng(0).normal(size=1_000_000)
+    values[::7], values[5] = np.nan, np.inf
+    record = lab.read(arena(tmp_path, {"hare": np.maximum(654_321 - np.arange(1_000_000), 0), "speed": values}))
+    tracemalloc.start()
+    try:
+        run, sample = Overview(record), sampled(record, 4)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < values.nbytes / 2
+    hares, speed = run.traces.values()
+    stretches = np.ma.masked_invalid(values).reshape(1000, 1000)
+    assert np.allclose([speed.lows, speed.means, speed.highs], [stretches.min(1), stretches.mean(1), stretches.max(1)])
+    assert (speed.least, speed.most, speed.mean) == pytest.approx((stretches.min(), stretches.max(), stretches.mean()))
+    assert (hares.first, hares.last, hares.last_above_zero) == (654_321, 0, 654_320)
+    assert sample["hare"].tolist() == [654_321, 320_988, 0, 0]
 
 
 def test_kinds_of_very_different_numbers_get_a_logarithmic_axis(tmp_path):

@@ -1,0 +1,92 @@
+"""A recording's series, read a part at a time and boiled down to what a page can show."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..parts import Table, read_columns
+from ..records import Missing, RunRecord
+
+MOST_POINTS = 2000
+
+
+class Trace:
+    """One series as the mean, least and most of each stretch of ticks. What is not finite does not count."""
+
+    def __init__(self, stretches: int, first: np.generic) -> None:
+        self.first = self.last = first.item()
+        self.is_count = first.dtype.kind == "i"
+        """Counts are the only series of whole numbers."""
+        self.lows, self.highs = np.full((2, stretches), np.nan)
+        self.ticks_above_zero = self.last_above_zero = 0
+        self._sums, self._known = np.zeros((2, stretches))
+
+    def add(self, ticks: np.ndarray, values: np.ndarray, stretches: np.ndarray, starts: np.ndarray) -> None:
+        """The values of each of `stretches` begin at one of `starts`."""
+        known, above_zero = np.isfinite(values), ticks[values > 0]
+        self.last, finite = values[-1].item(), np.where(known, values, np.nan)
+        self.ticks_above_zero += len(above_zero)
+        self.last_above_zero = int(above_zero.max(initial=self.last_above_zero))
+        self._sums[stretches] += np.add.reduceat(np.where(known, values, 0), starts)
+        self._known[stretches] += np.add.reduceat(known, starts, dtype=int)
+        self.lows[stretches] = np.fmin(self.lows[stretches], np.fmin.reduceat(finite, starts))
+        self.highs[stretches] = np.fmax(self.highs[stretches], np.fmax.reduceat(finite, starts))
+
+    @property
+    def means(self) -> np.ndarray:
+        return self._sums / np.where(self._known, self._known, np.nan)
+
+    @property
+    def total(self) -> float:
+        return self._sums.sum()
+
+    @property
+    def mean(self) -> float:
+        return self.total / (self._known.sum() or np.nan)
+
+    @property
+    def least(self) -> float:
+        return np.fmin.reduce(self.lows)
+
+    @property
+    def most(self) -> float:
+        return np.fmax.reduce(self.highs)
+
+
+class Overview:
+    """All the series of a run. A stretch is one tick, unless there are over `MOST_POINTS` and it is `thinned`."""
+
+    def __init__(self, record: RunRecord) -> None:
+        self.end, tables = _series_of(record)
+        self.thinned = self.end >= MOST_POINTS
+        count = MOST_POINTS // 2 if self.thinned else self.end + 1
+        self.traces: dict[str, Trace] = {}
+        for table in tables:
+            self.traces = self.traces or {name: Trace(count, values[0]) for name, values in table.items()}
+            stretches, starts = np.unique(table["tick"] * count // (self.end + 1), return_index=True)
+            for name, trace in self.traces.items():
+                trace.add(table["tick"], table[name], stretches, starts)
+        self.ticks = self.traces.pop("tick").means
+        """The middle of each stretch."""
+        self.kinds = [name for name, trace in self.traces.items() if trace.is_count]
+        changing = [kind for kind in self.kinds if self.traces[kind].least < self.traces[kind].most]
+        self.changing_kinds = changing or self.kinds
+        """Walls and the like are left out, unless nothing is born or dies at all."""
+
+
+def sampled(record: RunRecord, count: int) -> Table:
+    """The rows of up to `count` evenly spaced ticks, the first and the last among them."""
+    end, tables = _series_of(record)
+    wanted, pieces = np.linspace(0, end, count).round().astype(int), []
+    for table in tables:
+        kept = np.isin(table["tick"], wanted)
+        pieces.append({name: values[kept] for name, values in table.items()})
+    return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+
+
+def _series_of(record: RunRecord) -> tuple[int, Iterator[Table]]:
+    """The last tick, and each part in turn. Those that a live run adds meanwhile are not read."""
+    if "series" not in record.tables:
+        raise Missing(f"{record.folder} has not recorded a tick yet.")
+    *earlier, last = record.parts("series")
+    return int(read_columns([last])["tick"][-1]), (read_columns([part]) for part in (*earlier, last))
