@@ -201,7 +201,7 @@ def report(folder: Annotated[str, _argument("RUN|DIR", "A run's or a sweep's fol
     with command(json) as terminal:
         from .report import write_report
 
-        terminal.finish("report", {"file": str(write_report(lab.read(folder).folder).absolute())})
+        terminal.finish("report", {"file": str(write_report(folder))})
 
 
 @app.command()

@@ -105,17 +105,20 @@ class _Play:
 
     def world(self, seed: int, folder: Path | None = None, events: bool = False) -> World:
         """It writes nothing until it is stepped. Only the run's own seed is filmed."""
-        scenario = self.scenario
         options: dict[str, Any] = {"series": False, "brains": self.brains, "threads": self.threads, "debug": self.debug}
+        observers: list[Any] = []
         if folder:
             from ..systems.recording import Record
 
-            record = next((step for step in scenario.systems if isinstance(step, Record)), None)
-            if record is None:
-                scenario = scenario.extend(systems=[record := Record(events=events)])
-            options |= {"series": True, "events": record.events, "record_to": folder / RECORDING}
-        video = self.outputs.video if self.outputs and seed == self.seed else None
-        return World(scenario, seed, observers=[video] if video else [], **options)
+            where = {"record_to": folder / RECORDING}
+            if record := next((step for step in self.scenario.systems if isinstance(step, Record)), None):
+                options |= where
+            else:  # adding it to the schedule would make every run of a sweep plan that afresh
+                observers += (record := Record(events=events)).steps(self.scenario, where)
+            options |= {"series": True, "events": record.events}
+        if self.outputs and self.outputs.video and seed == self.seed:
+            observers.append(self.outputs.video)
+        return World(self.scenario, seed, observers=observers, **options)
 
     def through(self, world: World, folder: Path | None = None) -> dict[str, Any]:
         self.progress(Update(folder, "tick", 0, self.ticks))
