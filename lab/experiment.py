@@ -148,7 +148,7 @@ def _open(source: Source) -> Experiment:
             _log.warning("%s has not finished training, so its champions are only the best so far.", typed)
         warn_of_edits(path, manifest)
         return dataclasses.replace(_from_folder(path, manifest), arguments=[typed])
-    if path.suffix == ".py":
+    if path.suffix.lower() == ".py":
         return dataclasses.replace(_from_file(path), arguments=[typed])
     if path.is_file() or os.path.dirname(typed):
         raise EcotopeError(f"{typed} is neither a .py file nor a run folder.")

@@ -160,7 +160,7 @@ class _Importer:
 
     def add_late_imports(self) -> None:
         """Add the modules that functions will import when they run."""
-        pending = [file for file in self.files if file.suffix == ".py"]
+        pending = [file for file in self.files if file.suffix.lower() == ".py"]
         while pending:
             with contextlib.suppress(SyntaxError):  # it is reported if the module is ever imported
                 for name in _imported_names(self.files[pending.pop()]):

@@ -1,5 +1,6 @@
 """Sweeps: a run folder for every combination of settings and seed, and one table of their results."""
 
+import contextlib
 import dataclasses
 import itertools
 import math
@@ -159,7 +160,8 @@ class _Sweep:
             write(folder / FAILURE, encode({"format": FORMAT, "error": error}))
         self._rows[folder.name] = self._record.row(self._planned[folder.name])
         if (started := time.perf_counter()) >= self._table_due:
-            self._write_table()
+            with contextlib.suppress(EcotopeError):  # on Windows, a spreadsheet that shows it locks it
+                self._write_table()
             self._table_due = started + 50 * (time.perf_counter() - started)
 
     def _write_table(self) -> None:

@@ -61,11 +61,13 @@ def _quantise(pixels: np.ndarray, changed: np.ndarray) -> tuple[np.ndarray, np.n
     across, down = ((pixels == np.roll(pixels, 2, axis)) | (pixels == np.roll(pixels, -2, axis)) for axis in (1, 0))
     flat = np.bincount(inverse, np.add.reduceat((across & down)[changed], runs, dtype=np.int32))
     exact = np.argsort(-flat, kind="stable")[: min(np.count_nonzero(flat), 230)]
-    blends = Image.fromarray(np.ascontiguousarray(channels[None])).quantize(24, Image.Quantize.MAXCOVERAGE)
+    swatch, sample = (Image.fromarray(channels[None, ::step].copy()) for step in (1, len(colours) // 4096 + 1))
+    blends = sample.quantize(24, Image.Quantize.MAXCOVERAGE)
     palette = np.concatenate([channels[exact], np.array(blends.getpalette(), np.uint8).reshape(-1, 3)[:24]])
-    wide = palette.astype(np.float32)
-    nearest = ((wide**2).sum(axis=1) - 2 * channels.astype(np.float32) @ wide.T).argmin(axis=1)
-    return palette, nearest.astype(np.uint8)[inverse].repeat(np.diff(runs, append=len(values)))
+    blends.putpalette(palette.tobytes())
+    nearest = np.array(swatch.quantize(palette=blends, dither=Image.Dither.NONE))[0]
+    nearest[exact] = np.arange(len(exact))  # Pillow finds the nearest only roughly
+    return palette, nearest[inverse].repeat(np.diff(runs, append=len(values)))
 
 
 class Mp4:

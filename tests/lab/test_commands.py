@@ -129,7 +129,8 @@ def test_new_writes_a_scenario_that_learns():
     assert as_json("train", "mine.py")["champions"]["grazer"]["held_out"] > 1.5 * before
     assert "exists already" in refusal("new", "mine.py")
     as_json("new", "copy.py", "--from", "wolf-sheep")
-    assert as_json("run", "copy.py")["digest"] == as_json("run", "wolf-sheep")["digest"]
+    Path("copy.py").rename("COPY.PY")
+    assert as_json("run", "COPY.PY")["digest"] == as_json("run", "wolf-sheep")["digest"]
 
 
 def test_a_neat_config_makes_the_role_neat_and_travels_with_the_run(town):

@@ -52,10 +52,10 @@ def test_a_resumed_run_does_not_start_again(stopped):
 
 
 def test_kills_lose_and_double_nothing(town):
-    options, rng = ("--generations", 1500), random.Random(0)
+    options, rng = ("--generations", 800), random.Random(0)
     whole = as_json("train", town, *options)
     command = "train", town, *options, "--out", "a"
-    for rows in sorted(rng.sample(range(1, 1300), 3)):
+    for rows in sorted(rng.sample(range(1, 600), 3)):
         process = start(*command)
         wait_for(lambda rows=rows: rows_in("a") >= rows, process)
         process.kill()

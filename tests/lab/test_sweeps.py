@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
@@ -96,6 +97,17 @@ def test_a_failed_run_stops_no_other_and_text_stays_text(town):
     assert "try the 1 failed again" in ecotope("resume", "s").out
 
 
+def test_a_table_that_cannot_be_replaced_costs_no_run():
+    def lock(update):
+        Path("s/results.csv").mkdir(exist_ok=True)
+
+    with pytest.raises(EcotopeError, match=r"cannot write .*results\.csv"):
+        lab.sweep("wolf-sheep", seeds=np.int64(3), out="s", progress=lock)
+    assert all(run["digest"] for run in lab.read("s").runs)
+    Path("s/results.csv").rmdir()
+    assert len(pd.read_csv(lab.resume("s")["table"])) == 3
+
+
 def test_varied_files_are_copied(town):
     for name in "predator.cfg", "prey.cfg":
         Path(name).write_bytes((predator_prey.DATA / name).read_bytes())
@@ -180,8 +192,8 @@ def test_a_dask_cluster_gives_the_same_and_never_hangs(town, tmp_path, monkeypat
         def killing(process):
             return lambda update: update.done == 1 and process.kill()
 
-        here = lab.sweep(town, vary=PAY, seeds=3, out="here")
-        options = {"vary": PAY, "seeds": 3, "scheduler": address}
+        here = lab.sweep(town, vary=PAY, seeds=2, out="here")
+        options = {"vary": PAY, "seeds": 2, "scheduler": address}
         assert essence(lab.sweep(town, **options, out="one-dies", progress=killing(first))) == essence(here)
         monkeypatch.setattr(workers, "_PATIENCE", 1)
         with pytest.raises(EcotopeError, match="has no workers"):

@@ -169,7 +169,8 @@ def test_the_manuals_python_runs_and_its_links_lead_somewhere(page, tmp_path, mo
 
     monkeypatch.chdir(tmp_path)
     folders.training(tmp_path / "runs/grid-world-1", [generation("agent", 1)])
-    folders.sweep(tmp_path / "hebbian", {"learning.enabled": [True, False]}, 3, make)
+    for name in "hebbian", "study":
+        folders.sweep(tmp_path / name, {"learning.enabled": [True, False]}, 3, make)
     text = (TESTS.parent / "docs" / page).read_text(encoding="utf-8")
     exec("".join(re.findall(r"^```python\n(.*?)^```", text, re.M | re.S)), {})
     assert "score" in capsys.readouterr().out
