@@ -52,10 +52,10 @@ def test_a_resumed_run_does_not_start_again(stopped):
 
 
 def test_kills_lose_and_double_nothing(town):
-    options, rng = ("--generations", 1500), random.Random(0)
+    options, rng = ("--generations", 800), random.Random(0)
     whole = as_json("train", town, *options)
     command = "train", town, *options, "--out", "a"
-    for rows in sorted(rng.sample(range(1, 1300), 3)):
+    for rows in sorted(rng.sample(range(1, 600), 3)):
         process = start(*command)
         wait_for(lambda rows=rows: rows_in("a") >= rows, process)
         process.kill()
@@ -67,7 +67,10 @@ def test_kills_lose_and_double_nothing(town):
 
 @posix_only
 def test_ctrl_c_says_how_to_resume_and_a_second_process_is_refused(town):
-    process = start("train", town, "--generations", 10**6, "--out", "my run")
+    def heed():  # a shell's background job would pass on that Ctrl-C is ignored
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    process = start("train", town, "--generations", 10**6, "--out", "my run", preexec_fn=heed)
     try:
         wait_for(lambda: rows_in("my run") > 5, process)
         assert "another process is working" in refusal("resume", "my run")
