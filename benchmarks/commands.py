@@ -13,6 +13,13 @@ import psutil
 
 from .harness import Row
 
+EDITS = {
+    "wolf-sheep": ("-= 1", "-= 2"),
+    "grid-world": ("90 * rng", "90.0 * rng"),
+    "predator-prey": ("uniform(0, 360)", "uniform(0, 180)"),
+    "ecosystem": ("uniform(0, 360)", "uniform(0, 180)"),
+}
+
 
 def command(folder, *arguments):
     """The seconds that a command takes, and the most megabytes seen in use."""
@@ -44,11 +51,13 @@ def rows() -> Iterator[Row]:
             run = "run", scenario, "--ticks", "1"
             yield row(f"cold start, {scenario}", [command(folder, *run)[0]], "s", 20)
             yield row(f"warm start, {scenario}", [command(folder, *run)[0] for _ in range(5)], "s", 1.5)
-        for scenario, old, new in ("grid-world", "90 * rng", "90.0 * rng"), ("wolf-sheep", "-= 1", "-= 2"):
+        for scenario, (old, new) in EDITS.items():
             file = folder / f"my_{scenario[:4]}.py"
             command(folder, "new", file.name, "--from", scenario)
             file.write_text(file.read_text().replace(old, new))
-            yield row(f"after editing one system, {scenario}", [command(folder, "run", file.name)[0]], "s", 6)
+            yield row(
+                f"after editing one system, {scenario}", [command(folder, "run", file.name, "--ticks", "1")[0]], "s", 6
+            )
         for scenario, seeds, goal in ("grid-world", 10, 30), ("predator-prey", 3, 60):
             seconds, memory = zip(
                 *(command(folder, "train", scenario, "--seed", str(s)) for s in range(seeds)), strict=True

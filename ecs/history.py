@@ -5,7 +5,7 @@ import numpy as np
 from .compiler.chores import Op
 from .errors import EcotopeError
 from .storage import Storage
-from .tables import Table, joined
+from .tables import Table, joined, taken
 from .views import memory
 
 
@@ -39,10 +39,13 @@ class History:
         log, living = self._storage.dead(kind, arena), self._storage.peek(kind, arena)
         seen, newest = self._cleared.get(arena, {}).get(kind, (0, 0))
         dead = log[seen:]
-        born = joined(dead[dead["id"] > newest], living[living["id"] > newest])
-        result = born[np.argsort(born["id"])], dead[np.lexsort((dead["id"], dead["stamp"]))]
+        born = joined(taken(dead, np.flatnonzero(dead["id"] > newest)), living[living["id"].searchsorted(newest + 1) :])
+        result = (
+            taken(born, np.argsort(born["id"], kind="stable")),
+            taken(dead, np.lexsort((dead["id"], dead["stamp"]))),
+        )
         if clear:
-            founders = log[log["seat"] >= 0]  # measures still need them
+            founders = taken(log, np.flatnonzero(log["seat"] >= 0))  # measures still need them
             log[: len(founders)] = founders
             root = self._storage.root(arena)
             getattr(root, f"kind_{kind}")._logged = len(founders)

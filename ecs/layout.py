@@ -49,6 +49,7 @@ class Layout:
         self.parts: dict[str, Part] = {}
         self.size = size_of(Arena)
         self._defaults: list[tuple[int, np.ndarray]] = []
+        self._words: dict[tuple[str, str], int] = {}
         self._commons: dict[Any, Any] = {}
         self._piece_numbers: dict[Any, int] = {}  # what `become` matches between two kinds' rows
         space_view, self._spatial_kind = _SPACES[type(space)]
@@ -97,7 +98,9 @@ class Layout:
 
     def word(self, part: str, member: str) -> int:
         """Which word of the header holds a member of a part."""
-        return (self.parts[part].offset + getattr(self.parts[part].view, member).offset) // 8
+        if (part, member) not in self._words:
+            self._words[part, member] = (self.parts[part].offset + getattr(self.parts[part].view, member).offset) // 8
+        return self._words[part, member]
 
     @property
     def placed(self) -> list[str]:

@@ -53,6 +53,11 @@ def joined(*pieces: np.ndarray) -> np.ndarray:
     return np.frombuffer(bytearray().join(piece.view(np.uint8).data for piece in pieces), pieces[0].dtype)
 
 
+def taken(rows: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """`rows[numbers]`, which numpy would copy field by field."""
+    return rows.view(f"V{rows.itemsize}").take(numbers).view(rows.dtype)
+
+
 def blob_values(blob: np.void) -> np.ndarray:
     return memory.float_array(int(blob["address"]), int(blob["length"])).copy()
 

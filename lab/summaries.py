@@ -49,7 +49,7 @@ def _number(value: float | None) -> str:
 
 
 def _estimate(mean: float | None, stderr: float | None) -> str:
-    return f"{_number(mean)} +/- {_number(stderr and float(f'{stderr:.2g}'))}"
+    return _number(mean) + ("" if stderr is None else f" +/- {_number(float(f'{stderr:.2g}'))}")
 
 
 def _effort(result: Result) -> str:
@@ -109,7 +109,7 @@ def _train(result: Result) -> Iterator[str]:
 
 def _run(result: Result) -> Iterator[str]:
     ending = " The arena stopped itself." if result["stopped"] else ""
-    yield f"Ran {result['ticks']:,} ticks: {_effort(result)}. Digest {result['digest']}.{ending}"
+    yield f"Ran to tick {result['ticks']:,}: {_effort(result)}. Digest {result['digest']}.{ending}"
     counts = result["counts"].items()
     yield from _table((kind, f"{count:,}", "died out" * (kind in result["died_out"])) for kind, count in counts)
     yield from _section("Means over those made in set-up:", ((n, _number(v)) for n, v in result["means"].items()))

@@ -250,7 +250,13 @@ def test_random_genomes_differ_between_founders_and_seeds():
 
 @pytest.mark.parametrize(
     ("channel", "held"),
-    [("values[1]", [1]), ("feel.values[0]", [0]), ("bug.feel.values", [0, 1]), ("bug.values", [0, 1])],
+    [
+        ("values[1]", [1]),
+        ("feel.values[0]", [0]),
+        ("bug.feel.values", [0, 1]),
+        ("bug.values", [0, 1]),
+        ("feel", [0, 1]),
+    ],
 )
 def test_a_lesion_holds_an_input_before_the_brain_sees_it(channel, held):
     inputs = bugs("dense").step()["bug"].inputs.copy()

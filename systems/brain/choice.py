@@ -63,7 +63,7 @@ def families_of(scenario: Scenario, role: str, genomes: list[Genome | None]) -> 
 
 
 def lesions_of(scenario: Scenario, lesions: Mapping[str, float]) -> dict[str, list[float]]:
-    """Each role's pairs of input number and value. A channel is `[role.][component.]field`."""
+    """Each role's pairs of input number and value. A channel is `[role.][component.]field`, or a whole sensor."""
     names = {
         (role, i): f"{role}.{name}"
         for role in roles_of(scenario)
@@ -72,6 +72,7 @@ def lesions_of(scenario: Scenario, lesions: Mapping[str, float]) -> dict[str, li
     pairs: dict[str, list[float]] = {role: [] for role in roles_of(scenario)}
     for wanted, value in lesions.items():
         hits = [key for key, name in names.items() if wanted in _spellings(name)]
+        hits = hits or [key for key, name in names.items() if f".{name.rpartition('.')[0]}".endswith(f".{wanted}")]
         if not hits:
             raise EcotopeError(
                 unknown("input channel", wanted, dict.fromkeys(n.partition(".")[2] for n in names.values()))
@@ -103,9 +104,8 @@ def _spellings(name: str) -> list[str]:
     """An array's name stands for all its elements."""
     role, component, field = name.split(".")
     fields = (field, field.partition("[")[0])
-    return [
-        f"{before}{last}" for last in fields for before in ("", f"{component}.", f"{role}.", f"{role}.{component}.")
-    ]
+    befores = ("", f"{component}.", f"{role}.", f"{role}.{component}.")
+    return [f"{before}{last}" for last in fields for before in befores]
 
 
 def _as_genome(scenario: Scenario, role: str, brain: Any, channels: Channels) -> Genome:
