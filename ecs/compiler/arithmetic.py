@@ -3,11 +3,12 @@
 The meaning is numba's own, and whatever is not recognised here is left to it.
 """
 
+import functools
 import operator
 from typing import Any
 
 from numba import types
-from numba.core import cgutils, ir, lowering, typing
+from numba.core import cgutils, datamodel, ir, lowering, typing
 from numba.cpython.builtins import do_minmax
 
 from .aliasing import mark_memory
@@ -20,6 +21,11 @@ _COMPARISONS = {min: operator.lt, max: operator.gt}
 def fail_if(context: Any, builder: Any, condition: Any, error: type[Exception], message: str) -> None:
     with builder.if_then(condition, likely=False):
         context.call_conv.return_user_exc(builder, error, (message,))
+
+
+@functools.lru_cache(maxsize=1024)
+def counts_references(numba_type: Any) -> bool:
+    return datamodel.default_manager[numba_type].contains_nrt_meminfo()
 
 
 def _either(builder: Any, *arrivals: tuple[Any, Any]) -> Any:
@@ -63,19 +69,18 @@ class Typing(typing.Context):
 
 
 class LowerArithmetic(lowering.Lower):
-    def _is_plain(self, numba_type: Any) -> bool:
-        return not self.context.data_model_manager[numba_type].contains_nrt_meminfo()
-
     def incref(self, numba_type: Any, value: Any) -> None:
-        if not self._is_plain(numba_type):
+        if counts_references(numba_type):
             super().incref(numba_type, value)
 
     def decref(self, numba_type: Any, value: Any) -> None:
-        if not self._is_plain(numba_type):
+        if counts_references(numba_type):
             super().decref(numba_type, value)
 
     def lower_inst(self, inst: Any) -> None:
-        if not (isinstance(inst, ir.Del) and self._is_plain(self.typeof(inst.value))):
+        if isinstance(inst, ir.Assign) and not isinstance(inst.value, ir.Arg):
+            self.storevar(self.lower_assign(self.typeof(inst.target.name), inst), inst.target.name)
+        elif not isinstance(inst, ir.Del) or counts_references(self.typeof(inst.value)):
             super().lower_inst(inst)
 
     def _as(self, variable: Any, wanted: Any) -> Any:

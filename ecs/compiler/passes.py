@@ -4,10 +4,24 @@ import inspect
 from typing import Any
 
 from numba import types
-from numba.core import compiler, interpreter, ir, ir_utils, typed_passes, untyped_passes
+from numba.core import (
+    analysis,
+    compiler,
+    interpreter,
+    ir,
+    ir_utils,
+    postproc,
+    ssa,
+    transforms,
+    typed_passes,
+    untyped_passes,
+)
 from numba.core.compiler_machinery import FunctionPass, PassManager, register_pass
+from numba.core.rewrites.static_getitem import RewriteConstGetitems
+from numba.core.rewrites.static_raise import RewriteConstRaises
 
 from ..views.view import View
+from .arithmetic import counts_references
 from .lowering import Lower
 from .reach import as_function
 from .view_types import Callee, as_view, sessions
@@ -112,21 +126,51 @@ class Pipeline(compiler.CompilerBase):
         return [kept for step, _ in usual for kept in ours.get(step, [step])]
 
 
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _BeforeTyping(_ClaimCallees):
+    """What numba's untyped passes do for simple code, without their repeated analyses of lifetimes."""
+
+    _name = "ecotope_before_typing"
+
+    def run_pass(self, state: Any) -> bool:
+        interpreting = _Interpreter(state.func_id)
+        interpreting.post_process = lambda peepholes, code: code  # they are for `with`, `*` and dicts
+        state["func_ir"] = code = interpreting.interpret(state.bc)
+        state["nargs"] = code.arg_count
+        code.blocks = transforms.canonicalize_cfg(code.blocks)
+        super().run_pass(state)
+        if types.none in state.args:
+            analysis.dead_branch_prune(code, state.args)
+        for rewrite in RewriteConstGetitems(state), RewriteConstRaises(state):
+            for label, block in code.blocks.items():
+                if rewrite.match(code, block, None, None):
+                    code.blocks[label] = rewrite.apply()
+        code._definitions = ir_utils.build_definitions(ssa.reconstruct_ssa(code).blocks)
+        return True
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _AfterTyping(typed_passes.IRLegalization):
+    """Lifetimes are worked out only where there are references to count."""
+
+    _name = "ecotope_after_typing"
+
+    def run_pass(self, state: Any) -> bool:
+        code = typed_passes.PreLowerStripPhis()._strip_phi_nodes(state.func_ir)
+        code._definitions = ir_utils.build_definitions(code.blocks)
+        if any(counts_references(found) for found in state.typemap.values()):
+            postproc.PostProcessor(code).run(emit_dels=True)
+        return True
+
+
 class EnginePipeline(Pipeline):
     """For the views and the generated loops. They have no closures, generators or arithmetic on whole arrays."""
 
     def steps(self) -> list[Any]:
-        takes_none = types.none in self.state.args
         return [
-            _Translation,
-            untyped_passes.FixupArgs,
-            _ClaimCallees,
-            *[untyped_passes.DeadBranchPrune] * takes_none,
-            untyped_passes.GenericRewrites,
-            untyped_passes.ReconstructSSA,
+            _BeforeTyping,
             typed_passes.NopythonTypeInference,
-            typed_passes.PreLowerStripPhis,
-            typed_passes.IRLegalization,
+            _AfterTyping,
             _Lowering,
             typed_passes.NoPythonBackend,
         ]

@@ -63,16 +63,13 @@ class Session:
     def __enter__(self) -> "Session":
         global_compiler_lock.acquire()
         sessions.append(self)
-        self._collecting = gc.isenabled()
-        gc.disable()  # numba makes millions of objects, and searching them for cycles would take a third of the time
+        self._thresholds = gc.get_threshold()
+        gc.set_threshold(50_000, 1000, 1000)  # numba makes millions of objects; searching the old ones again is slow
         return self
 
     def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
         sessions.pop()
-        if self._collecting:
-            gc.freeze()  # with `unfreeze`, this leaves them to the next full collection
-            gc.unfreeze()
-            gc.enable()
+        gc.set_threshold(*self._thresholds)
         global_compiler_lock.release()
         if isinstance(error, errors.NumbaError) and (message := self._problems.message(error)):
             raise EcotopeError(message) from None
@@ -151,6 +148,8 @@ class Session:
             emitted.linkage = "internal"
             for attribute in attributes:
                 emitted.attributes.add(attribute)
+            emitted.blocks = [_Text(emitted)]
+            result.fndesc.typemap = result.fndesc.calltypes = None
         except (EcotopeError, MemoryError):
             raise
         except Exception as error:  # numba reports what it cannot compile through many types
@@ -169,6 +168,18 @@ class Session:
             lower.builder.store(lower.builder.load(own), shared)
         else:
             context.get_env_name = lambda descriptor: _SHARED_ENVIRONMENT
+
+
+class _Text:
+    """Stands for the blocks of a finished function, so that their many objects can be freed."""
+
+    def __init__(self, function: Any) -> None:
+        lines: list[str] = []
+        function.descr_body(lines)
+        self._text = "".join(lines)
+
+    def descr(self, lines: list[str]) -> None:
+        lines.append(self._text)
 
 
 class _Library(JITCodeLibrary):
