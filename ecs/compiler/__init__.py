@@ -1,6 +1,7 @@
 """From plain functions to one cached, compiled call.
 
-`source` writes the tick loop, `reach` hashes all the code it can reach, and `program` puts them together. The rest
-use numba's internals: `pipeline`, `view_types`, `lowering` and `primitives` teach it to compile views, and `cache`
-keeps the result.
+`source` and `chores` write the tick loop, `reach` hashes all the code it can reach, and `program` puts them together.
+The rest use numba's internals. `pipeline` takes each function through `passes`. `view_types`, `lowering`, `arithmetic`,
+`primitives` and `aliasing` turn it into LLVM's instructions, and `library` optimises the whole. `cache` keeps the
+result, and `shelf` the part that an edit leaves alone.
 """

@@ -21,16 +21,26 @@ def cache_folder() -> Path:
     return Path(os.environ.get("ECOTOPE_CACHE") or platformdirs.user_cache_dir("ecotope"))
 
 
-def load(name: str) -> tuple[str, Any] | None:
-    """A program's source and numba's result, or None if its file is missing or damaged."""
+def read(name: str) -> bytes | None:
+    """None if the file is missing or damaged."""
     try:
         contents = _path(name).read_bytes()
     except OSError:
         return None
-    if hashlib.sha256(contents[32:]).digest() != contents[:32]:
+    return contents[32:] if hashlib.sha256(contents[32:]).digest() == contents[:32] else None
+
+
+def write(name: str, contents: bytes) -> None:
+    write_atomically(_path(name), hashlib.sha256(contents).digest() + contents)
+    _prune()
+
+
+def load(name: str) -> tuple[str, Any] | None:
+    """A program's source and numba's result."""
+    if (contents := read(name)) is None:
         return None
     cpu_target.target_context.refresh()
-    source, result = pickle.loads(contents[32:])  # numba's own format for machine code
+    source, result = pickle.loads(contents)  # numba's own format for machine code
     return source, compiler.CompileResult._rebuild(cpu_target.target_context, *result)
 
 
@@ -45,9 +55,7 @@ def make_folder() -> None:
 
 def store(name: str, source: str, result: Any) -> None:
     if not result.library.has_dynamic_globals:  # such code holds addresses in this process, as of a very large array
-        contents = serialize.dumps((source, result._reduce()))
-        write_atomically(_path(name), hashlib.sha256(contents).digest() + contents)
-        _prune()
+        write(name, serialize.dumps((source, result._reduce())))
 
 
 def _prune() -> None:

@@ -48,7 +48,8 @@ def effect_on(view: Any, mode: str, what: str) -> Effect | None:
 
 def call(context: Any, builder: Any, function: Any, argument_types: Any, values: Any) -> Any:
     session = sessions[-1]
-    if builder.module is not session.library.shared:  # numba is compiling a function of its own, which cannot call ours
+    if builder.module not in (session.library.verbs, session.library.rules):
+        # Numba is compiling a function of its own, which cannot call ours.
         raise session.problem("built-in functions cannot loop over entities here. Use `for`, or a list comprehension.")
     compiled = session.specialise(function, argument_types)
     session.current.effects |= compiled.effects

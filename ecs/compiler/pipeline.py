@@ -1,22 +1,15 @@
-"""Compiles plain functions, and all that they call, into one LLVM module that is optimised once.
-
-Numba would optimise and assemble every function by itself and again in each caller. Here every function but the entry
-point is private to the module, which also means that two cached programs can never share a symbol.
-"""
+"""Compiles plain functions and all that they call, each once for a list of argument types."""
 
 import gc
-import sys
 import types as python_types
+import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import llvmlite.binding as llvm
 import numba
 from numba import types
 from numba.core import compiler, errors
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
 from ..binding import Call
@@ -24,9 +17,11 @@ from ..errors import EcotopeError
 from ..views.view import Effect, View
 from .arithmetic import Typing
 from .explain import Problems
+from .library import Library
 from .lowering import effect_on
 from .passes import EnginePipeline, Pipeline
 from .reach import in_engine, in_library
+from .shelf import Shelf
 from .view_types import ViewType, as_view, sessions, view_type
 
 _SHARED_ENVIRONMENT = "ecotope_environment"
@@ -42,6 +37,7 @@ class Compiled:
     is_entry: bool = False
     keeps_site: bool = False
     is_users: bool = False
+    shelf_key: Any = None
     line: int = 0  # how far lowering has come
     effects: set[Effect] = field(default_factory=set)
     signature: Any = None
@@ -50,18 +46,18 @@ class Compiled:
 
 
 class Session:
-    """The compilation of one program."""
+    """The compilation of one program, under numba's compiler lock."""
 
-    def __init__(self, root: type[View]) -> None:
+    def __init__(self, root: type[View], shelf_name: str) -> None:
         self.root: Any = root
         self._compiled: dict[Any, Compiled] = {}
         self._stack: list[Compiled] = []
         self._problems = Problems()
-        self._library: _Library | None = None
+        self._shelf, self._mark = Shelf(shelf_name, root), uuid.uuid4().hex[:12]
+        self.library = Library(cpu_target.target_context.codegen(), self._shelf)
         self._typing = Typing(cpu_target.typing_context)
 
     def __enter__(self) -> "Session":
-        global_compiler_lock.acquire()
         sessions.append(self)
         self._thresholds = gc.get_threshold()
         gc.set_threshold(50_000, 1000, 1000)  # numba makes millions of objects; searching the old ones again is slow
@@ -70,21 +66,12 @@ class Session:
     def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
         sessions.pop()
         gc.set_threshold(*self._thresholds)
-        global_compiler_lock.release()
         if isinstance(error, errors.NumbaError) and (message := self._problems.message(error)):
             raise EcotopeError(message) from None
 
     @property
     def current(self) -> Compiled:
         return self._stack[-1]
-
-    @property
-    def library(self) -> "_Library":
-        if self._library is None:
-            print("Compiling the schedule. The result is cached until its code changes.", file=sys.stderr)
-            self._library = _Library(cpu_target.target_context.codegen(), "ecotope")
-            self._library.enable_object_caching()
-        return self._library
 
     def problem(self, reason: str) -> Exception:
         """An error that passes through numba, and comes out with the user's line before it."""
@@ -129,7 +116,12 @@ class Session:
         receiver = arguments[0].view if arguments and isinstance(arguments[0], ViewType) else None
         generated = function.__globals__.get("Root") is self.root
         users = not (generated or in_engine(function) or in_library(function.__code__.co_filename))
-        compiled = Compiled(function, keeps_site=generated, is_users=users)
+        key = self._shelf.key(function, arguments) if in_engine(function) else None
+        assert key or not (self._stack and self.current.shelf_key), "a verb calls a function that cannot be shelved"
+        compiled = Compiled(function, keeps_site=generated, is_users=users, shelf_key=key)
+        if key in self._shelf.entries:
+            compiled.signature, compiled.descriptor, compiled.effects = self._shelf.entries[key]
+            return compiled
         stated = (effect_on(receiver, mode, what) for mode, what in getattr(function, "__effects__", ()))
         compiled.effects = {effect for effect in stated if effect}
         flags = compiler.Flags()
@@ -138,18 +130,17 @@ class Session:
         flags.forceinline = not attributes
         twin = python_types.FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
         twin.__module__ = __name__  # numba imports a function's module by name, and a user's may have none
+        twin.__qualname__ += f"_{self._mark}"  # unlike any symbol that another process left on the shelf
         self._stack.append(compiled)
         try:
             pipeline = EnginePipeline if generated or in_engine(function) else Pipeline
             contexts = self._typing, cpu_target.target_context
             result = compiler.compile_extra(*contexts, twin, arguments, None, flags, {}, pipeline_class=pipeline)
             compiled.signature, compiled.descriptor = result.signature, result.fndesc
-            emitted = self.library.shared.get_global(result.fndesc.mangled_name)
-            emitted.linkage = "internal"
-            for attribute in attributes:
-                emitted.attributes.add(attribute)
-            emitted.blocks = [_Text(emitted)]
+            self.library.finish_function(result.fndesc.mangled_name, attributes)
             result.fndesc.typemap = result.fndesc.calltypes = None
+            if key:
+                self._shelf.add(key, compiled.signature, compiled.descriptor, compiled.effects)
         except (EcotopeError, MemoryError):
             raise
         except Exception as error:  # numba reports what it cannot compile through many types
@@ -160,7 +151,7 @@ class Session:
 
     def share_environment(self, lower: Any) -> None:
         """`print` needs numba's environment object, which only the entry point is given."""
-        context, module = lower.context, self.library.shared
+        context, module = lower.context, self.library.rules
         shared = context.declare_env_global(module, _SHARED_ENVIRONMENT)
         shared.linkage = "internal"
         if self.current.is_entry:
@@ -168,55 +159,3 @@ class Session:
             lower.builder.store(lower.builder.load(own), shared)
         else:
             context.get_env_name = lambda descriptor: _SHARED_ENVIRONMENT
-
-
-class _Text:
-    """Stands for the blocks of a finished function, so that their many objects can be freed."""
-
-    def __init__(self, function: Any) -> None:
-        lines: list[str] = []
-        function.descr_body(lines)
-        self._text = "".join(lines)
-
-    def descr(self, lines: list[str]) -> None:
-        lines.append(self._text)
-
-
-class _Library(JITCodeLibrary):
-    """Gives every function the same module, and takes it in only when the entry point is done."""
-
-    def __init__(self, codegen: Any, name: str) -> None:
-        super().__init__(codegen, name)
-        self.shared = super().create_ir_module(name)
-
-    def create_ir_module(self, name: str) -> Any:
-        return self.shared
-
-    def add_ir_module(self, module: Any) -> None:
-        if module is not self.shared:
-            super().add_ir_module(module)
-
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
-
-    def _optimize_final_module(self) -> None:
-        """Numba optimises fully twice. The first time need only inline, so that reference counts can be pruned."""
-        builder = self._codegen._pass_builder()
-        inlining = llvm.create_new_module_pass_manager()
-        inlining.add_sroa_pass()  # each function is made small before it is copied into its callers
-        inlining.add_instruction_combine_pass()
-        inlining.add_simplify_cfg_pass()
-        inlining.add_always_inliner_pass()
-        inlining.add_global_dead_code_eliminate_pass()
-        inlining.add_sroa_pass()
-        inlining.add_simplify_cfg_pass()
-        inlining.add_instruction_combine_pass()
-        inlining.add_simplify_cfg_pass()
-        inlining.add_refprune_pass()
-        inlining.run(self._final_module, builder)
-        full, builder = self._codegen._module_pass_manager(opt=2)
-        full.run(self._final_module, builder)
-
-    def finalize(self) -> None:
-        super().add_ir_module(self.shared)
-        super().finalize()

@@ -3,6 +3,7 @@
 import inspect
 import linecache
 import math
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -22,9 +23,10 @@ class Program:
         # The plain source and the view classes determine all else, so they stand for the blueprint in the hash.
         self.source = write_source(blueprint, "run", None)
         systems = [call.system for call in blueprint.compiled]
-        self.reach = Reach([self.source, *_describe(blueprint.layout.root, set()), *systems])
+        layout = _describe(blueprint.layout.root, set())
+        self.reach = Reach([self.source, *layout, *systems])
         if not debug:
-            self.source, result = _compile(f"ecotope_{self.reach.hash}", blueprint)
+            self.source, result = _compile(f"ecotope_{self.reach.hash}", blueprint, layout)
         names = _execute(self.source, blueprint)
         self.run: Callable[..., int] = names["run"] if debug else result.entry_point
         self.phases: int = names["PHASES"]
@@ -66,16 +68,20 @@ def _execute(source: str, blueprint: Blueprint) -> dict[str, Any]:
     return names
 
 
-def _compile(name: str, blueprint: Blueprint) -> tuple[str, Any]:
+def _compile(name: str, blueprint: Blueprint, layout: list[Any]) -> tuple[str, Any]:
+    from numba.core.compiler_lock import global_compiler_lock
+
     from . import cache
     from .pipeline import Session
 
-    with Session(blueprint.layout.root) as session:
+    with global_compiler_lock:
         found = _compiled.get(name) or cache.load(name)
         if found is None:
             cache.make_folder()
-            source = write_source(blueprint, name, session.effects_of)
-            found = source, session.entry_point(_execute(source, blueprint)[name])
+            print("Compiling the schedule. The result is cached until its code changes.", file=sys.stderr)
+            with Session(blueprint.layout.root, f"ecotope_verbs_{Reach(layout).hash}") as session:
+                source = write_source(blueprint, name, session.effects_of)
+                found = source, session.entry_point(_execute(source, blueprint)[name])
             cache.store(name, *found)
         _compiled[name] = found
     return found

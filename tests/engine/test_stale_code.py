@@ -40,20 +40,51 @@ def test_cached_variants_keep_their_own_code_and_a_damaged_file_is_replaced(tmp_
         return done.stdout.split(), done.stderr.count("Compiling")
 
     assert (run(2), run(20), run(2, 20)) == ((["2"], 1), (["20"], 1), (["2", "20"], 0))
-    damaged = next(tmp_path.iterdir())
-    damaged.write_bytes(damaged.read_bytes()[:-500] + bytes(500))
+    for damaged in sorted(tmp_path.iterdir())[1:]:  # one of the two programs, and the verbs that they share
+        damaged.write_bytes(damaged.read_bytes()[:-500] + bytes(500))
     assert run(20, 2) == (["20", "2"], 1)
+
+
+WATCHERS = """
+import numpy as np
+from ecotope.ecs import *
+@component
+class Eye:
+    rays: np.ndarray = array(4)
+@system
+def fill(dot: Kind) -> None:
+    dot.scatter(30)
+@system
+def look(me: Entity, eye: Eye, dot: Kind, rng: Random) -> None:
+    dot.sectors(me, 30.0, 0.0, 180.0, eye.rays)
+    eye.rays *= 2
+    me.position.wander()
+    EDIT
+scenario = Scenario(kinds={"dot": [Position, Eye]}, space=Plane(), setup=[fill], systems=[look])
+assert scenario.world().step(3).digest() == scenario.world(debug=True).step(3).digest()
+"""
+
+
+def test_an_edit_reuses_the_verbs_that_another_process_compiled_and_adds_its_own(tmp_path):
+    def shelves(edit):
+        environment = os.environ | {"ECOTOPE_CACHE": str(tmp_path)}
+        subprocess.run([sys.executable, "-c", WATCHERS.replace("EDIT", edit)], env=environment, check=True)
+        (path,) = tmp_path.glob("*verbs*")
+        return path.stat().st_size, path.stat().st_mtime_ns
+
+    first, grown = shelves("pass"), shelves("eye.rays[1:] = rng.normal() + me.copy().id")
+    assert grown[0] > first[0] and shelves("eye.rays[0] = rng.normal()") == grown
 
 
 def test_the_cache_keeps_its_newest_files_and_touches_no_others(tmp_path, monkeypatch):
     monkeypatch.setenv("ECOTOPE_CACHE", str(tmp_path))
-    monkeypatch.setattr(cache, "MOST_FILES", 2)
+    monkeypatch.setattr(cache, "MOST_FILES", 3)
     for age, name in enumerate(["ecotope_b.bin", "ecotope_a.bin", "notes.bin"], 1):
         (tmp_path / name).touch()
         os.utime(tmp_path / name, (0, 1e9 - age))
     exec(MODEL.replace("= 1", "= 77", 1) + RUN, {"__name__": "__main__"})
     left = {path.name for path in tmp_path.iterdir()}
-    assert len(left) == 3 and left > {"ecotope_b.bin", "notes.bin"}
+    assert len(left) == 4 and left > {"ecotope_b.bin", "notes.bin"}
 
 
 @pytest.mark.parametrize("edit", [("STEP = 1", "STEP = 1.0"), ("return STEP", "return -STEP"), ("+=", "-=")])
