@@ -125,6 +125,13 @@ def test_a_champion_of_a_family_that_was_replaced_is_not_the_default():
         BUGS.world(brains=BRAINS["dense"])
 
 
+def test_a_nan_among_the_inputs_is_refused_before_a_brain_can_hide_it():
+    world = BUGS.extend(remove=feel).world(debug=True)
+    world["bug"].feel.values[2, 1] = np.nan
+    with pytest.raises(EcotopeError, match="input is NaN"):
+        world.step()
+
+
 def words(world, arena=0):
     return world.columns("bug", arena).say.word.tolist()
 

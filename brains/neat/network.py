@@ -3,11 +3,8 @@
 The state holds a zero, the inputs, the outputs and the hidden nodes. A recurrent network writes its nodes to a second
 row after them, and copies that over the first when all are done. Last comes room for the terms of an aggregation.
 
-The parameters hold pairs of 32-bit indexes among their floats:
-
-    (length of the parameters, nodes in the second row)
-    for each node: (where its links end, its slot), (activation, aggregation), bias, response
-        for each two of its links: (source's slot, source's slot), weight, weight
+The parameters hold two 32-bit counts (of the nodes to compute, and of those in the second row), then a record for each
+such node, then records for their links.
 
 Links go in twos, padded with links from the zero, because a loop whose length varies less is predicted better. A node
 that does not sum has one link and one of padding in each two.
@@ -28,9 +25,12 @@ from .genes import Genome
 Functions = tuple[Callable[..., float], ...]
 Incoming = dict[int, list[tuple[int, float]]]
 
-_HEAD = struct.Struct("=II")
-_NODE = struct.Struct("=IIIIdd")
-_TWO_LINKS = struct.Struct("=IIdd")
+_NODE = np.dtype(
+    [("end", "u4"), ("slot", "u4"), ("activation", "u4"), ("aggregation", "u4"), ("bias", "f8"), ("response", "f8")],
+    align=True,
+)
+_TWO_LINKS = np.dtype([("first", "u4"), ("second", "u4"), ("first_weight", "f8"), ("second_weight", "f8")], align=True)
+_pack_counts, _pack_node, _pack_links = (struct.Struct(fields).pack for fields in ("=II", "=IIIIdd", "=IIdd"))
 _PADDING = 0, 0.0
 
 
@@ -41,28 +41,27 @@ def stepper(activations: Functions, aggregations: Functions) -> Callable[..., No
     aggregate = _extended(functions.aggregate, len(functions.AGGREGATIONS), aggregations)
 
     def step(parameters: np.ndarray, state: np.ndarray, inputs: np.ndarray, outputs: np.ndarray) -> None:
-        index = parameters.view(np.uint32)
+        counts = parameters.view(np.uint32)
+        middle, carried = 1 + 4 * np.int64(counts[0]), np.int64(counts[1])
+        links = parameters[middle:].view(_TWO_LINKS)
         state[0] = 0.0
         for i in range(len(inputs)):
             state[1 + i] = inputs[i]
-        first = 1 + len(inputs)
-        at, length, carried = np.int64(1), np.int64(index[0]), np.int64(index[1])
-        while at < length:
-            end, aggregation = np.int64(index[2 * at]), index[2 * at + 3]
-            total = 0.0
-            link = at + 4
-            if aggregation == SUM:
+        first, link = 1 + len(inputs), 0
+        for node in parameters[1:middle].view(_NODE):
+            total, end = 0.0, np.int64(node["end"])
+            if node["aggregation"] == SUM:
                 while link < end:
-                    total += state[index[2 * link]] * parameters[link + 1]
-                    total += state[index[2 * link + 1]] * parameters[link + 2]
-                    link += 3
+                    two = links[link]
+                    total += state[two["first"]] * two["first_weight"]
+                    total += state[two["second"]] * two["second_weight"]
+                    link += 1
             else:
-                terms = state[len(state) - (end - link) // 3 :]
+                terms = state[len(state) - (end - link) :]
                 for i in range(len(terms)):
-                    terms[i] = state[index[2 * link + 6 * i]] * parameters[link + 3 * i + 1]
-                total = aggregate(aggregation, terms)
-            state[index[2 * at + 1]] = activate(index[2 * at + 2], parameters[at + 2] + parameters[at + 3] * total)
-            at = end
+                    terms[i] = state[links[link + i]["first"]] * links[link + i]["first_weight"]
+                total, link = aggregate(node["aggregation"], terms), end
+            state[node["slot"]] = activate(node["activation"], node["bias"] + node["response"] * total)
         for i in range(carried):
             state[first + i] = state[first + carried + i]
         for i in range(len(outputs)):
@@ -128,7 +127,7 @@ def pack(genome: Genome, activations: Mapping[str, int], aggregations: Mapping[s
     slots, computed = wiring(genome)
     nodes = {node[0]: node for node in genome.nodes}
     carried = 0 if genome.feed_forward else len(slots) - genome.inputs
-    parameters, length, terms = bytearray(_HEAD.size), 1, 0
+    records, twos, terms = [_pack_counts(len(computed), carried)], [], 0
     for key, links in computed.items():
         _, bias, response, activation, aggregation = nodes[key]
         kind = aggregations[aggregation]
@@ -138,10 +137,9 @@ def pack(genome: Genome, activations: Mapping[str, int], aggregations: Mapping[s
         else:
             padded = [part for link in padded for part in (link, _PADDING)]
             terms = max(terms, len(links))
-        length += 4 + 3 * len(padded) // 2
-        parameters += _NODE.pack(length, slots[key] + carried, activations[activation], kind, bias, response)
         for at in range(0, len(padded), 2):
             (first, first_weight), (second, second_weight) = padded[at], padded[at + 1]
-            parameters += _TWO_LINKS.pack(first, second, first_weight, second_weight)
-    _HEAD.pack_into(parameters, 0, length, carried)
-    return Network(np.frombuffer(parameters), np.zeros(1 + len(slots) + carried + terms), not genome.feed_forward)
+            twos.append(_pack_links(first, second, first_weight, second_weight))
+        records.append(_pack_node(len(twos), slots[key] + carried, activations[activation], kind, bias, response))
+    parameters = np.frombuffer(bytearray().join(records + twos))
+    return Network(parameters, np.zeros(1 + len(slots) + carried + terms), not genome.feed_forward)

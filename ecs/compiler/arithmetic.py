@@ -144,7 +144,7 @@ class LowerArithmetic(lowering.Lower):
         if (pointer := self._element(container, index)) is None:
             return super().lower_getitem(result, expr, container, index, signature)
         stored = self.typeof(container.name).dtype
-        value = mark_memory(self.builder.load(pointer))
+        value = pointer if isinstance(stored, types.Record) else mark_memory(self.builder.load(pointer))
         return self.context.cast(self.builder, value, stored, result)
 
     def lower_setitem(self, container: Any, index: Any, value: Any, signature: Any) -> Any:
@@ -154,14 +154,14 @@ class LowerArithmetic(lowering.Lower):
         return mark_memory(self.builder.store(self._as(value, self.typeof(container.name).dtype), pointer))
 
     def _element(self, container: Any, index: Any) -> Any:
-        """The address of one number in a contiguous array or behind a pointer, or None for any other indexing."""
+        """The address of one element of a contiguous array or behind a pointer; None for any other indexing."""
         builder, holder, given = self.builder, self.typeof(container.name), self.typeof(index.name)
         each = list(given) if isinstance(given, types.BaseTuple) else [given]
         dimensions = holder.ndim if type(holder) is types.Array and holder.layout == "C" else 0
         if (
             len(each) != (1 if isinstance(holder, types.CPointer) else dimensions)
             or not each
-            or not isinstance(holder.dtype, types.Integer | types.Float)
+            or not isinstance(holder.dtype, types.Integer | types.Float | types.Record)
             or not all(isinstance(part, types.Integer) and part != types.uint64 for part in each)
         ):
             return None

@@ -30,13 +30,17 @@ def indent(lines: Iterable[str], depth: int = 1) -> list[str]:
 
 
 def check_arrays(layout: Layout) -> list[str]:
-    """A NaN is refused as it is stored in a field. An array's elements are looked at once a tick."""
+    """A NaN is refused as it is stored in a field. An array's elements are looked at once a tick.
+
+    Inputs are left to the brain that takes them.
+    """
 
     def check(path: str, view: type) -> list[str]:
         arrays = {name: m for name, m in vars(view).items() if isinstance(m, Vector) and m.dtype.kind == "f"}
         return [
             line
             for name, array in arrays.items()
+            if array.what != "inputs"
             for line in (f"if has_nan({path}.{name}):", f"    raise Fault({_NAN_IN_ARRAY.format(array.label)!r})")
         ]
 

@@ -152,10 +152,10 @@ class Vector(Member):
 
 
 def has_nan(values: np.ndarray) -> bool:
-    nans = 0
-    for value in values.flat:
-        nans += value != value
-    return nans > 0
+    for value in values.flat:  # noqa: SIM110 (a generator cannot be compiled)
+        if value != value:
+            return True
+    return False
 
 
 def assign_elements(target: np.ndarray, value: Any) -> None:
