@@ -151,15 +151,18 @@ class _Writer:
             self._emit(*_when_due(first, [*before, f"{table}._plan_route()"] if indexed else before))
             self.phases += [_Phase(_when_due(first, self._free_loop(group, bool(indexed))), first.kind), _Phase(after)]
         else:
-            self._emit(*_when_due(first, [*before, *self._loop_by_lot(first), *after]))
+            lines = [*before, *self._loop_by_lot(first), *after]
+            self._emit(*_when_due(first, [f"if {table}._living:", *indent(lines)]))
 
     def _loop_by_lot(self, call: Call) -> list[str]:
         """The next entity is fetched, and its stream keyed, a turn ahead: a mispredicted `if` then delays neither."""
-        table, name = f"root.kind_{call.kind}", call.kind
-        fetch = [f"next_{name} = {table}._drawn({{}})", f"next_stream = root._stream_for({call.key}, next_{name}._id)"]
-        body = [f"me, stream = next_{name}, next_stream", fetch[0].format("turn + 1"), fetch[1]]
-        loop = ["for turn in range(turns):", *indent([*body, *self._calls([call], "stream")])]
-        return [f"if turns := {table}._shuffle({call.key}):", *indent([fetch[0].format(0), fetch[1], *loop])]
+        table = f"root.kind_{call.kind}"
+
+        def fetch(turn: str) -> list[str]:
+            return [f"ahead = {table}._drawn({turn})", f"stream_ahead = root._stream_for({call.key}, ahead._id)"]
+
+        body = ["me, stream = ahead, stream_ahead", *fetch("turn + 1"), *self._calls([call], "stream")]
+        return [f"turns = {table}._shuffle({call.key})", *fetch("0"), "for turn in range(turns):", *indent(body)]
 
     def _free_loop(self, group: Sequence[Call], routed: bool) -> list[str]:
         """Neighbour queries make long chains of dependent work. Taking a few entities through each system in turn lets
