@@ -17,7 +17,7 @@ from .views.geometry import bearing, direction, length
 from .views.layer import Layer
 from .views.memory import read_only
 from .views.random import Random
-from .views.spatial import Space
+from .views.space import Space
 from .views.table import Kind
 from .world import World
 

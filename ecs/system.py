@@ -16,7 +16,7 @@ from .views.arena import Arena
 from .views.entity import Entity
 from .views.layer import Layer
 from .views.random import Random
-from .views.spatial import Space
+from .views.space import Space
 from .views.table import Kind
 
 if TYPE_CHECKING:
@@ -205,7 +205,9 @@ def _refuse_lost_stores(function: Callable[..., Any], parameters: Sequence[Param
     fixes = {"layer": "cells", "component": "fields", "state": "fields"}
     last: dict[str, tuple[bool, Any]] = {}
     for previous, step in itertools.pairwise(dis.get_instructions(function)):
-        if "FAST" in step.opname:
+        if "BACKWARD" in step.opname:  # a loop's next round may read any name
+            last.clear()
+        elif "FAST" in step.opname:
             in_place = previous.opname == "BINARY_OP" and previous.argrepr.endswith("=")  # as numpy's `scent *= 0.9`
             names = step.argval if isinstance(step.argval, tuple) else [step.argval]
             last |= dict.fromkeys(names, (step.opname == "STORE_FAST" and not in_place, step.positions))

@@ -49,7 +49,7 @@ def stepper(activations: Functions, aggregations: Functions) -> Callable[..., No
             state[1 + i] = inputs[i]
         first, link = 1 + len(inputs), 0
         for node in parameters[1:middle].view(_NODE):
-            total, end = 0.0, np.int64(node["end"])
+            total, end = 0.0, int(node["end"])
             if node["aggregation"] == SUM:
                 while link < end:
                     two = links[link]

@@ -6,7 +6,8 @@ from .boxes import QUERY_EFFORT
 from .buffers import Buffer
 from .memory import fill_bytes, halves, words
 from .occupancy import Occupancy
-from .spatial import SPACE_SETTING, Space, SpatialKind, own_row
+from .space import SPACE_SETTING, Space
+from .spatial import SpatialKind, own_row
 from .view import Fault, Part, Slot, effect, for_all_kinds, locate, out_of_line, rare
 
 _AROUND_X = (-1, 0, 1, -1, 1, -1, 0, 1)
@@ -195,7 +196,7 @@ class GridKind(SpatialKind):
         for row in range(self._count):
             dx, dy = self._offset_to(x, y, row)
             found[count] = self._entry_address(row) if as_addresses else row
-            count += (max(abs(dx), abs(dy)) <= reach) & (row != skip) & (self._item(row)._alive != 0)
+            count += (max(abs(dx), abs(dy)) <= radius) & (row != skip) & (self._item(row)._alive != 0)
         self._charge(self._count - 20 * count)
         return count
 

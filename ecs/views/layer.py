@@ -7,7 +7,7 @@ import numpy as np
 
 from .arena import InArena
 from .memory import copy_bytes, floats
-from .spatial import SPACE_SETTING
+from .space import SPACE_SETTING
 from .view import Fault, Slot, effect, locate, rare
 
 

@@ -9,7 +9,8 @@ from .boxes import QUERY_EFFORT
 from .buckets import Buckets
 from .geometry import direction
 from .memory import words
-from .spatial import SPACE_SETTING, Space, SpatialKind
+from .space import SPACE_SETTING, Space
+from .spatial import SpatialKind
 from .view import Fault, Part, Slot, for_all_kinds, locate, out_of_line, rare
 
 _CACHE = 1 << 20  # bytes; a larger table is visited from neighbour to neighbour

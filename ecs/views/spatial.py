@@ -1,14 +1,14 @@
-"""What grids and planes share: geometry, and the verbs of a kind that has a Position."""
+"""The verbs of a kind that has a Position, on a grid or a plane."""
 
 import math
 from typing import Any
 
 import numpy as np
 
-from .arena import InArena
 from .boxes import QUERY_EFFORT, BoxTree
-from .geometry import NEVER_WRAPS, Cone, bearing, cone_of, direction, in_cone, length, shortest
+from .geometry import Cone, bearing, cone_of, direction, in_cone, length
 from .memory import BLOCK, high_product, is_compiled, words
+from .space import in_sight
 from .table import Kind
 from .view import Fault, Part, Slot, by_type, effect, for_all_kinds, out_of_line, rare
 
@@ -16,22 +16,6 @@ STALE, FRESH, DISTURBED = 0, 1, 2
 """An index is out of date, just as a rebuild would make it, or true but shaped by moves since then."""
 
 _PICK_EFFORT = 3  # for each candidate for the nearest
-
-SPACE_SETTING = "Change it with the `space` settings."
-
-
-def _pair_in_sight(place: Any, space: Any) -> tuple[Any, Any]:
-    x, y = place
-    if not space.contains(place):
-        if not math.isfinite(x + y):
-            raise Fault("a place is NaN or infinite.")
-        if space.see_across:
-            x, y = space._fit(x, y)
-    return x, y
-
-
-_in_sight = by_type(lambda place, space: place._locate(), _pair_in_sight)
-"""Like `locate`, but a pair beyond an edge that can be seen across is brought in."""
 
 
 def _row_of_view(place: Any, kind: Any) -> int:
@@ -43,34 +27,6 @@ def _row_of_view(place: Any, kind: Any) -> int:
 
 own_row = by_type(_row_of_view, lambda place, kind: -1)
 """The row of the entity that a query is made from, in the kind or in the table that it is a copy of; else -1."""
-
-
-class Space(InArena):
-    """The arena's grid or plane. A place is a Position, an entity that has one, or an `(x, y)` pair."""
-
-    wrap = Slot(np.bool_, locked=SPACE_SETTING, fixed=True)
-    see_across = Slot(np.bool_, locked=SPACE_SETTING, fixed=True)
-
-    def offset(self, start: Any, end: Any) -> tuple[Any, Any]:
-        """The shortest `(dx, dy)` from one place to another, across the edges if they can be seen across."""
-        x, y = _in_sight(start, self)
-        end_x, end_y = _in_sight(end, self)
-        return self._shortest(end_x - x, end_y - y)
-
-    def distance(self, start: Any, end: Any) -> float:
-        dx, dy = self.offset(start, end)
-        return length(dx, dy)
-
-    def _shortest(self, dx: Any, dy: Any) -> tuple[Any, Any]:
-        if self.see_across:
-            dx, dy = shortest(dx, self.width), shortest(dy, self.height)
-        return dx, dy
-
-    def _periods(self) -> tuple[float, float]:
-        return (float(self.width), float(self.height)) if self.see_across else (NEVER_WRAPS, NEVER_WRAPS)
-
-    def _occupy(self, x: Any, y: Any, change: int) -> None:
-        """A grid counts the entities in each cell while a system asks for empty ones."""
 
 
 class SpatialKind(Kind):
@@ -127,7 +83,7 @@ class SpatialKind(Kind):
         entry = self._nearest_entry(place, radius, heading, half_angle)
         if entry < 0:
             return 0, 0.0, 0.0
-        x, y = _in_sight(place, self._space)
+        x, y = in_sight(place, self._space)
         dx, dy = self._offset_to(x, y, entry)
         return self._entry_id(entry), bearing(dx, dy, heading), length(dx, dy)
 
@@ -204,7 +160,7 @@ class SpatialKind(Kind):
         self._ready()
         if radius != radius:
             raise Fault("the radius of a query is NaN.")
-        x, y = _in_sight(place, self._space)
+        x, y = in_sight(place, self._space)
         return x, y, self._entry_of(own_row(place, self))
 
     def _can_reach(self, radius: float) -> bool:

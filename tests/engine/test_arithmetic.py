@@ -19,24 +19,30 @@ class Sheet:
     results: np.ndarray = array(16)
 
 
-def element(values, place):
-    return values[place]
+def or_minus_one(function):
+    def guarded(values, i, j):
+        try:
+            return function(values, i, j)
+        except Exception:
+            return -1.0
+
+    return guarded
 
 
-def or_minus_one(values, place):
-    try:
-        return element(values, place)
-    except Exception:
-        return -1.0
+@or_minus_one
+def element(values, i, j):
+    return values[i] + values[::2][j]
 
 
+@or_minus_one
 def cell(table, row, column):
     table[row, column] += 1
     return table[row, column] + table.sum()
 
 
-def pairs(values):
-    return values.view(PAIR)[-1]["first"]
+@or_minus_one
+def pair(values, length, place):
+    return values[: abs(length)].view(PAIR)[place]["first"]
 
 
 def calculate(given, places, results):
@@ -44,18 +50,11 @@ def calculate(given, places, results):
     results[0], results[1], results[2] = min(a, b), max(a, b, i), max(i, j, a > b)
     results[3], results[4], results[5] = int(a), int(a > b), min(1.0, math.nan) + max(-1.0, math.nan)
     results[6], results[7] = i // 3 + j % 4, a % 2.5 + b // 1.5
-    results[8], results[9] = or_minus_one(given, i), or_minus_one(given[::2], j)
+    results[8], results[9] = element(given, i, 0), element(given, 0, j)
     results[13], results[14] = (a / 7) % (abs(b) + 0.1), (a * 1e-20) % 0.3 + (a / 100) % -2.5
     results[15] = math.copysign(1.0, (0.0 * a) % 3.0) + (4.0 * j) % 4.0
     results[10] = given.view(np.uint32)[3]
-    try:
-        results[11] = cell(given.copy().reshape(2, 3), i, j)
-    except Exception:
-        results[11] = -1.0
-    try:
-        results[12] = pairs(given[: abs(i)])
-    except Exception:
-        results[12] = -1.0
+    results[11], results[12] = cell(given.copy().reshape(2, 3), i, j), pair(given, i, j)
 
 
 @system

@@ -127,6 +127,11 @@ def test_calls_that_cannot_compile(load, line, fix):
     assert_points_at(error, line)
 
 
+def test_a_parameter_may_be_assigned_to_where_it_is_read_again(load):
+    walk = "    for other in ant:\n        body.mass += position.x + 1\n        position = other.position"
+    assert load(walk).world(debug=True).step()["ant"].body.mass.tolist() == [2]
+
+
 def test_recursion(load, debug):
     with pytest.raises(EcotopeError, match="Use a loop") as error:
         load("    endless(1)").world(debug=debug).step()
