@@ -47,7 +47,7 @@ def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         yield row("`--help`", [command(folder, "--help")[0] for _ in range(7)], "s", 0.3)
-        for scenario in "grid-world", "predator-prey", "wolf-sheep":
+        for scenario in EDITS:
             run = "run", scenario, "--ticks", "1"
             yield row(f"cold start, {scenario}", [command(folder, *run)[0]], "s", 20)
             yield row(f"warm start, {scenario}", [command(folder, *run)[0] for _ in range(5)], "s", 1.5)

@@ -59,6 +59,7 @@ def costs(outcomes: Sequence[Outcome]) -> list[float]:
 
 
 def duration(nanoseconds: float) -> str:
+    nanoseconds = float(f"{nanoseconds:.3g}")
     unit, size = next((pair for pair in (("s", 1e9), ("ms", 1e6), ("µs", 1e3)) if nanoseconds >= pair[1]), ("ns", 1))
     return f"{nanoseconds / size:.3g} {unit}"
 
