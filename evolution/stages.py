@@ -1,7 +1,6 @@
 """How a scenario says that it is trained and judged."""
 
 import inspect
-import numbers
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
@@ -10,6 +9,7 @@ import numpy as np
 
 from ..brains import Genome, Optimiser
 from ..ecs import EcotopeError, Settings
+from ..ecs.errors import check_whole
 from .genetic import Genetic
 
 Fitness = Callable[[Mapping[str, np.ndarray]], np.ndarray]
@@ -30,12 +30,8 @@ Analysis = Callable[[Any], Any]
 
 def check_count(owner: Any, name: str, least: int = 1, most: int = 10**7) -> None:
     """Refuse a field of a frozen dataclass unless it is a whole number in range. One of numpy's becomes an int."""
-    value = getattr(owner, name)
-    if not (isinstance(value, numbers.Integral) and least <= int(value) <= most):
-        raise EcotopeError(
-            f"a {type(owner).__name__}'s `{name}` must be a whole number from {least} to {most:,}, not {value!r}."
-        )
-    object.__setattr__(owner, name, int(value))
+    what = f"a {type(owner).__name__}'s `{name}`"
+    object.__setattr__(owner, name, check_whole(what, getattr(owner, name), least, most))
 
 
 def _takes(function: Any, arguments: int) -> bool:

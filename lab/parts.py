@@ -9,8 +9,7 @@ import pyarrow
 from pyarrow.parquet import ParquetFile
 
 from ..ecs import EcotopeError
-
-Table = dict[str, np.ndarray]
+from ..ecs.tables import Table
 
 
 def read_part(part: Path, columns: list[str] | None = None, coded: list[str] | None = None) -> pyarrow.Table:

@@ -12,7 +12,7 @@ from numba.core import cgutils, datamodel, ir, lowering, typing
 from numba.cpython.builtins import do_minmax
 
 from .aliasing import mark_memory
-from .primitives import WORD
+from .primitives import WORD, array_over
 
 _NUMBERS = (types.int64, types.float64, types.boolean, types.int32, types.uint8, types.uint32)
 _COMPARISONS = {min: operator.lt, max: operator.gt}
@@ -128,17 +128,9 @@ class LowerArithmetic(lowering.Lower):
         total = builder.mul(source.nitems, old_size)
         ragged = builder.icmp_unsigned("!=", builder.urem(total, size), WORD(0))
         fail_if(context, builder, ragged, ValueError, "new type not compatible with array")
-        view = context.make_array(new)(context, builder)
-        context.populate_array(
-            view,
-            data=builder.bitcast(source.data, view.data.type),
-            shape=[builder.udiv(total, size)],
-            strides=[size],
-            itemsize=size,
-            meminfo=source.meminfo,
-        )
-        self.incref(new, view._getvalue())
-        return view._getvalue()
+        view = array_over(context, builder, new, source.data, [builder.udiv(total, size)], source.meminfo)
+        self.incref(new, view)
+        return view
 
     def lower_getitem(self, result: Any, expr: Any, container: Any, index: Any, signature: Any) -> Any:
         if (pointer := self._element(container, index)) is None:

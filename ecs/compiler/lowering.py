@@ -24,7 +24,7 @@ from ..views.view import (
 )
 from .aliasing import mark_slot
 from .arithmetic import LowerArithmetic, fail_if
-from .primitives import BYTES, PRIMITIVES, WORD, borrowed_array
+from .primitives import BYTES, PRIMITIVES, WORD, array_over
 from .reach import site_of
 from .view_types import (
     OPERATORS,
@@ -192,7 +192,7 @@ class Lower(LowerArithmetic):
         if isinstance(member, Vector):
             self._note(owner, "write" if member.writable else "read", member.what)
             shape = [WORD(length) for length in member.shape]
-            return borrowed_array(context, builder, result, self._address(view, member.offset), shape)
+            return array_over(context, builder, result, self._address(view, member.offset), shape)
         if isinstance(member, Part):
             return _pair(builder, builder.extract_value(view, 0), self._address(view, member.offset, member.rooted))
         if isinstance(member, property):

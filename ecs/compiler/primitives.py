@@ -20,8 +20,8 @@ def _primitive(function: Callable[..., Any], signature: Any) -> Callable[[Any], 
     return lambda emit: PRIMITIVES.setdefault(function, (signature, emit))
 
 
-def borrowed_array(context: Any, builder: Any, array_type: Any, data: Any, shape: list[Any]) -> Any:
-    """An array that counts no references: its memory outlives the call."""
+def array_over(context: Any, builder: Any, array_type: Any, data: Any, shape: list[Any], meminfo: Any = None) -> Any:
+    """A contiguous array. Without `meminfo` it counts no references, so its memory must outlive the call."""
     array = context.make_array(array_type)(context, builder)
     stride = WORD(context.get_abi_sizeof(context.get_data_type(array_type.dtype)))
     itemsize = stride
@@ -30,7 +30,7 @@ def borrowed_array(context: Any, builder: Any, array_type: Any, data: Any, shape
         strides.insert(0, stride)
         stride = builder.mul(stride, length)
     data = builder.bitcast(data, array.data.type)
-    context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=itemsize, meminfo=None)
+    context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=itemsize, meminfo=meminfo)
     return array._getvalue()
 
 
@@ -79,7 +79,7 @@ for _function, _element in ((memory.floats, types.float64), (memory.words, _INT)
 
 @_primitive(memory.float_array, _FLOATS(_INT, _INT))
 def _float_array(context: Any, builder: Any, address: Any, length: Any) -> Any:
-    return borrowed_array(context, builder, _FLOATS, builder.inttoptr(address, BYTES), [length])
+    return array_over(context, builder, _FLOATS, builder.inttoptr(address, BYTES), [length])
 
 
 @_primitive(memory.address_of, _INT(_FLOATS.copy(readonly=True)))

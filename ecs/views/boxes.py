@@ -18,6 +18,7 @@ from .view import Maker, Part, Slot, View, out_of_line, rare, size_of
 
 QUERY_EFFORT = 400
 """Effort is counted in rough nanoseconds. A query that wastes more than this would be faster through the tree."""
+FOUND_EFFORT = 20  # for each entry that a query lists; so much is not wasted
 _BUILD_EFFORT = 50  # for each entry
 _LEAF = 12
 _DEEPEST = 64  # from here on boxes are halved by count, which bounds the stack

@@ -86,7 +86,6 @@ class Buckets(View):
 
     def finish(self) -> None:
         if self.count <= FEW:
-            self._columns = self._lines = 1
             self.first_reach = math.inf
         else:
             self._sort()

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .boxes import QUERY_EFFORT
+from .boxes import FOUND_EFFORT, QUERY_EFFORT
 from .buffers import Buffer
 from .memory import fill_bytes, halves, words
 from .occupancy import Occupancy
@@ -197,7 +197,7 @@ class GridKind(SpatialKind):
             dx, dy = self._offset_to(x, y, row)
             found[count] = self._entry_address(row) if as_addresses else row
             count += (max(abs(dx), abs(dy)) <= radius) & (row != skip) & (self._item(row)._alive != 0)
-        self._charge(self._count - 20 * count)
+        self._charge(self._count - FOUND_EFFORT * count)
         return count
 
     @out_of_line

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .boxes import QUERY_EFFORT
+from .boxes import FOUND_EFFORT, QUERY_EFFORT
 from .buckets import Buckets
 from .geometry import direction
 from .memory import words
@@ -87,7 +87,7 @@ class PlaneKind(SpatialKind):
         found, labels = self._open(self._count), self._buckets.addresses if as_addresses else 0
         patience = QUERY_EFFORT if self._tree.built else 2**40
         count, effort = self._buckets.within(float(x), float(y), radius, skip, found, labels, patience)
-        self._charge(effort - 20 * count)
+        self._charge(effort - FOUND_EFFORT * count)
         return count
 
     @out_of_line

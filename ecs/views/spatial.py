@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .boxes import QUERY_EFFORT, BoxTree
+from .boxes import FOUND_EFFORT, QUERY_EFFORT, BoxTree
 from .geometry import Cone, bearing, cone_of, direction, in_cone, length
 from .memory import BLOCK, high_product, is_compiled, words
 from .space import in_sight
@@ -190,7 +190,7 @@ class SpatialKind(Kind):
     def _gather_from_tree(self, x: Any, y: Any, radius: float, skip: int) -> int:
         found = words(self._open(self._count))
         count, effort = self._tree.within(float(x), float(y), radius, skip, found)
-        self._charge(self._tree.disturbed * (effort - 20 * count))
+        self._charge(self._tree.disturbed * (effort - FOUND_EFFORT * count))
         for i in range(count):
             found[i] = self._entry_address(found[i])
         return count

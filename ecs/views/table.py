@@ -270,7 +270,6 @@ class Kind(InArena, Sequence):
             target, source = (self._report, self._rows) if outward else (self._rows, self._report)
             copy_bytes(target, source, self._count * self._stride)
 
-    @for_all_kinds
     def _mirror(self, source: Any) -> None:
         """Become a copy of another table as it is now."""
         if source._count > self._capacity:
