@@ -2,7 +2,7 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from .errors import unknown
 from .fields import name_of
+from .kinds import Rows
 from .system import Parameter, System
 from .views.random import mix
 
@@ -30,6 +31,8 @@ class Call:
     key: int
     """Keys its random streams. It comes from names, so that adding a system disturbs no other."""
     arrays: dict[str, np.ndarray]
+    step: int
+    """The calls of one system on several kinds have the same number."""
 
     @property
     def period(self) -> int | str | None:
@@ -43,7 +46,7 @@ def bind(scenario: "Scenario", steps: Sequence[Any]) -> list[Any]:
     """The steps, with each system replaced by its calls."""
     seen: Counter[str] = Counter()
     bound = []
-    for step in steps:
+    for number, step in enumerate(steps):
         if not isinstance(step, System):
             bound.append(step)
             continue
@@ -57,8 +60,14 @@ def bind(scenario: "Scenario", steps: Sequence[Any]) -> list[Any]:
             key = mix(zlib.crc32(label.encode()), seen[label])
             arrays: dict[str, np.ndarray] = {}
             parts = tuple(_part(scenario, step, kind, parameter, key, arrays) for parameter in step.parameters)
-            bound.append(Call(step, kind, parts, key, arrays))
+            bound.append(Call(step, kind, parts, key, arrays, number))
     return bound
+
+
+def classes_seen(systems: Iterable[System], kinds: Mapping[str, Rows], groups: Iterable[Any]) -> list[type]:
+    """The user's classes whose methods these systems could call."""
+    states = [p.type for system in systems for p in system.parameters if p.role == "state"]
+    return [*states, *map(type, groups), *(cls for rows in kinds.values() for cls in rows.components)]
 
 
 def _kinds(scenario: "Scenario", system: System) -> Sequence[str | None]:
@@ -69,8 +78,8 @@ def _kinds(scenario: "Scenario", system: System) -> Sequence[str | None]:
     for kind in system.kinds:
         if kind not in lacks:
             raise system.error(f"{system.name} runs on an {unknown('kind', kind, lacks)}")
-    matching = [kind for kind in system.kinds or lacks if not lacks[kind]]
-    if len(matching) >= max(len(system.kinds), 1):
+    matching = [kind for kind in dict.fromkeys(system.kinds or lacks) if not lacks[kind]]
+    if len(matching) >= max(len(set(system.kinds)), 1):
         return matching
     if not lacks:
         raise system.error(f"{system.name} matches no kind, since the scenario has none. Give it `kinds=`.")

@@ -10,7 +10,8 @@ from .binding import Call
 from .compiler.chores import Op
 from .errors import EcotopeError, unknown
 from .kinds import Placement
-from .views.view import Fault
+from .views.checked import checked
+from .views.faults import Fault
 
 if TYPE_CHECKING:
     from .contents import Contents
@@ -41,6 +42,10 @@ class EnumColumn(np.ndarray):
         super().__setitem__(where, _by_value(value))
 
 
+def _checked_ints(column: np.ndarray) -> np.ndarray:
+    return checked(column) if column.dtype.kind in "iu" else column
+
+
 class ComponentColumns:
     """One component of all the living of a kind. Each field is an array to read, change in place, or assign to."""
 
@@ -52,7 +57,7 @@ class ComponentColumns:
         values = vars(self)["_values"]
         if field not in values.dtype.names:
             raise AttributeError(f"{self._name}: {unknown('field', field, values.dtype.names)}")
-        return values[field].view(EnumColumn) if field in self._enums else values[field]
+        return values[field].view(EnumColumn) if field in self._enums else _checked_ints(values[field])
 
     def __setattr__(self, field: str, value: Any) -> None:
         column = getattr(self, field)
@@ -115,7 +120,8 @@ def run_column_system(world: "World", call: Call, arena: int) -> None:
         return
     storage.do(Op.SETTLE, arena)
     root._random._stream = root._stream_for(call.key, 0)
-    root._top, root._tracked, root._cause = 0, -1, storage.plan.causes.index(call.system.name)
+    root._free_retired()
+    root._top, root._workspace_used, root._tracked, root._cause = 0, 0, -1, storage.plan.causes.index(call.system.name)
     columns = Columns(world, call.kind, arena) if call.kind else None
 
     def argument(role: str, part: str) -> Any:

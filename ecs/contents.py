@@ -183,6 +183,7 @@ class Contents:
         """Replace one entity's Blob field."""
         component, _, name = field.partition(".")
         getattr(getattr(self._entity(id, arena), component), name).assign(np.asarray(values, dtype=float))
+        self._storage.root(arena)._free_retired()
 
     def _entity(self, id: int, arena: int) -> Any:
         root = self._storage.root(self._arena(arena))

@@ -15,7 +15,7 @@ from .errors import EcotopeError, unknown
 from .esper_context import Context
 from .fields import BLOB, declared_type
 from .kinds import Placement
-from .views.view import Fault
+from .views.faults import Fault
 
 if TYPE_CHECKING:
     from .world import World

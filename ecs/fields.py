@@ -7,6 +7,7 @@ import re
 import typing
 from collections.abc import Callable
 from dataclasses import dataclass
+from types import FunctionType
 from typing import Any, TypeVar, dataclass_transform
 
 import numpy as np
@@ -23,6 +24,7 @@ class Blob:
     """The type of a field that holds any number of floats, which may differ from entity to entity."""
 
     values: np.ndarray
+    shared: np.ndarray
 
     if typing.TYPE_CHECKING:
 
@@ -142,6 +144,13 @@ def optional(part: Any, *, active: bool = False) -> OptionalComponent:
 def name_of(cls: type) -> str:
     """The name a class goes by in attributes, keys and tables: `BodySize` is `body_size`."""
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
+
+
+def methods_of(cls: type) -> dict[str, Any]:
+    """A user's own methods, properties and class constants, which work on views as they do on instances."""
+    found = inspect.getmembers_static(cls, lambda member: isinstance(member, FunctionType | property | int | float))
+    fields = {field.name for field in dataclasses.fields(cls)}
+    return {name: member for name, member in found if not (name.startswith("__") or name in fields)}
 
 
 def declared_type(part: Any) -> type:

@@ -4,28 +4,36 @@ import dataclasses
 import enum
 import inspect
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
-from types import FunctionType
+from functools import cached_property, partialmethod
 from typing import Any
 
 import numpy as np
 
-from .fields import BLOB
+from .fields import BLOB, methods_of
 from .kinds import Placement, Rows, place, write_defaults
 from .spaces import Grid, Plane, Position, Segment
 from .views.arena import Arena
-from .views.buffers import BlobView, Buffer, Data
+from .views.blob import BlobView
+from .views.buffers import Buffer, Data
 from .views.entity import Entity, Placed, PositionView, WithBlobs, WithGenes
+from .views.faults import Fault
 from .views.grid import GridKind, GridView
 from .views.layer import Layer
 from .views.plane import PlaneKind, PlaneView
-from .views.table import Found, Kind
+from .views.table import Found, Kind, Listing
 from .views.view import Absent, Maker, Part, Slot, Vector, View, size_of
 from .views.walls import WallKind
 
 _FROZEN = "it belongs to a Before copy. Get the real entity by its id from a Kind."
 _SPATIAL_VERBS = ("near", "nearest", "spot", "scatter", "sectors", "ray")
 _SPACES: dict[Any, Any] = {Grid: (GridView, GridKind), Plane: (PlaneView, PlaneKind), type(None): (None, None)}
+
+
+def _refuse_equality(component: Any, other: Any) -> bool:
+    raise Fault("components cannot be compared with `==`. Compare their fields, or use `is`.")
+
+
+_NO_EQUALITY = partialmethod(_refuse_equality)  # being no plain function, it does not compile either
 
 
 def derive(name: str, bases: tuple[type, ...], members: Mapping[str, Any]) -> Any:
@@ -56,6 +64,10 @@ class Layout:
         self._space: dict[str, Part] = {}
         if space_view:
             self._space["_space"] = Part(space_view, self._add("space", space_view), rooted=True)
+        start = self.size
+        for name in data:
+            self._add(f"data_{name}", Data)
+        self._data = start, self.size
         copies = set(copies)
         for number, (name, rows) in enumerate(kinds.items()):
             self._add_kind(f"kind_{name}", rows, 1 << number)
@@ -68,8 +80,6 @@ class Layout:
             self._add_state(name, defaults)
         for name, group in groups.items():
             self._add(f"settings_{name}", _settings_view(name, group))
-        for name in data:
-            self._add(f"data_{name}", Data)
         tops = [Part(Arena, 0), *self.parts.values()]
         self.buffers = tuple(offset for part in tops for offset in _buffers(part.view, part.offset))
         self.root = derive("Root", (Arena,), {**self.parts, "arena": Part(Arena, 0), "_buffers": self.buffers})
@@ -78,7 +88,7 @@ class Layout:
     def lasting(self) -> np.ndarray:
         """Which words of a header tell where its memory is, and so outlast a reset."""
         words = [offset // 8 + i for offset in self.buffers for i in (0, 1)]
-        words += [Arena._workspace.offset // 8, Arena._workspace_length.offset // 8]
+        words += [slot.offset // 8 for slot in (Arena._workspace, Arena._workspace_length, Arena._retired)]
         kept = {Kind: ("_rows", "_nursery", "_capacity", "_adopted"), Layer: ("_address",), Data: ("address", "length")}
         for name, part in self.parts.items():
             words += [
@@ -123,13 +133,13 @@ class Layout:
             self._defaults.append((template, rows.template))
             self.size += rows.stride
         table = Part(lambda: self.parts[part].view, self.size, rooted=True)
-        shared = {"_owner": part, "_table": table, **self._space}
+        shared = {"_owner": part, "_table": table, "_data": self._data, **self._space}
         entity = self._entity(rows, shared, frozen)
         members: dict[str, Any] = {
             **shared,
             "_entity": Maker(entity),
             "_own_entity": Maker(_as_own(entity)),
-            "_found": Maker(derive("Found", (Found,), {"_entity": Maker(entity)})),
+            "_found": Listing(derive("Found", (Found,), {"_entity": Maker(entity)})),
             "_origin": Part(lambda: self.parts[f"kind_{rows.name}"].view, origin, rooted=True),
             "_stride": rows.stride,
             "_reciprocal": 2**64 // rows.stride + 1,  # `high_product` with it divides by the stride
@@ -217,17 +227,10 @@ def _as_own(view: Any) -> Any:
     return derive(view.__name__, (view,), {**marked, "_own": True, "_general": view})
 
 
-def _methods(cls: type) -> dict[str, Any]:
-    """A user's own methods, properties and class constants, which work on views as they do on instances."""
-    found = inspect.getmembers_static(cls, lambda member: isinstance(member, FunctionType | property | int | float))
-    fields = {field.name for field in dataclasses.fields(cls)}
-    return {name: member for name, member in found if not (name.startswith("__") or name in fields)}
-
-
 def _component_view(placement: Placement, shared: Mapping[str, Any], frozen: bool) -> type[View]:
     what = getattr(placement.type, "__channels__", None) or placement.name
     locked = f"It {_FROZEN[3:]}" if frozen else ""
-    members: dict[str, Any] = {}
+    members: dict[str, Any] = {"__eq__": _NO_EQUALITY}
     if placement.type is Position:
         for field, offset in placement.fields:
             members[f"_{field.name}"] = Slot(field.dtype, offset)
@@ -251,7 +254,7 @@ def _component_view(placement: Placement, shared: Mapping[str, Any], frozen: boo
         members["active"] = Absent(f"list it as optional({placement.type.__name__}) in its kind.")
     else:
         members["active"] = Slot(np.bool_, placement.switch, what=what, checked=True, locked=locked)
-    return derive(placement.type.__name__, (View,), {**_methods(placement.type), **shared, **members})
+    return derive(placement.type.__name__, (View,), {**methods_of(placement.type), **shared, **members})
 
 
 def _settings_view(name: str, group: Any) -> type[View]:
@@ -265,4 +268,4 @@ def _settings_view(name: str, group: Any) -> type[View]:
             members[field] = Slot(members=kind, locked=locked, fixed=True)
         else:
             members[field] = Absent("compiled code reads only floats, ints, bools and enums of whole numbers.")
-    return derive(name, (View,), {**_methods(group), **members})
+    return derive(name, (View,), {**methods_of(group), **members})

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from .binding import Call, bind
+from .binding import Call, bind, classes_seen
 from .compiler.program import Program
 from .compiler.reach import Reach
 from .compiler.source import Blueprint
@@ -30,7 +30,8 @@ class Plan:
             raise EcotopeError("a scenario can have at most 255 systems of different names.")
         self.arrays = {name: values for call in self.calls for name, values in call.arrays.items()}
         readers = [call for call in self.calls if any(call.wanted("data"))]
-        borrowers = [call for call in readers if "borrow" in Reach([call.system], compiled=False).names]
+        classes = classes_seen([call.system for call in self.calls], scenario.rows, scenario.settings.values())
+        borrowers = [call for call in readers if "borrow" in Reach([call.system], classes, compiled=False).names]
         self.lent = {part for call in borrowers for _, part in call.wanted("data")}
         self.states = {name_of(p.type): p.type() for call in self.calls for p, _ in call.wanted("state")}
         groups = [part.removeprefix("settings_") for part in self._parts("settings")]
@@ -49,7 +50,7 @@ class Plan:
         self.agents = list(dict.fromkeys(scenario.agents if scenario.agents is not None else with_channels or stepped))
         self.header: tuple[Any, Any] = (None, None)  # the last settings used, and the header that they give
         self.program = Program(
-            Blueprint(self.layout, self.setup, self.tick, self.causes, self.agents, scenario.series), debug
+            Blueprint(self.layout, self.setup, self.tick, self.causes, self.agents, scenario.series, classes), debug
         )
 
     def _parts(self, *roles: str) -> list[str]:

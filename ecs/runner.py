@@ -7,11 +7,12 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 
 import numpy as np
 
+from .interrupts import Watch
 from .storage import Storage, word
 
 WORTH_A_THREAD = 4000  # entity-steps; below this, handing work over costs more than it saves
@@ -21,6 +22,7 @@ _DONE, _GOAL, _STOPPED, _FRESH, _CHANGED, _SERIAL = map(
     word, ("_done", "_goal", "_stopped", "_fresh", "_changed", "_serial")
 )
 _LANE_WORDS = [word(name) + i for name in ("_scratch", "_stack", "_workspace") for i in (0, 1)]  # address and length
+_LANE_WORDS.append(word("_retired"))
 
 
 @functools.cache
@@ -28,12 +30,17 @@ def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, thread_name_prefix="ecotope")
 
 
+def _wait_for(jobs: list[Future[None]]) -> None:
+    while wait(jobs, timeout=0.1).not_done:  # Ctrl-C cannot end an endless wait on Windows
+        pass
+
+
 class Runner:
     def __init__(self, storage: Storage, threads: int, debug: bool) -> None:
         self._storage, self._program = storage, storage.plan.program
         self._threads = 1 if debug else threads
         self._budget = 1  # entity-steps a call; it grows until a call takes `CALL_SECONDS`
-        self._cancelled = False
+        self._cancelled, self._watch = False, Watch()
         self._row_seconds: dict[int, float] = {}  # what a row cost when each phase was last split
         self._lanes: np.ndarray | None = None
         self.mid_tick = False
@@ -42,12 +49,17 @@ class Runner:
     def run(self, first: int, last: int) -> None:
         """Phases `first` to `last` of every arena, over and over if they are a whole tick, up to its goal."""
         storage = self._storage
-        self._cancelled = False
+        self._cancelled, self._watch = False, Watch()
         if self._threads > 1 and storage.count > 1 and self._work(last) >= WORTH_A_THREAD:
             edges = np.linspace(0, storage.count, min(storage.count, 16 * self._threads) + 1).astype(int).tolist()
             self._together(lambda span: self._run_arenas(span[0], span[1], first, last), itertools.pairwise(edges))
         else:
             self._run_arenas(0, storage.count, first, last)
+        if self._watch.held:
+            raise KeyboardInterrupt
+
+    def _call(self, address: int, begin: int, end: int, first: int, last: int, budget: int = 0) -> int:
+        return self._watch.call(self._storage.call, address, begin, end, 0, first, last, budget)
 
     def _work(self, last: int) -> int:
         headers = self._storage.headers
@@ -74,22 +86,31 @@ class Runner:
         try:
             work()
             for helper in helpers:
+                _wait_for([helper])
                 helper.result()
+        except BaseException as error:
+            self._cancelled = True
+            if not isinstance(error, Exception):
+                self._watch.note(error)
+            raise
         finally:
-            self._cancelled |= not all(helper.done() for helper in helpers)
-            wait(helpers)
+            while not all(helper.done() for helper in helpers):
+                try:
+                    _wait_for(helpers)
+                except KeyboardInterrupt as error:
+                    self._watch.note(error)
 
     def _run_arenas(self, begin: int, end: int, first: int, last: int) -> None:
         storage = self._storage
         may_split = self._threads > 1 and storage.count == 1
-        while begin < end and not self._cancelled:
+        while begin < end and not (self._cancelled or self._watch.held):
             if may_split and (phases := self._worth_splitting(first, last)):
                 self._split_tick(phases, first, last)
                 if last < self._program.phases:
                     return
                 continue
             started = time.perf_counter()
-            begin = storage.call(storage.address, begin, end, 0, first, last, self._budget)
+            begin = self._call(storage.address, begin, end, first, last, self._budget)
             if begin < end:
                 seconds = time.perf_counter() - started
                 self._budget = max(int(self._budget * min(CALL_SECONDS / (seconds + 1e-9), 16.0)), 1)
@@ -111,10 +132,10 @@ class Runner:
         storage = self._storage
         self.mid_tick = True
         for phase in phases:
-            storage.call(storage.address, 0, 1, 0, first, phase, 0)
+            self._call(storage.address, 0, 1, first, phase)
             self._split_phase(phase)
             first = phase + 1
-        storage.call(storage.address, 0, 1, 0, first, last, 0)
+        self._call(storage.address, 0, 1, first, last)
         self.mid_tick = False
 
     def _split_phase(self, phase: int) -> None:
@@ -134,7 +155,7 @@ class Runner:
 
         def run_lane(lane: int) -> None:
             started = time.perf_counter()
-            storage.call(address, lane, lane + 1, 0, phase, phase + 1, 0)
+            self._call(address, lane, lane + 1, phase, phase + 1)
             seconds.append(time.perf_counter() - started)
 
         self._together(run_lane, range(len(lanes)))

@@ -12,7 +12,7 @@ from typing import Any
 
 import esper
 
-from .binding import REDEFINE, bind
+from .binding import REDEFINE, bind, classes_seen
 from .compiler.reach import Reach
 from .errors import EcotopeError, at_caller, unknown
 from .extending import check_mapping, inserted, listed, merge, named_groups, swap
@@ -137,11 +137,15 @@ class Scenario:
         return Scenario(**now).set(set or {})
 
     def calls(self, *verbs: str, before: Any = None) -> bool:
-        """Whether any system of the tick, or any `before` a step, names one of these verbs, itself or in a helper."""
+        """Whether any system, or any of the tick `before` a step, names one of these verbs, or calls what does."""
         reach = self.plans.get(("reach", before))
         if reach is None or not reach.is_current():
-            steps = itertools.takewhile(lambda step: step is not before, self.systems)
-            reach = Reach([step for step in steps if isinstance(step, System)], compiled=False)
+            steps = [
+                *itertools.takewhile(lambda step: step is not before, self.systems),
+                *self.setup * (before is None),
+            ]
+            systems = [step for step in steps if isinstance(step, System)]
+            reach = Reach(systems, classes_seen(systems, self.rows, self.settings.values()), compiled=False)
             self.plans["reach", before] = reach
         return not reach.names.isdisjoint(verbs)
 

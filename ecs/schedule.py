@@ -1,6 +1,8 @@
 """The schedule as esper processors: stretches of compiled phases, and the Python steps between them."""
 
 import weakref
+import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -8,13 +10,15 @@ from typing import TYPE_CHECKING, Any
 import esper
 import numpy as np
 
+from . import global_random
 from .binding import Call
 from .columns import run_column_system
 from .esper_bridge import Bridge
 from .esper_context import Context
 from .runner import Runner
 from .storage import word
-from .system import WorldStep
+from .system import WorldStep, step_name
+from .views.random import mix
 
 if TYPE_CHECKING:
     from .world import World
@@ -94,17 +98,32 @@ class Schedule:
 
     def _processors(self, placed: Sequence[tuple[int, Any]], first: int, last: int) -> Context:
         runs: list[Callable[[], None]] = []
-        start = first
+        start, keys = first, _keys(placed)
         for phase, step in placed:
             if start < phase < last:
-                runs += [partial(self._runner.run, first, phase), partial(_run_python, self._world, step, start == 0)]
+                runs += [
+                    partial(self._runner.run, first, phase),
+                    partial(_run_python, self._world, step, start == 0, keys[phase]),
+                ]
                 first = phase
         runs.append(partial(self._runner.run, first, last))
         return Context([_Step(run) for run in runs], exclusive=not self.wholly_compiled)
 
 
-def _run_python(world: "World", step: Any, in_setup: bool) -> None:
+def _keys(placed: Sequence[tuple[int, Any]]) -> dict[int, int]:
+    """For the global generators, by phase. As a system's key does, each comes from a name."""
+    seen: Counter[str] = Counter()
+    keys = {}
+    for phase, step in placed:
+        seen[name := step_name(step.system if isinstance(step, Call) else step)] += 1
+        keys[phase] = mix(zlib.crc32(name.encode()), -seen[name])
+    return keys
+
+
+@global_random.set_aside()
+def _run_python(world: "World", step: Any, in_setup: bool, key: int) -> None:
     if isinstance(step, WorldStep):
+        global_random.seed(mix(mix(key, world.seed), mix(world._storage.root(0)._episode, world.tick)))
         step.process(world)
         world._storage.take_in_writes()
         return
@@ -113,6 +132,7 @@ def _run_python(world: "World", step: Any, in_setup: bool) -> None:
     due = headers[:, _FRESH] if in_setup else headers[:, _STOPPED] == 0
     for arena in due.nonzero()[0].tolist():
         try:
+            global_random.seed(storage.root(arena)._stream_for(key, 0))
             if isinstance(step, Call):
                 run_column_system(world, step, arena)
             else:

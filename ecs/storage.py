@@ -15,6 +15,7 @@ from .plan import Plan
 from .spaces import Grid
 from .views import memory
 from .views.arena import Arena
+from .views.checked import strict_numpy
 from .views.table import KEEP_ALL, KEEP_FOUNDERS
 from .views.view import Slot
 
@@ -81,17 +82,25 @@ class Storage:
 
     def call(self, *arguments: int) -> int:
         """The program's entry point, with its failures explained."""
+        program = self.plan.program
         try:
-            return self.plan.program.run(*arguments)
+            if program.is_compiled:
+                return program.run(*arguments)
+            with strict_numpy():
+                return program.run(*arguments)
         except Exception as error:
             address, begin, end = arguments[:3]
             headers = memory.array_at(address, (end, self.headers.shape[1]), np.int64)[begin:]
-            under_way = (headers[:, word("_tick")] > headers[:, word("_done")]) | (headers[:, word("_fresh")] != 0)
-            signs = headers[:, word("_site")] != 0, headers[:, word("_blamed_first")] != 0, under_way
+            signs = headers[:, word("_site")] != 0, headers[:, word("_blamed_first")] != 0, _under_way(headers)
             at = address + (begin + next((int(sign.argmax()) for sign in signs if sign.any()), 0)) * self.layout.size
             root = self.layout.root(at, at)
             cause = None if root._site or isinstance(error, EcotopeError) else error
             raise self.explain(error, root) from cause
+
+    @property
+    def is_mid_tick(self) -> bool:
+        """Whether an arena has begun a tick, or its set-up, and not ended it."""
+        return bool((_under_way(self.headers) & (self.headers[:, word("_tick_key")] != 0)).any())
 
     def explain(self, error: Exception, root: Any) -> EcotopeError:
         """What went wrong in an arena, as a message that points at the user's line."""
@@ -162,6 +171,10 @@ class Storage:
     def _point(self, part: str, member: str, values: np.ndarray, per_arena: bool) -> None:
         stride = values[0].nbytes if per_arena else 0
         self.column(part, member)[:] = values.ctypes.data + stride * np.arange(self.count)
+
+
+def _under_way(headers: np.ndarray) -> np.ndarray:
+    return (headers[:, word("_tick")] > headers[:, word("_done")]) | (headers[:, word("_fresh")] != 0)
 
 
 def _release(run: Callable[..., int], headers: np.ndarray, blocks: Any) -> None:

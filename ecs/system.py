@@ -64,7 +64,7 @@ class System:
         return bool(self.kinds) or any(parameter.role in ("component", "entity") for parameter in self.parameters)
 
     def on(self, *kinds: str) -> "System":
-        """The same system, for these kinds only, in this order."""
+        """The same system, for these kinds only."""
         return dataclasses.replace(self, kinds=kinds)
 
     def every(self, period: int | str) -> "System":

@@ -170,6 +170,9 @@ class World(Contents):
         except Exception:
             self._failed = True
             raise
+        except BaseException:
+            self._failed = self._storage.is_mid_tick
+            raise
 
     def _observe(self) -> None:
         if self._observed != self.tick:

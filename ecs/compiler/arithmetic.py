@@ -93,10 +93,10 @@ class LowerArithmetic(lowering.Lower):
         values = [self._as(expr.lhs, signature.args[0]), self._as(expr.rhs, signature.args[1])]
         general = self.context.get_function(op, signature)
         is_remainder = op in (operator.mod, operator.imod) and signature.args == (types.float64, types.float64)
-        value = self._remainder(general, *values) if is_remainder else general(self.builder, values)
+        value = self.remainder(general, *values) if is_remainder else general(self.builder, values)
         return self.context.cast(self.builder, value, signature.return_type, result)
 
-    def _remainder(self, general: Any, value: Any, period: Any) -> Any:
+    def remainder(self, general: Any, value: Any, period: Any) -> Any:
         """An angle or a place is seldom more than one period out. That needs no call, and gives the same bits."""
         builder, zero = self.builder, value.type(0.0)
         below, beyond = builder.fcmp_ordered("<", value, zero), builder.fcmp_ordered(">=", value, period)
@@ -133,7 +133,7 @@ class LowerArithmetic(lowering.Lower):
         return view
 
     def lower_getitem(self, result: Any, expr: Any, container: Any, index: Any, signature: Any) -> Any:
-        if (pointer := self._element(container, index)) is None:
+        if (pointer := self._element_of(container, index)) is None:
             return super().lower_getitem(result, expr, container, index, signature)
         stored = self.typeof(container.name).dtype
         value = pointer if isinstance(stored, types.Record) else mark_memory(self.builder.load(pointer))
@@ -141,13 +141,16 @@ class LowerArithmetic(lowering.Lower):
 
     def lower_setitem(self, container: Any, index: Any, value: Any, signature: Any) -> Any:
         is_number = types.unliteral(self.typeof(value.name)) in _NUMBERS
-        if not is_number or (pointer := self._element(container, index)) is None:
+        if not is_number or (pointer := self._element_of(container, index)) is None:
             return super().lower_setitem(container, index, value, signature)
         return mark_memory(self.builder.store(self._as(value, self.typeof(container.name).dtype), pointer))
 
-    def _element(self, container: Any, index: Any) -> Any:
+    def _element_of(self, container: Any, index: Any) -> Any:
+        return self.element(*(part for v in (container, index) for part in (self.typeof(v.name), self.loadvar(v.name))))
+
+    def element(self, holder: Any, array: Any, given: Any, values: Any) -> Any:
         """The address of one element of a contiguous array or behind a pointer; None for any other indexing."""
-        builder, holder, given = self.builder, self.typeof(container.name), self.typeof(index.name)
+        builder = self.builder
         each = list(given) if isinstance(given, types.BaseTuple) else [given]
         dimensions = holder.ndim if type(holder) is types.Array and holder.layout == "C" else 0
         if (
@@ -157,21 +160,19 @@ class LowerArithmetic(lowering.Lower):
             or not all(isinstance(part, types.Integer) and part != types.uint64 for part in each)
         ):
             return None
-        values = self.loadvar(index.name)
         values = cgutils.unpack_tuple(builder, values) if isinstance(given, types.BaseTuple) else [values]
         indexes = [self.context.cast(builder, *pair, types.int64) for pair in zip(values, each, strict=True)]
         if not dimensions:
-            return builder.gep(self.loadvar(container.name), indexes)
-        array = self.loadvar(container.name)
+            return builder.gep(array, indexes)
         model = self.context.data_model_manager[holder]
         offset: Any = None
         for axis, position in enumerate(indexes):
             length = builder.extract_value(array, [model.get_field_position("shape"), axis])
-            position = self._within(position, length)
+            position = self.within(position, length)
             offset = position if offset is None else builder.add(builder.mul(offset, length), position)
         return builder.gep(model.get(builder, array, "data"), [offset], inbounds=True)
 
-    def _within(self, index: Any, length: Any) -> Any:
+    def within(self, index: Any, length: Any) -> Any:
         """One comparison passes the usual index. A negative one counts from the end."""
         builder, before = self.builder, self.builder.block
         with builder.if_then(builder.icmp_unsigned(">=", index, length), likely=False):

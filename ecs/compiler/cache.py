@@ -1,9 +1,11 @@
 """Compiled programs on disk: one checksummed file each, named by the hash of all that it was made from."""
 
 import contextlib
+import functools
 import hashlib
 import os
 import pickle
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +33,18 @@ def read(name: str) -> bytes | None:
 
 
 def write(name: str, contents: bytes) -> None:
-    write_atomically(_path(name), hashlib.sha256(contents).digest() + contents)
+    """A cache that cannot be written costs a compile in each process, and no more."""
+    try:
+        cache_folder().mkdir(parents=True, exist_ok=True)
+        write_atomically(_path(name), hashlib.sha256(contents).digest() + contents)
+    except (OSError, EcotopeError):
+        _say_unwritable(cache_folder())
     _prune()
+
+
+@functools.cache
+def _say_unwritable(folder: Path) -> None:
+    print(f"The cache {folder} cannot be written, so each run compiles. Set ECOTOPE_CACHE to another.", file=sys.stderr)
 
 
 def load(name: str) -> tuple[str, Any] | None:
@@ -42,15 +54,6 @@ def load(name: str) -> tuple[str, Any] | None:
     cpu_target.target_context.refresh()
     source, result = pickle.loads(contents)  # numba's own format for machine code
     return source, compiler.CompileResult._rebuild(cpu_target.target_context, *result)
-
-
-def make_folder() -> None:
-    try:
-        cache_folder().mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise EcotopeError(
-            f"cannot make the cache folder {cache_folder()}: {error.strerror}. Set ECOTOPE_CACHE to another."
-        ) from None
 
 
 def store(name: str, source: str, result: Any) -> None:

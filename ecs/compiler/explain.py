@@ -5,8 +5,8 @@ import traceback
 from typing import Any
 
 from ..errors import EcotopeError, at_line
-from ..views.view import NONE_HAS_NO_FIELDS, Fault
-from .reach import ENGINE, Reach, in_library
+from ..views.faults import NONE_HAS_NO_FIELDS, Fault
+from .reach import ENGINE, Reach, in_library, is_foundation
 
 WAYS_OUT = "Rewrite it with numbers, tuples, arrays and `math`, or run it as Python with @column_system."
 _NUMBA_SAYS = (
@@ -58,7 +58,7 @@ class Problems:
         """The error to pass on to the caller of a function that failed to compile."""
         text, placed = self._find(error) or (_reason(error), False)
         code = function.__code__
-        if in_library(code.co_filename):
+        if is_foundation(function):
             text = f"`{function.__module__}.{function.__name__}` cannot be compiled. {WAYS_OUT}"
         if is_users and not placed:
             stated = re.search(r"line (\d+)", str(error)) if not getattr(error, "loc", None) else None

@@ -10,18 +10,8 @@ from numba import types
 from numba.core import cgutils, imputils, ir
 from numba.np.numpy_support import from_dtype
 
-from ..views.view import (
-    FLOAT_IN_INT_ARRAY,
-    NONE_HAS_NO_FIELDS,
-    NOT_A_NUMBER,
-    TOO_LARGE,
-    Effect,
-    Fault,
-    Part,
-    Slot,
-    Vector,
-    assign_elements,
-)
+from ..views.faults import NONE_HAS_NO_FIELDS, NOT_A_NUMBER, TOO_LARGE, Fault
+from ..views.view import Effect, Part, Slot, Vector, assign_elements
 from .aliasing import mark_slot
 from .arithmetic import LowerArithmetic, fail_if
 from .primitives import BYTES, PRIMITIVES, WORD, array_over
@@ -46,17 +36,20 @@ def effect_on(view: Any, mode: str, what: str) -> Effect | None:
     return Effect(mode, view._owner, what)
 
 
-def call(context: Any, builder: Any, function: Any, argument_types: Any, values: Any) -> Any:
+def call(context: Any, builder: Any, function: Any, argument_types: Any, values: Any, origins: Any = ()) -> Any:
     session = sessions[-1]
     if builder.module not in (session.library.verbs, session.library.rules):
         # Numba is compiling a function of its own, which cannot call ours.
         raise session.problem("built-in functions cannot loop over entities here. Use `for`, or a list comprehension.")
     compiled = session.specialise(function, argument_types)
+    session.current.minds_origins |= compiled.minds_origins
+    if origins and compiled.minds_origins:
+        compiled = session.specialise(function, argument_types, origins)
     session.current.effects |= compiled.effects
     result = compiled.signature.return_type
-    if isinstance(result, types.Optional) or session.current.function.__code__.co_exceptiontable:
+    if isinstance(result, types.Optional):
         return context.call_internal(builder, compiled.descriptor, compiled.signature, values)
-    # With no None to tell from a value and no `try` to jump to, any status but 0 is simply passed on.
+    # With no None to tell from a value, any status but 0 is simply passed on.
     callee, convention = context.declare_function(builder.module, compiled.descriptor), context.call_conv
     with builder.goto_entry_block():
         returned = builder.alloca(callee.args[0].type.pointee)
@@ -85,14 +78,20 @@ class Lower(LowerArithmetic):
     def lower_inst(self, inst: Any) -> None:
         blocks = len(self.function.blocks)
         sessions[-1].current.line = inst.loc.line
-        if isinstance(inst, ir.SetAttr) and as_view(self.typeof(inst.target.name)):
-            self._set(*self._view(inst.target), inst.attr, self.typeof(inst.value.name), self.loadvar(inst.value.name))
-        else:
-            super().lower_inst(inst)
+        self.lower_statement(inst)
         if not isinstance(inst, ir.Return):
             for block in self.function.blocks[blocks:] + [self.builder.block] * isinstance(inst, ir.Terminator):
                 if isinstance(block.terminator, llvm.Ret) and not hasattr(block.terminator, "tagged"):
                     self._tag_failure(block.terminator, inst.loc.line)
+
+    def lower_statement(self, inst: Any) -> None:
+        if isinstance(inst, ir.SetAttr) and as_view(self.typeof(inst.target.name)):
+            self._set(*self._view(inst.target), inst.attr, self.typeof(inst.value.name), self.loadvar(inst.value.name))
+        else:
+            super().lower_inst(inst)
+
+    def origins_passed(self, callee: RoutineType, signature: Any) -> Any:
+        return ()
 
     def _tag_failure(self, exit: Any, line: int) -> None:
         """Any positive status means an exception. Users' code puts its line in it, and the loop keeps that."""
@@ -100,7 +99,10 @@ class Lower(LowerArithmetic):
         exit.tagged = True
         builder = llvm.IRBuilder(exit.parent)
         builder.position_before(exit)
-        if current.keeps_site:
+        if current.is_entry:  # without an exception of its own, Python's is set, which numba knows by -1
+            exception = builder.load(self.call_conv._get_excinfo_argument(self.function))
+            exit.replace_usage(status, builder.select(cgutils.is_null(builder, exception), status.type(-1), status))
+        elif current.keeps_site:
             at = builder.extract_value(self.fnargs[0], 1)
             pointer = builder.bitcast(builder.gep(at, [WORD(sessions[-1].root._site.offset)]), WORD.as_pointer())
             builder.store(builder.sext(status, WORD), pointer)
@@ -110,13 +112,6 @@ class Lower(LowerArithmetic):
                 status, builder.select(untagged, status.type(site_of(current.function.__code__, line)), status)
             )
 
-    def lower_setitem(self, target: Any, index: Any, value: Any, signature: Any) -> Any:
-        array, stored = self.typeof(target.name), self.typeof(value.name)
-        holds_ints = isinstance(array, types.Array) and isinstance(array.dtype, types.Integer)
-        if holds_ints and isinstance(getattr(stored, "dtype", stored), types.Float):
-            raise sessions[-1].problem(FLOAT_IN_INT_ARRAY)
-        return super().lower_setitem(target, index, value, signature)
-
     def lower_expr(self, result: Any, expr: Any) -> Any:
         if expr.op == "getattr" and as_view(self.typeof(expr.value.name)):
             owner, view = self._view(expr.value)
@@ -125,11 +120,6 @@ class Lower(LowerArithmetic):
         if expr.op == "unary" and expr.fn is operator.not_ and as_view(self.typeof(expr.value.name)):
             return self.builder.not_(self._truth(expr.value))
         return super().lower_expr(result, expr)
-
-    def lower_print(self, inst: Any) -> None:
-        if any(as_view(self.typeof(argument.name)) for argument in inst.args):
-            raise sessions[-1].problem("compiled code prints numbers, text and arrays. Print its fields or its id.")
-        super().lower_print(inst)
 
     def _truth(self, variable: Any) -> Any:
         declared, value = self.typeof(variable.name), self.loadvar(variable.name)
@@ -153,16 +143,28 @@ class Lower(LowerArithmetic):
         if callee.target in PRIMITIVES:
             return PRIMITIVES[callee.target][1](self.context, builder, *values)
         argument_types = [callee.receiver] * len(receiver) + list(signature.args)
-        return call(self.context, builder, callee.target, argument_types, receiver + values)
+        return call(
+            self.context,
+            builder,
+            callee.target,
+            argument_types,
+            receiver + values,
+            self.origins_passed(callee, signature),
+        )
 
     def _view(self, variable: Any) -> tuple[Any, Any]:
         declared, value = self.typeof(variable.name), self.loadvar(variable.name)
-        if not isinstance(declared, types.Optional):
-            return declared, value
+        return (
+            (declared.type, self.unwrapped(declared, value))
+            if isinstance(declared, types.Optional)
+            else (declared, value)
+        )
+
+    def unwrapped(self, declared: Any, value: Any) -> Any:
         optional = self.context.make_helper(self.builder, declared, value)
         missing = self.builder.not_(cgutils.as_bool_bit(self.builder, optional.valid))
         fail_if(self.context, self.builder, missing, Fault, NONE_HAS_NO_FIELDS)
-        return declared.type, optional.data
+        return optional.data
 
     def _note(self, owner: ViewType, mode: str, what: str) -> None:
         if what and (effect := effect_on(owner.view, mode if owner.view._owner else "use", what)):

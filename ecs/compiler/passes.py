@@ -7,6 +7,7 @@ from numba import types
 from numba.core import (
     analysis,
     compiler,
+    inline_closurecall,
     interpreter,
     ir,
     ir_utils,
@@ -24,6 +25,8 @@ from ..views.view import View
 from .arithmetic import counts_references
 from .lowering import Lower
 from .reach import as_function
+from .semantics import names
+from .semantics.loops import LowerLoops
 from .view_types import Callee, as_view, sessions
 
 
@@ -47,7 +50,26 @@ class _Translation(untyped_passes.TranslateByteCode):
     _name = "ecotope_translation"
 
     def run_pass(self, state: Any) -> bool:
+        names.refuse_statements(state.func_id.code)
         state["func_ir"] = _Interpreter(state.func_id).interpret(state.bc)
+        return True
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Inlining(untyped_passes.InlineClosureLikes):
+    """Of comprehensions and local functions. Numba would also turn `np.array([...])` into stores that nothing checks."""
+
+    _name = "ecotope_inlining"
+
+    def run_pass(self, state: Any) -> bool:
+        usual, inline_closurecall.enable_inline_arraycall = inline_closurecall.enable_inline_arraycall, False
+        try:
+            super().run_pass(state)
+        finally:
+            inline_closurecall.enable_inline_arraycall = usual
+        names.float_powers(state.func_ir)
+        names.check_assigned(state.func_ir)
+        postproc.PostProcessor(state.func_ir).run()
         return True
 
 
@@ -100,7 +122,7 @@ class _Lowering(typed_passes.NativeLowering):
 
     @property
     def lowering_class(self) -> Any:
-        return Lower
+        return LowerLoops if sessions[-1].current.is_rule else Lower
 
 
 class Pipeline(compiler.CompilerBase):
@@ -117,7 +139,9 @@ class Pipeline(compiler.CompilerBase):
     def steps(self) -> list[Any]:
         ours = {
             untyped_passes.TranslateByteCode: [_Translation],
-            untyped_passes.InlineClosureLikes: [untyped_passes.InlineClosureLikes, _ClaimCallees],
+            untyped_passes.InlineClosureLikes: [_Inlining],
+            untyped_passes.MakeFunctionToJitFunction: [untyped_passes.MakeFunctionToJitFunction, _ClaimCallees],
+            typed_passes.NopythonRewrites: [],
             typed_passes.NoPythonSupportedFeatureValidation: [_Validation],
             typed_passes.AnnotateTypes: [],
             typed_passes.NativeLowering: [_Lowering],

@@ -3,7 +3,7 @@
 import gc
 import types as python_types
 import uuid
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,12 +15,14 @@ from numba.core.registry import cpu_target
 from ..binding import Call
 from ..errors import EcotopeError
 from ..views.view import Effect, View
-from .arithmetic import Typing
+from . import standins
 from .explain import Problems
 from .library import Library
 from .lowering import effect_on
 from .passes import EnginePipeline, Pipeline
-from .reach import in_engine, in_library
+from .reach import in_engine
+from .semantics.operands import Origin
+from .semantics.routes import Routes, RuleTyping
 from .shelf import Shelf
 from .view_types import ViewType, as_view, sessions, view_type
 
@@ -37,6 +39,9 @@ class Compiled:
     is_entry: bool = False
     keeps_site: bool = False
     is_users: bool = False
+    is_rule: bool = False  # whether it must mean what it means in CPython; the engine's own functions need not
+    origins: tuple[Origin, ...] = ()  # of its parameters, if any may be numpy's and that matters
+    minds_origins: bool = False
     shelf_key: Any = None
     line: int = 0  # how far lowering has come
     effects: set[Effect] = field(default_factory=set)
@@ -48,14 +53,18 @@ class Compiled:
 class Session:
     """The compilation of one program, under numba's compiler lock."""
 
-    def __init__(self, root: type[View], shelf_name: str) -> None:
+    def __init__(self, root: type[View], shelf_name: str, users: Collection[Any]) -> None:
+        """`users` holds the functions whose lines an error may name."""
         self.root: Any = root
+        self._users = users
         self._compiled: dict[Any, Compiled] = {}
         self._stack: list[Compiled] = []
         self._problems = Problems()
         self._shelf, self._mark = Shelf(shelf_name, root), uuid.uuid4().hex[:12]
         self.library = Library(cpu_target.target_context.codegen(), self._shelf)
-        self._typing = Typing(cpu_target.typing_context)
+        self.typing = RuleTyping(cpu_target.typing_context)
+        self.routes = Routes(self.typing)
+        self.result_origins: dict[Any, Origin] = {}
 
     def __enter__(self) -> "Session":
         sessions.append(self)
@@ -73,9 +82,9 @@ class Session:
     def current(self) -> Compiled:
         return self._stack[-1]
 
-    def problem(self, reason: str) -> Exception:
+    def problem(self, reason: str, placed: bool = False) -> Exception:
         """An error that passes through numba, and comes out with the user's line before it."""
-        return self._problems.new(reason)
+        return self._problems.new(reason, placed)
 
     def effects_of(self, call: Call) -> frozenset[Effect]:
         """Compile a system, and say what it touches."""
@@ -97,28 +106,35 @@ class Session:
         options = {"nogil": True, "no_cfunc_wrapper": True, "pipeline_class": EnginePipeline}
         return numba.njit(types.int64(*arguments), **options)(function).overloads[arguments]
 
-    def specialise(self, function: Any, arguments: Sequence[Any]) -> Compiled:
+    def specialise(self, function: Any, arguments: Sequence[Any], origins: tuple[Origin, ...] = ()) -> Compiled:
         if variants := getattr(function, "__by_type__", None):
             function = variants[0] if as_view(arguments[0]) else variants[1]
         if hasattr(function, "__common__"):
             arguments = [view_type(arguments[0].view._common), *arguments[1:]]
-        key = (function, *arguments)
+        key = (function, origins, *arguments)
         if key not in self._compiled:
             if any(active.function is function for active in self._stack) and not in_engine(function):
                 raise self.problem(f"{function.__name__} calls itself, and compiled code cannot. Use a loop instead.")
-            self._compiled[key] = self._compile(function, tuple(arguments))
+            self._compiled[key] = self._compile(function, tuple(arguments), origins)
         compiled = self._compiled[key]
         if compiled.failure:
             raise compiled.failure
         return compiled
 
-    def _compile(self, function: Any, arguments: tuple[Any, ...]) -> Compiled:
+    def _compile(self, function: Any, arguments: tuple[Any, ...], origins: tuple[Origin, ...]) -> Compiled:
         receiver = arguments[0].view if arguments and isinstance(arguments[0], ViewType) else None
         generated = function.__globals__.get("Root") is self.root
-        users = not (generated or in_engine(function) or in_library(function.__code__.co_filename))
-        key = self._shelf.key(function, arguments) if in_engine(function) else None
+        users, simple = function in self._users, generated or in_engine(function)
+        rule = (
+            not simple
+            or hasattr(function, "__as_rule__")
+            or function.__globals__["__name__"].startswith(standins.__name__)
+        )
+        key = self._shelf.key(function, arguments) if in_engine(function) and not rule else None
         assert key or not (self._stack and self.current.shelf_key), "a verb calls a function that cannot be shelved"
-        compiled = Compiled(function, keeps_site=generated, is_users=users, shelf_key=key)
+        compiled = Compiled(
+            function, keeps_site=generated, is_users=users, is_rule=rule, origins=origins, shelf_key=key
+        )
         if key in self._shelf.entries:
             compiled.signature, compiled.descriptor, compiled.effects = self._shelf.entries[key]
             return compiled
@@ -133,8 +149,8 @@ class Session:
         twin.__qualname__ += f"_{self._mark}"  # unlike any symbol that another process left on the shelf
         self._stack.append(compiled)
         try:
-            pipeline = EnginePipeline if generated or in_engine(function) else Pipeline
-            contexts = self._typing, cpu_target.target_context
+            pipeline = EnginePipeline if simple else Pipeline
+            contexts = self.typing, cpu_target.target_context
             result = compiler.compile_extra(*contexts, twin, arguments, None, flags, {}, pipeline_class=pipeline)
             compiled.signature, compiled.descriptor = result.signature, result.fndesc
             self.library.finish_function(result.fndesc.mangled_name, attributes)

@@ -82,11 +82,6 @@ def _float_array(context: Any, builder: Any, address: Any, length: Any) -> Any:
     return array_over(context, builder, _FLOATS, builder.inttoptr(address, BYTES), [length])
 
 
-@_primitive(memory.address_of, _INT(_FLOATS.copy(readonly=True)))
-def _address_of(context: Any, builder: Any, values: Any) -> Any:
-    return builder.ptrtoint(context.make_array(_FLOATS)(context, builder, values).data, WORD)
-
-
 @_primitive(memory.read_only, _FLOATS.copy(readonly=True)(_FLOATS))
 def _read_only(context: Any, builder: Any, values: Any) -> Any:
     context.nrt.incref(builder, _FLOATS, values)
@@ -146,6 +141,19 @@ def _list_within(context: Any, builder: Any, *arguments: Any) -> Any:
     packed = _call(builder, compress, whole, listed, wanted, whole(ir.Undefined))
     builder.store(packed, builder.bitcast(found, whole.as_pointer()), align=8)
     return builder.zext(builder.ctpop(builder.bitcast(wanted, ir.IntType(lanes))), WORD)
+
+
+@_primitive(memory.fused, types.float64(*[types.float64] * 3))
+def _fused(context: Any, builder: Any, *values: Any) -> Any:
+    return _call(builder, "llvm.fma.f64", ir.DoubleType(), *values)
+
+
+@_primitive(memory.c_power, types.float64(*[types.float64] * 2))
+def _c_power(context: Any, builder: Any, *values: Any) -> Any:
+    result = _call(builder, "pow", ir.DoubleType(), *values)
+    for attribute in ("nobuiltin", "nounwind", "readnone"):
+        result.callee.attributes.add(attribute)
+    return result
 
 
 @_primitive(memory.wrapping_add, _INT(_INT, _INT))

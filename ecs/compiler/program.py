@@ -7,8 +7,9 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from ..views.faults import Fault
 from ..views.memory import release
-from ..views.view import Fault, Member, Part, View, has_nan, out_of_line, rare
+from ..views.view import Member, Part, View, has_nan, out_of_line, rare
 from .reach import Reach
 from .source import Blueprint, function_name, write_source
 
@@ -24,11 +25,12 @@ class Program:
         self.source = write_source(blueprint, "run", None)
         systems = [call.system for call in blueprint.compiled]
         layout = _describe(blueprint.layout.root, set())
-        self.reach = Reach([self.source, *layout, *systems])
+        self.reach = Reach([self.source, *layout, *systems], blueprint.classes)
         if not debug:
-            self.source, result = _compile(f"ecotope_{self.reach.hash}", blueprint, layout)
+            self.source, result = _compile(f"ecotope_{self.reach.hash}", blueprint, layout, self.reach)
         names = _execute(self.source, blueprint)
         self.run: Callable[..., int] = names["run"] if debug else result.entry_point
+        self.is_compiled = not debug
         self.phases: int = names["PHASES"]
         self.first_tick_phase: int = names["FIRST_TICK_PHASE"]
         self.python_steps: list[int] = names["PYTHON_STEPS"]
@@ -68,18 +70,19 @@ def _execute(source: str, blueprint: Blueprint) -> dict[str, Any]:
     return names
 
 
-def _compile(name: str, blueprint: Blueprint, layout: list[Any]) -> tuple[str, Any]:
+def _compile(name: str, blueprint: Blueprint, layout: list[Any], reach: Reach) -> tuple[str, Any]:
     from numba.core.compiler_lock import global_compiler_lock
 
     from . import cache
     from .pipeline import Session
+    from .semantics.elementwise import publish_loops
 
     with global_compiler_lock:
+        publish_loops()
         found = _compiled.get(name) or cache.load(name)
         if found is None:
-            cache.make_folder()
             print("Compiling the schedule. The result is cached until its code changes.", file=sys.stderr)
-            with Session(blueprint.layout.root, f"ecotope_verbs_{Reach(layout).hash}") as session:
+            with Session(blueprint.layout.root, f"ecotope_verbs_{Reach(layout).hash}", reach.functions) as session:
                 source = write_source(blueprint, name, session.effects_of)
                 found = source, session.entry_point(_execute(source, blueprint)[name])
             cache.store(name, *found)

@@ -17,12 +17,13 @@ from typing import Any
 import numpy as np
 
 from ..errors import EcotopeError, at_line
-from ..fields import name_of
+from ..fields import methods_of, name_of
 from ..system import System
 
 ENGINE = __name__.rsplit(".", 2)[0]
 _MISSING = object()
-_GLOBAL_RANDOM = (
+_FOUNDATIONS = {*sys.stdlib_module_names, "numpy", "scipy", "numba"}
+GLOBAL_RANDOM = (
     "`random` and `np.random` would make the result depend on more than the seed. "
     "Add the parameter `rng: Random` and use rng.uniform(), rng.normal(), rng.chance(p) or rng.integer(n)."
 )
@@ -47,6 +48,15 @@ def in_library(filename: str) -> bool:
     return filename.startswith(folders) and not filename.startswith(str(Path(__file__).parents[2]))
 
 
+def _package(function: Any) -> str:
+    return function.__globals__.get("__name__", "").partition(".")[0]
+
+
+def is_foundation(function: Any) -> bool:
+    """Whether it is part of Python, numpy, SciPy or numba, which are known by their versions alone."""
+    return _package(function) in _FOUNDATIONS and in_library(function.__code__.co_filename)
+
+
 def site_of(code: types.CodeType, line: int) -> int:
     """A number for a line that survives edits elsewhere in its file. It travels as numba's error status."""
     return (zlib.crc32(code.co_qualname.encode() + code.co_code) % (2**19 - 1) + 1) << 12 | min(
@@ -67,8 +77,11 @@ def _engine_hash() -> bytes:
 class Reach:
     """The code, constants, globals and closures that some functions use."""
 
-    def __init__(self, roots: Iterable[Any], compiled: bool = True) -> None:
-        """Code that is to be `compiled` is refused if it draws from a global generator or reads a class's defaults."""
+    def __init__(self, roots: Iterable[Any], classes: Iterable[type] = (), compiled: bool = True) -> None:
+        """The members of `classes` are followed where the code names them.
+
+        Code that is to be `compiled` is refused if it draws from a global generator or reads a class's defaults.
+        """
         self.functions: dict[types.FunctionType, int] = {}
         self.names: set[str] = set()
         """Every attribute and global named in the code."""
@@ -77,7 +90,15 @@ class Reach:
         self._watched: list[tuple[Any, str, Any]] = []
         self._arrays: list[tuple[np.ndarray, bytes]] = []
         for root in roots:
+            self._into_libraries = not getattr(root, "on_columns", False)  # plain Python may call all of torch
             self._value(root)
+        self._into_libraries = True
+        members = [(cls, name, member) for cls in dict.fromkeys(classes) for name, member in methods_of(cls).items()]
+        while named := [entry for entry in members if entry[1] in self.names]:
+            members = [entry for entry in members if entry[1] not in self.names]
+            for cls, name, member in named:
+                self._watched.append((cls, name, member))
+                self._value((member.fget, member.fset) if isinstance(member, property) else member)
         self.hash = self._digest.hexdigest()[:24]
 
     def is_current(self) -> bool:
@@ -134,11 +155,13 @@ class Reach:
         code = function.__code__
         if function in self.functions:
             self._note(self.functions[function])
-        elif in_engine(function) or in_library(code.co_filename):
-            package = sys.modules.get(function.__globals__.get("__name__", "").partition(".")[0])
+        elif (
+            in_engine(function)
+            or is_foundation(function)
+            or (not self._into_libraries and in_library(code.co_filename))
+        ):
+            package = sys.modules.get(_package(function))
             self._note(function.__module__, function.__qualname__, getattr(package, "__version__", None))
-            if not in_engine(function):
-                self._value(code)
         else:
             self.functions[function] = len(self.functions)
             self._watched += [(function, "__code__", code), (function, "__defaults__", function.__defaults__)]
@@ -150,16 +173,21 @@ class Reach:
                 elif name in cells:
                     self._reference(cells[name], "cell_contents", attributes, code.co_filename, line)
 
+    def _follows(self, module: Any) -> bool:
+        if not in_library(getattr(module, "__file__", None) or sysconfig.__file__):
+            return True
+        return self._into_libraries and module.__name__.partition(".")[0] not in _FOUNDATIONS
+
     def _reference(self, holder: Any, name: str, attributes: tuple[str, ...], filename: str, line: int) -> None:
         """Follow `name.attribute...` for as long as it passes through modules."""
         value = holder.get(name, _MISSING) if type(holder) is dict else getattr(holder, name, _MISSING)
         if not (inspect.ismodule(holder) and holder.__name__.startswith("numpy")):
             self._watched.append((holder, name, value))
-        if self._compiled and (problem := _objection(value, attributes)):
+        if self._compiled and not in_library(filename) and (problem := _objection(value, attributes)):
             raise EcotopeError(at_line(filename, line, problem))
         if inspect.ismodule(value) and attributes:
             self._reference(value, attributes[0], attributes[1:], filename, line)
-        elif inspect.ismodule(value) and not in_library(getattr(value, "__file__", None) or sysconfig.__file__):
+        elif inspect.ismodule(value) and self._follows(value):
             for used in sorted(self.names & vars(value).keys()):  # it is given another name, so any may be meant
                 if not inspect.ismodule(vars(value)[used]):
                     self._reference(value, used, (), filename, line)
@@ -173,7 +201,7 @@ def _objection(value: Any, attributes: tuple[str, ...]) -> str | None:
         cls, name, field = value.__name__, name_of(value), attributes[0]
         if field in getattr(value, "__dataclass_fields__", ()):
             return f"`{cls}.{field}` belongs to the class. Add the parameter `{name}: {cls}`, and use `{name}.{field}`."
-    return _GLOBAL_RANDOM if _is_global_random(value) else None
+    return GLOBAL_RANDOM if _is_global_random(value) else None
 
 
 def _is_global_random(value: Any) -> bool:

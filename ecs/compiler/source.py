@@ -18,7 +18,8 @@ from .reach import Reach
 
 Effects = frozenset[Effect]
 _EVERYTHING = frozenset(
-    {Effect("write", "", "")} | {Effect("use", "", w) for w in ("random", "scratch", "cause", "commit")}
+    {Effect("write", "", "")}
+    | {Effect("use", "", w) for w in ("random", "scratch", "workspace", "retired", "cause", "commit")}
 )
 _STRIP = 16
 _MARKS = dict.fromkeys(("phase_0", "record", "commit"), "@out_of_line\n") | {"chores": "@rare\n"}
@@ -35,6 +36,8 @@ class Blueprint:
     causes: Sequence[str]
     agents: Sequence[str]
     series: Mapping[str, Series]
+    classes: Sequence[type]
+    """Those whose methods the systems could call."""
 
     @property
     def compiled(self) -> list[Call]:
@@ -107,7 +110,11 @@ class _Writer:
         groups: list[list[Call]] = []
         for step in (*steps, None):
             if _is_compiled(step):
-                self._group_for(step, groups).append(step)
+                kinds = self._on_all_kinds(step)
+                if _independent(self._effects_of(kinds)):
+                    self._group_for(step, groups).append(step)
+                elif step is kinds[0]:
+                    groups.append(kinds)
                 continue
             while groups:
                 self._add_group(groups.pop(0))
@@ -115,12 +122,18 @@ class _Writer:
                 self.python_steps.append(len(self.phases))
                 self.phases.append(_Phase())
 
+    def _on_all_kinds(self, call: Call) -> list[Call]:
+        return [other for other in self.effects if other.step == call.step]
+
+    def _effects_of(self, calls: Iterable[Call]) -> Effects:
+        return frozenset().union(*(self.effects[call] for call in calls))
+
     def _group_for(self, call: Call, groups: list[list[Call]]) -> list[Call]:
         """The latest loop over its kind, if the call can share it and pass the loops between; else a new one."""
         loose = call.kind and not call.period and not any(parameter.before for parameter in call.system.parameters)
         for group in reversed(groups) if loose else ():
             copied = [part[7:] for _, part in group[0].wanted("kind", "layer") if part.startswith("before_")]
-            if not _independent(effect for member in (*group, call) for effect in self.effects[member]):
+            if not _independent(self._effects_of((*group, call))):
                 break
             if group[0].kind == call.kind and not group[0].period:
                 return group
@@ -130,11 +143,14 @@ class _Writer:
         return groups[-1]
 
     def _add_group(self, group: Sequence[Call]) -> None:
-        effects = frozenset().union(*(self.effects[call] for call in group))
+        effects = self._effects_of(group)
         first, table = group[0], f"root.kind_{group[0].kind}"
         counts_cells = not _independent(effects) and self._asks_for_empty_cells(first)
         before = ["commit(root, True)"] if _uses(effects, "no dead") else []
-        before += [f"root.{part}._mirror(root.{part[7:]})" for p, part in first.wanted("kind", "layer") if p.before]
+        copies = [
+            part for p, part in first.wanted("kind", "layer") if p.before and first is self._on_all_kinds(first)[0]
+        ]
+        before += [f"root.{part}._mirror(root.{part[7:]})" for part in copies]
         indexed = sorted(effect.owner for effect in effects if (effect.mode, effect.what) == ("use", "index"))
         before += [f"root.{part}._prepare({Effect('use', part, 'order') in effects})" for part in indexed]
         before.append(f"root._tracked = {' | '.join(f'root.{part}._bit' for part in indexed) or 0}")
@@ -151,8 +167,9 @@ class _Writer:
             self._emit(*_when_due(first, [*before, f"{table}._plan_route()"] if indexed else before))
             self.phases += [_Phase(_when_due(first, self._free_loop(group, bool(indexed))), first.kind), _Phase(after)]
         else:
-            lines = [*before, *self._loop_by_lot(first), *after]
-            self._emit(*_when_due(first, [f"if {table}._living:", *indent(lines)]))
+            lines = [*before, *(self._loop_by_lot(first) if len(group) == 1 else self._loop_over_kinds(group)), *after]
+            living = " or ".join(f"root.kind_{call.kind}._living" for call in group)
+            self._emit(*_when_due(first, [f"if {living}:", *indent(lines)]))
 
     def _loop_by_lot(self, call: Call) -> list[str]:
         """The next entity is fetched, and its stream keyed, a turn ahead: a mispredicted `if` then delays neither."""
@@ -164,17 +181,23 @@ class _Writer:
         body = ["me, stream = ahead, stream_ahead", *fetch("turn + 1"), *self._calls([call], "stream")]
         return [f"turns = {table}._shuffle({call.key})", *fetch("0"), "for turn in range(turns):", *indent(body)]
 
+    def _loop_over_kinds(self, calls: Sequence[Call]) -> list[str]:
+        """One lot for the entities of all the kinds, whose rows are numbered on from kind to kind."""
+        lines, body = ["turns = start_0 = 0"], ["row = root._in_turn(turn)"]
+        for n, call in enumerate(calls):
+            table, me = f"root.kind_{call.kind}", f"one_{call.kind}"
+            lines += [f"turns = {table}._enter_lot(turns, start_{n})", f"start_{n + 1} = start_{n} + {table}._count"]
+            turn = [f"{me} = {table}._own_item(row - start_{n})", *self._calls([call], me=me)]
+            body += [f"{'elif' if n else 'if'} row < start_{n + 1}:", *indent(turn)]
+        return [*lines, f"root._mix_order({calls[0].key}, turns)", "for turn in range(turns):", *indent(body)]
+
     def _free_loop(self, group: Sequence[Call], routed: bool) -> list[str]:
         """Neighbour queries make long chains of dependent work. Taking a few entities through each system in turn lets
         the processor overlap their chains, while the rows stay in its cache.
         """
         table = f"root.kind_{group[0].kind}"
         stop = f"stop = min(root._last_row, {table}.{'_visits' if routed else '_count'})"
-        me = (
-            f"me = {table}._visit(turn)"
-            if routed
-            else f"me = {table}._own_entity({table}._rows, turn * {table}._stride)"
-        )
+        me = f"me = {table}.{'_visit' if routed else '_own_item'}(turn)"
         if not any(_uses(self.effects[call], "scratch") for call in group):
             body = self._calls(group)
             return [stop, "for turn in range(root._first_row, stop):", *indent([me, *body])]
@@ -188,30 +211,28 @@ class _Writer:
         """Judged by names rather than effects, so that plain Python counts the same cells."""
         if "space" not in self.layout.parts or not hasattr(self.layout.parts["space"].view, "_start_counting"):
             return False
-        owners = [parameter.type for parameter, _ in call.wanted("state", "settings")]
-        owners += [cls for rows in self.layout.kinds.values() for cls in rows.components]
-        names = Reach([call.system]).names
-        methods = [vars(cls)[name] for cls in owners for name in sorted(names & vars(cls).keys())]
-        return bool((names | Reach(methods, compiled=False).names) & _EMPTY_CELL_VERBS)
+        return not Reach([call.system], self.blueprint.classes, compiled=False).names.isdisjoint(_EMPTY_CELL_VERBS)
 
-    def _calls(self, group: Sequence[Call], stream: str = "") -> list[str]:
+    def _calls(self, group: Sequence[Call], stream: str = "", me: str = "me") -> list[str]:
         """The dead are passed over: at first, and after each system that may kill."""
         lines: list[str] = []
         may_be_dead = group[0].kind is not None
         for call in group:
-            lines += ["if not me._alive:", "    continue"] * may_be_dead + self._call(call, stream)
+            lines += [f"if not {me}._alive:", "    continue"] * may_be_dead + self._call(call, stream, me)
             may_be_dead = _uses(self.effects[call], "commit")
         return lines
 
-    def _call(self, call: Call, stream: str) -> list[str]:
+    def _call(self, call: Call, stream: str, me: str) -> list[str]:
         effects = self.effects[call]
-        sources = {"component": "me.{}", "entity": "me", "random": "root._random", "data": "root.{}.values()"}
+        sources = {"component": me + ".{}", "entity": me, "random": "root._random", "data": "root.{}.values()"}
         pairs = zip(call.system.parameters, call.parts, strict=True)
         arguments = ", ".join(sources.get(parameter.role, "root.{}").format(part) for parameter, part in pairs)
-        stream = stream or f"root._stream_for({call.key}, {'me._id' if call.kind else 0})"
+        stream = stream or f"root._stream_for({call.key}, {me + '._id' if call.kind else 0})"
         services = {
             "random": f"root._random._stream = {stream}",
             "scratch": "root._top = 0",
+            "workspace": "root._workspace_used = 0",
+            "retired": "root._free_retired()",
             "cause": f"root._cause = {self.blueprint.causes.index(call.system.name)}",
         }
         lines = [line for what, line in services.items() if _uses(effects, what)] + [
@@ -221,7 +242,7 @@ class _Writer:
             return lines
         placements = self.layout.kinds[call.kind].components
         optional = [
-            f"me.{part}.active" for p, part in call.wanted("component") if placements[p.type].switch is not None
+            f"{me}.{part}.active" for p, part in call.wanted("component") if placements[p.type].switch is not None
         ]
         return [f"if {' and '.join(optional)}:", *indent(lines)] if optional else lines
 

@@ -16,6 +16,7 @@ from numba.np.numpy_support import from_dtype
 from ..views.view import Absent, Maker, Part, Sequence, Slot, Vector, View, no_member
 from .explain import WAYS_OUT
 from .primitives import PRIMITIVES
+from .reach import in_engine
 
 OPERATORS = {
     operator.getitem: "__getitem__",
@@ -101,7 +102,10 @@ class RoutineType(types.Callable):
             listed = ", ".join(signature.parameters)
             raise sessions[-1].problem(f"{self.target.__name__}({listed}) was called wrongly: {error}.") from None
         folded = [given[name] if name in given else typeof(p.default) for name, p in signature.parameters.items()]
-        folded = [widened(argument) for argument in folded]
+        folded = [widened(argument, narrow_ints=in_engine(self.target)) for argument in folded]
+        for parameter, argument in zip(signature.parameters.values(), folded, strict=True):
+            if parameter.annotation is int and argument == types.float64 and in_engine(self.target):
+                raise sessions[-1].problem(f"`{parameter.name}` must be an int, and is a float. Use int() or round().")
         compiled = sessions[-1].specialise(self.target, [self.receiver] * (self.receiver is not None) + folded)
         return compiled.signature.return_type(*folded).replace(pysig=signature)
 
@@ -112,12 +116,14 @@ class RoutineType(types.Callable):
         return self
 
 
-def widened(numba_type: Any) -> Any:
-    """Literals and narrow integers as int64, so that a function is compiled once for all of them."""
+def widened(numba_type: Any, narrow_ints: bool = True) -> Any:
+    """Literals and narrow numbers in 64 bits, so that a function is compiled once for all of them."""
     numba_type = types.unliteral(numba_type)
     if type(numba_type) in (types.Tuple, types.UniTuple):
-        return types.Tuple([widened(item) for item in numba_type])
-    return types.int64 if numba_type in (types.int32, types.uint8) else numba_type
+        return types.Tuple([widened(item, narrow_ints) for item in numba_type])
+    if isinstance(numba_type, types.Integer) and numba_type.bitwidth < 64 and narrow_ints:
+        return types.int64
+    return types.float64 if numba_type == types.float32 else numba_type
 
 
 @register_model(ViewType)

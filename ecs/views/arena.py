@@ -3,9 +3,17 @@
 import numpy as np
 
 from .buffers import Buffer, require
-from .memory import allocate, float_array, floats, release, words
-from .random import Random, mix
-from .view import Maker, Part, Slot, View, effect, rare
+from .memory import allocate, copy_bytes, fill_bytes, float_array, floats, halves, high_product, release, words
+from .random import Random, draw, mix
+from .view import Maker, Part, Slot, View, effect, out_of_line, rare
+
+
+@out_of_line
+def _release_chain(block: int) -> None:
+    while block:
+        following = words(block)[0]
+        release(block)
+        block = following
 
 
 class Arena(View):
@@ -39,6 +47,8 @@ class Arena(View):
     _order = Part(Buffer)  # the shuffled rows of a system that goes by lot
     _workspace = Slot()  # its first word leads to the outgrown workspaces, which may still be in use
     _workspace_length = Slot()
+    _workspace_used = Slot(what="workspace")  # by this call of a system
+    _retired = Slot(what="retired")  # the first of a chain of blocks that blobs have given up
     _recording = Slot(fixed=True)
     _recorded = Slot()
     _series = Part(Buffer)
@@ -53,17 +63,50 @@ class Arena(View):
         self._stopping = 1
 
     def workspace(self, length: int) -> np.ndarray:
-        """Floats to calculate in, with any contents. Every call gives the same memory."""
-        if length > self._workspace_length:
-            self._grow_workspace(2 * length)
+        """Floats to calculate in, zero when a system's call first asks for them. Asking again gives the same ones."""
+        used = self._workspace_used
+        if length > used:
+            if length > self._workspace_length:
+                self._grow_workspace(length)
+            fill_bytes(self._workspace + 8 + 8 * used, 0, 8 * (length - used))
+            self._workspace_used = length
         return float_array(self._workspace + 8, max(length, 0))
 
     @rare
     def _grow_workspace(self, length: int) -> None:
-        block = require(allocate(8 + 8 * length))
+        block = require(allocate(8 + 16 * length) if length < 2**40 else 0)
+        copy_bytes(block + 8, self._workspace + 8, 8 * self._workspace_used)
         words(block)[0] = self._workspace
         self._workspace = block
-        self._workspace_length = length
+        self._workspace_length = 2 * length
+
+    def _retire(self, block: int) -> None:
+        words(block)[0] = self._retired
+        self._retired = block
+
+    def _free_retired(self) -> None:
+        if self._retired:
+            _release_chain(self._retired)
+            self._retired = 0
+
+    def _drop_scratch(self, start: int, end: int) -> None:
+        """Close a gap of words."""
+        address = self._scratch.address
+        copy_bytes(address + 8 * start, address + 8 * end, 8 * (self._top - end))
+        self._top -= end - start
+
+    @out_of_line
+    def _mix_order(self, key: int, count: int) -> None:
+        order = halves(self._order.address)
+        order[count] = 0  # a loop looks one turn ahead
+        key = self._stream_for(key, -1)
+        for last in range(count - 1, 0, -1):
+            key, bits = draw(key)
+            other = high_product(bits, last + 1)
+            order[last], order[other] = order[other], order[last]
+
+    def _in_turn(self, turn: int) -> int:
+        return halves(self._order.address)[turn]
 
     def _begin_setup(self) -> None:
         key = mix(mix(self._world_seed, 0), 0)
@@ -91,11 +134,9 @@ class Arena(View):
             self._buffer(self._base + offset).release()
 
     def _release_workspace(self) -> None:
-        while self._workspace:
-            block = self._workspace
-            self._workspace = words(block)[0]
-            release(block)
-        self._workspace_length = 0
+        _release_chain(self._workspace)
+        self._workspace = self._workspace_length = 0
+        self._free_retired()
 
 
 class InArena(View):

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from .arena import InArena
-from .buffers import BlobView
+from .blob import BlobView
 from .memory import copy_bytes, floats
-from .view import Maker, Slot, effect, locate
+from .view import Maker, Slot, as_rule, effect, locate
 
 _KEPT = "The engine keeps it."
 
@@ -15,6 +15,7 @@ _KEPT = "The engine keeps it."
 class Entity(InArena):
     """An entity: its components by name, its history, and what can be done to it."""
 
+    _is_entity = True
     _id = Slot()
     _parent = Slot()
     _born = Slot(np.int32)
@@ -45,10 +46,12 @@ class Entity(InArena):
         return self._arena._tick - self._born
 
     def __eq__(self, other: Any) -> bool:
+        if other is None:
+            return False
         return self._id == other._id
 
     def __ne__(self, other: Any) -> bool:
-        return self._id != other._id
+        return not self.__eq__(other)
 
     def __bool__(self) -> bool:
         return True
@@ -137,7 +140,7 @@ class WithBlobs(InArena):
 
     def _release_blobs(self) -> None:
         for offset in self._blobs:
-            self._blob(self._at + offset)._hold(0, 0, False)
+            self._blob(self._at + offset)._release()
 
 
 class Placed(InArena):
@@ -173,6 +176,7 @@ class PositionView(InArena):
         x, y = locate(place)
         self._place(x, y)
 
+    @as_rule
     def move_by(self, dx: Any, dy: Any) -> None:
         self._place(self._x + dx, self._y + dy)
 

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from .view import Fault, rare
+from .faults import Fault
+from .view import rare
 
 NEVER_WRAPS = 1e300
 """The period of an axis that cannot be seen across."""
@@ -63,8 +64,9 @@ def bearing(dx: float, dy: float, heading: float = 0.0) -> float:
 
 
 def length(dx: float, dy: float) -> float:
-    """The length of an offset. Unlike `math.hypot`, the same to the last digit when compiled."""
-    return math.sqrt(dx * dx + dy * dy)
+    """The length of an offset. It is faster than `math.hypot`."""
+    across, down = float(dx), float(dy)
+    return math.sqrt(across * across + down * down)
 
 
 def shortest(offset: Any, period: Any) -> Any:

@@ -4,14 +4,23 @@ from typing import Any
 
 from .boxes import FOUND_EFFORT, QUERY_EFFORT
 from .buffers import Buffer
+from .faults import Fault
 from .memory import fill_bytes, halves, words
 from .occupancy import Occupancy
-from .space import SPACE_SETTING, Space
+from .space import SPACE_SETTING, Space, cell_at
 from .spatial import SpatialKind, own_row
-from .view import Fault, Part, Slot, effect, for_all_kinds, locate, out_of_line, rare
+from .view import Part, Slot, effect, for_all_kinds, locate, out_of_line, rare
 
 _AROUND_X = (-1, 0, 1, -1, 1, -1, 0, 1)
 _AROUND_Y = (-1, -1, -1, 0, 0, 1, 1, 1)
+
+
+def _cell_along(value: Any) -> int:
+    """Cell n stretches from n up to n + 1."""
+    if not -(2**62) < value < 2**62:
+        raise Fault("a place is NaN, infinite, or too far away.")
+    whole = int(value)
+    return whole - (whole > value)
 
 
 class GridView(Space):
@@ -32,7 +41,7 @@ class GridView(Space):
     @effect("write", "cells")
     def is_empty(self, place: Any) -> bool:
         """Whether a cell holds no entity of any kind, queued births included."""
-        x, y = locate(place)
+        x, y = cell_at(place, self)
         if self.wrap:
             x, y = self._fit(x, y)
         return self.contains((x, y)) and self._occupants(y * self.width + x) == 0
@@ -78,8 +87,14 @@ class GridView(Space):
             return x % self.width, y % self.height
         return min(max(x, 0), self.width - 1), min(max(y, 0), self.height - 1)
 
-    def _cell_of(self, x: Any, y: Any, layer: Any) -> tuple[int, int]:
-        return int(x), int(y)
+    def _reaches(self, x: int, y: int) -> bool:
+        return False
+
+    def _snap(self, x: Any, y: Any) -> tuple[int, int]:
+        return _cell_along(x), _cell_along(y)
+
+    def _cell_of(self, x: int, y: int, layer: Any) -> tuple[int, int]:
+        return x, y
 
     def _step_from(self, x: int, y: int) -> tuple[int, int]:
         while self.width * self.height > 1:
@@ -113,7 +128,7 @@ class GridKind(SpatialKind):
     def at(self, place: Any) -> Any:
         """The others in a cell."""
         self._ready()
-        x, y = locate(place)
+        x, y = cell_at(place, self._space)
         self._open(self._count)
         return self._close(self._list_cell(x, y, own_row(place, self), 0, True))
 
@@ -122,7 +137,7 @@ class GridKind(SpatialKind):
     def one_at(self, place: Any) -> Any:
         """The first of `at(place)`, or None. Faster."""
         self._ready()
-        x, y = locate(place)
+        x, y = cell_at(place, self._space)
         row = self._next_in_cell(x, y, own_row(place, self), -1)
         return self._item(row) if row >= 0 else None
 
@@ -131,7 +146,7 @@ class GridKind(SpatialKind):
     def any_at(self, place: Any) -> bool:
         """Whether `at(place)` would find any. Faster still."""
         self._ready()
-        x, y = locate(place)
+        x, y = cell_at(place, self._space)
         if self._exact and own_row(place, self) < 0 and self._space.contains((x, y)):
             return halves(self._heads.address)[y * self._space.width + x] >= 0
         return self._next_in_cell(x, y, own_row(place, self), -1) >= 0

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from .arena import InArena
+from .faults import Fault
 from .memory import copy_bytes, floats
-from .space import SPACE_SETTING
-from .view import Fault, Slot, effect, locate, rare
+from .space import SPACE_SETTING, cell_at
+from .view import Slot, as_rule, effect, rare
 
 
 class Layer(InArena):
@@ -30,6 +31,7 @@ class Layer(InArena):
             self._nth(cell).unchecked = value
         self._refuse_nan(value != value)
 
+    @as_rule
     def total(self) -> Any:
         total = 0
         for cell in range(self.width * self.height):
@@ -91,7 +93,7 @@ class Layer(InArena):
             raise Fault("a rate of decay or diffusion is a share from 0 to 1, not {0}.")
 
     def _cell_at(self, place: Any) -> Any:
-        x, y = locate(place)
+        x, y = cell_at(place, self._space)
         if not self._space.contains((x, y)):
             x, y = self._bring_in(x, y)
         column, line = self._space._cell_of(x, y, self)
@@ -99,11 +101,10 @@ class Layer(InArena):
 
     @rare
     def _bring_in(self, x: Any, y: Any) -> tuple[Any, Any]:
-        fitted_x, fitted_y = self._space._fit(x, y)
-        if not math.isfinite(x + y) or not (self._space.wrap or (fitted_x == x and fitted_y == y)):
+        if not (math.isfinite(x) and math.isfinite(y) and (self._space.wrap or self._space._reaches(x, y))):
             self._arena._blame(x, y)
             raise Fault("({0}, {1}) is outside the layer. Check `space.contains((x, y))` first, or let the space wrap.")
-        return fitted_x, fitted_y
+        return self._space._fit(x, y)
 
     def _mirror(self, source: Any) -> None:
         copy_bytes(self._address, source._address, 8 * self.width * self.height)

@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -68,11 +69,6 @@ def float_array(address: int, length: int) -> np.ndarray:
     return array_at(address, (length,), np.float64)
 
 
-def address_of(values: np.ndarray) -> int:
-    """Where a contiguous float64 array starts."""
-    return values.ctypes.data
-
-
 def read_only(values: np.ndarray) -> np.ndarray:
     """The same array, refusing writes."""
     view = values.view()
@@ -117,6 +113,16 @@ def list_within(
     return listed
 
 
+def fused(a: float, b: float, c: float) -> float:
+    """`a * b + c`, rounded once."""
+    return float(Fraction(a) * Fraction(b) + Fraction(c))
+
+
+def c_power(x: float, y: float) -> float:
+    """The C library's `pow`, which the optimiser may not replace."""
+    return math.pow(x, y)
+
+
 def signed(value: int) -> int:
     """The low 64 bits of any integer, as compiled code sees them. For Python only."""
     return ((value + 2**63) & _MASK) - 2**63
@@ -128,7 +134,7 @@ def wrapping_add(a: int, b: int) -> int:
 
 def high_product(a: int, b: int) -> int:
     """The upper half of the unsigned 128-bit product."""
-    return signed((a & _MASK) * (b & _MASK) >> 64)
+    return signed((a & _MASK) * (int(b) & _MASK) >> 64)
 
 
 def folded_product(a: int, b: int) -> int:

@@ -7,13 +7,15 @@ import numpy as np
 
 from .boxes import FOUND_EFFORT, QUERY_EFFORT
 from .buckets import Buckets
+from .faults import Fault
 from .geometry import direction
 from .memory import words
 from .space import SPACE_SETTING, Space
 from .spatial import SpatialKind
-from .view import Fault, Part, Slot, for_all_kinds, locate, out_of_line, rare
+from .view import Part, Slot, for_all_kinds, locate, out_of_line, rare
 
 _CACHE = 1 << 20  # bytes; a larger table is visited from neighbour to neighbour
+_JUST_BELOW = math.nextafter(1.0, 0.0)  # times a float, it gives the float before that one
 
 
 class PlaneView(Space):
@@ -41,9 +43,13 @@ class PlaneView(Space):
             self._arena._blame(value, 0.0)
             raise Fault("a position became {0}. Look for a division by a zero length, or an overflow, before this.")
         if not self.wrap:
-            return min(max(value, 0.0), size)
+            return min(max(value, 0.0), size * _JUST_BELOW)
         value %= size
         return value if value < size else 0.0
+
+    def _reaches(self, x: float, y: float) -> bool:
+        """The far edges are outside the plane, but a layer has a cell for them."""
+        return (x >= 0) & (x <= self.width) & (y >= 0) & (y <= self.height)
 
     def _cell_of(self, x: float, y: float, layer: Any) -> tuple[int, int]:
         return min(int(x * layer._scale), layer.width - 1), min(int(y * layer._scale), layer.height - 1)

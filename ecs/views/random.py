@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from .faults import Fault
 from .memory import folded_product, high_product, signed, wrapping_add
-from .view import Absent, Fault, Slot, View, by_type, rare
+from .view import Absent, Slot, View, as_rule, by_type, rare
 
 _STEP = signed(0xA0761D6478BD642F)
 _SALT = signed(0xE7037ED1A0B428DB)
@@ -99,6 +100,7 @@ class Random(View):
             raise Fault("a random draw needs at least one thing to choose from.")
         return high_product(self._bits(), count)
 
+    @as_rule
     def between(self, low: int, high: int) -> int:
         """A whole number from `low` to `high`, both included."""
         return low + self.integer(high - low + 1)

@@ -6,24 +6,33 @@ from typing import Any
 import numpy as np
 
 from .arena import InArena
+from .faults import Fault
 from .geometry import NEVER_WRAPS, length, shortest
-from .view import Fault, Slot, by_type
+from .view import Slot, by_type
 
 SPACE_SETTING = "Change it with the `space` settings."
 
 
-def _pair_in_sight(place: Any, space: Any) -> tuple[Any, Any]:
+def _pair_in_cell(place: Any, space: Any) -> tuple[Any, Any]:
     x, y = place
-    if not space.contains(place):
-        if not math.isfinite(x + y):
+    return space._snap(x, y)
+
+
+def _pair_in_sight(place: Any, space: Any) -> tuple[Any, Any]:
+    x, y = _pair_in_cell(place, space)
+    if not space.contains((x, y)):
+        if not (math.isfinite(x) and math.isfinite(y)):
             raise Fault("a place is NaN or infinite.")
         if space.see_across:
             x, y = space._fit(x, y)
     return x, y
 
 
+cell_at = by_type(lambda place, space: place._locate(), _pair_in_cell)
+"""Like `locate`, but on a grid a pair of floats means the cell that it lies in."""
+
 in_sight = by_type(lambda place, space: place._locate(), _pair_in_sight)
-"""Like `locate`, but a pair beyond an edge that can be seen across is brought in."""
+"""The same, and a pair beyond an edge that can be seen across is brought in."""
 
 
 class Space(InArena):
@@ -49,6 +58,9 @@ class Space(InArena):
 
     def _periods(self) -> tuple[float, float]:
         return (float(self.width), float(self.height)) if self.see_across else (NEVER_WRAPS, NEVER_WRAPS)
+
+    def _snap(self, x: Any, y: Any) -> tuple[Any, Any]:
+        return float(x), float(y)
 
     def _occupy(self, x: Any, y: Any, change: int) -> None:
         """A grid counts the entities in each cell while a system asks for empty ones."""

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from .boxes import FOUND_EFFORT, QUERY_EFFORT, BoxTree
+from .faults import Fault
 from .geometry import Cone, bearing, cone_of, direction, in_cone, length
 from .memory import BLOCK, high_product, is_compiled, words
 from .space import in_sight
 from .table import Kind
-from .view import Fault, Part, Slot, by_type, effect, for_all_kinds, out_of_line, rare
+from .view import Part, Slot, by_type, effect, for_all_kinds, out_of_line, rare
 
 STALE, FRESH, DISTURBED = 0, 1, 2
 """An index is out of date, just as a rebuild would make it, or true but shaped by moves since then."""
@@ -134,18 +135,19 @@ class SpatialKind(Kind):
         """Cut a cone into `len(into)` sectors, left to right. Each gets 1 - distance / radius of its nearest, or 0."""
         if len(into) == 0 or not half_angle > 0.0:
             raise Fault("sectors need an array of at least one element, and a half angle above 0.")
-        into[:] = 0.0
+        into[:], top = 0.0, self._arena._top
         for other in self.near(place, radius):
             dx, dy = self._space.offset(place, other)
             angle = bearing(dx, dy, heading)
             if abs(angle) <= half_angle:
                 sector = min(int((angle + half_angle) / (2.0 * half_angle) * len(into)), len(into) - 1)
                 into[sector] = max(into[sector], 1.0 - length(dx, dy) / radius)
+        self._arena._top = top
 
     def ray(self, place: Any, angle: float, reach: float, body: float = 0.5) -> float:
         """How far a ray travels before it meets an entity, a disc of radius `body`; `reach` if it meets none."""
         ahead_x, ahead_y = direction(angle)
-        nearest = float(reach)
+        nearest, top = float(reach), self._arena._top
         for other in self.near(place, reach + body):
             dx, dy = self._space.offset(place, other)
             along, aside = dx * ahead_x + dy * ahead_y, dx * ahead_y - dy * ahead_x
@@ -153,6 +155,7 @@ class SpatialKind(Kind):
                 half_chord = math.sqrt(body * body - aside * aside)
                 if along + half_chord >= 0.0:
                     nearest = min(nearest, max(along - half_chord, 0.0))
+        self._arena._top = top
         return nearest
 
     def _begin_query(self, place: Any, radius: float) -> tuple[Any, Any, int]:

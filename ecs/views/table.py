@@ -6,11 +6,13 @@ no result. Births go after the last row, and show once the system that caused th
 
 from typing import Any
 
+import numpy as np
+
 from .arena import InArena
 from .buffers import Buffer, require
-from .memory import allocate, copy_bytes, halves, high_product, prefetch, release, words
-from .random import draw
-from .view import Fault, Part, Sequence, Slot, effect, for_all_kinds, out_of_line, rare
+from .faults import Fault
+from .memory import allocate, array_at, copy_bytes, halves, is_compiled, prefetch, release, words
+from .view import Maker, Part, Sequence, Slot, effect, for_all_kinds, out_of_line, rare
 
 KEEP_FOUNDERS, KEEP_ALL = 1, 2
 
@@ -215,26 +217,24 @@ class Kind(InArena, Sequence):
 
     def _shuffle(self, key: int) -> int:
         """Order the living by lot for `_drawn`, and give their number."""
-        return self._draw_lots(key) if self._count > 1 else self._living
+        if self._count > 1:
+            self._arena._mix_order(key, self._enter_lot(0, 0))
+        return self._living
 
     def _drawn(self, turn: int) -> Any:
-        row = halves(self._arena._order.address)[turn] if self._count > 1 else 0
+        return self._own_item(self._arena._in_turn(turn) if self._count > 1 else 0)
+
+    def _own_item(self, row: int) -> Any:
         return self._own_entity(self._rows, row * self._stride)
 
     @out_of_line
     @for_all_kinds
-    def _draw_lots(self, key: int) -> int:
-        arena, rows = self._arena, self._rows
-        order, count = halves(arena._order.reserve(4 * self._count + 4)), 0
+    def _enter_lot(self, count: int, first: int) -> int:
+        """Add the living to the `count` that are in the lot, with their rows numbered from `first`."""
+        order, rows = halves(self._arena._order.reserve(4 * (count + self._count) + 4)), self._rows
         for row in range(self._count):
-            order[count] = row
+            order[count] = first + row
             count += self._entity(rows, row * self._stride)._alive
-        order[count] = 0  # a loop looks one turn ahead
-        key = arena._stream_for(key, -1)
-        for last in range(count - 1, 0, -1):
-            key, bits = draw(key)
-            other = high_product(bits, last + 1)
-            order[last], order[other] = order[other], order[last]
         return count
 
     def _plan_route(self) -> None:
@@ -296,10 +296,27 @@ class Found(InArena, Sequence):
     """The entities that a query found. Loop over them, count them, or index them, within this call of the system.
 
     It lies in the arena's scratch, which may move, so `_at` counts words from its start: the length, then addresses.
+    In plain Python it has a copy of those words, and `_at` counts from address 0.
     """
 
+    _copy: Any = None
+
     def __len__(self) -> int:
-        return words(self._arena._scratch.address)[self._at]
+        return self._words[0]
+
+    @property
+    def _words(self) -> Any:
+        return words(self._arena._scratch.address * is_compiled() + 8 * self._at)
+
+    def _keep(self, start: int, end: int) -> int:
+        """Copy it out of a stretch of the scratch that is about to be dropped. Gives where it will then lie."""
+        if self._at < start:
+            return self._at
+        arena, size = self._arena, 1 + len(self)
+        address = arena._scratch.reserve(8 * (arena._top + size))
+        copy_bytes(address + 8 * arena._top, address + 8 * self._at, 8 * size)
+        arena._top += size
+        return arena._top - size - (end - start)
 
     def __bool__(self) -> bool:
         return len(self) > 0
@@ -314,7 +331,7 @@ class Found(InArena, Sequence):
         return self._item(rng.integer(len(self)))
 
     def _item(self, index: int) -> Any:
-        return self._entity(words(self._arena._scratch.address)[self._at + 1 + index])
+        return self._entity(self._words[1 + index])
 
     def _seek(self, index: int) -> int:
         while index < len(self):
@@ -322,3 +339,17 @@ class Found(InArena, Sequence):
                 return index
             index += 1
         return -1
+
+
+class Listing(Maker):
+    """Makes a `Found`. Compiled loops give its scratch back when they can; plain Python takes it out at once."""
+
+    def load(self, kind: Any) -> Any:
+        def take_out(start: int) -> Any:
+            arena = kind._arena
+            copy = array_at(arena._scratch.address + 8 * start, (arena._top - start,), np.int64).copy()
+            found, arena._top = self.view(kind._base, copy.ctypes.data // 8), start
+            found._copy = copy
+            return found
+
+        return take_out

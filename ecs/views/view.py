@@ -8,24 +8,16 @@ import inspect
 import numbers
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 
-from ..errors import EcotopeError, unknown
+from ..errors import unknown
 from . import memory
+from .checked import checked
+from .faults import NOT_A_NUMBER, READ_ONLY, TOO_LARGE, WRONG_TYPE, Fault
 
 F = TypeVar("F", bound=Callable[..., Any])
-
-NOT_A_NUMBER = "{label} became NaN. Look for 0 * inf, or the root or logarithm of a negative number, before this."
-TOO_LARGE = "the value does not fit in {label}, which is {dtype}. Give the field a wider type."
-WRONG_TYPE = "{label} holds {wanted}, and this stores {given}. {fix}"
-FLOAT_IN_INT_ARRAY = "this array holds ints, and this stores a float. Use int(), round() or //, or make it floats."
-NONE_HAS_NO_FIELDS = "this is None: a query found nothing, or an id is stale. Test it first with `if ... is not None`."
-READ_ONLY = "{label} is read-only. {fix}"
-
-
-class Fault(EcotopeError):
-    """A verb was misused. Compiled code can only raise constant text, so `{0}` and `{1}` stand for `Arena._blame`."""
 
 
 class Effect(NamedTuple):
@@ -48,7 +40,7 @@ class Member:
             self.offset = offset
 
     def __set_name__(self, owner: Any, name: str) -> None:
-        self.home, self.label = owner.__name__, f"{owner.__name__}.{name}"
+        self.home, self.label, self.is_public = owner.__name__, f"{owner.__name__}.{name}", name[0] != "_"
         if not hasattr(self, "offset"):
             alignment = min(self.size, 8)
             self.offset = -(-owner._size // alignment) * alignment
@@ -141,13 +133,11 @@ class Vector(Member):
         self.dtype, self.shape, self.writable = np.dtype(dtype), shape, writable
 
     def load(self, view: Any) -> np.ndarray:
-        values = memory.array_at(view._at + self.offset, self.shape, self.dtype, owner=view)
+        values = checked(memory.array_at(view._at + self.offset, self.shape, self.dtype, owner=view))
         return values if self.writable else memory.read_only(values)
 
     def __set__(self, view: Any, value: Any) -> None:
         """`rays *= 2` ends by storing the array it changed, which is harmless."""
-        if self.dtype.kind in "iu" and np.asarray(value).dtype.kind == "f":
-            raise Fault(FLOAT_IN_INT_ARRAY)
         assign_elements(self.load(view), value)
 
 
@@ -158,6 +148,13 @@ def has_nan(values: np.ndarray) -> bool:
     return False
 
 
+def as_rule(function: F) -> F:
+    """Compile one of the engine's functions with a rule's checks, since it calculates with what a rule gives it."""
+    vars(function)["__as_rule__"] = True
+    return function
+
+
+@as_rule
 def assign_elements(target: np.ndarray, value: Any) -> None:
     target[...] = value
 
@@ -178,7 +175,23 @@ class Part(Member):
         return self._view if isinstance(self._view, type) else self._view()
 
     def load(self, view: Any) -> Any:
-        return self.view(view._base, (view._base if self.rooted else view._at) + self.offset)
+        make = _unique if self.is_public else _made
+        return make(self.view, view._base, (view._base if self.rooted else view._at) + self.offset)
+
+
+_in_use: "WeakValueDictionary[Any, View]" = WeakValueDictionary()
+
+
+def _made(view: "type[View]", base: int, at: int) -> "View":
+    return view(base, at)
+
+
+def _unique(view: "type[View]", base: int, at: int) -> "View":
+    """What a rule can see is one object for as long as anything holds it, so that `is` works in plain Python."""
+    key = view._general or view, base, at
+    if (found := _in_use.get(key)) is None:
+        found = _in_use[key] = key[0](base, at)
+    return found
 
 
 class Maker(Part):
@@ -188,7 +201,8 @@ class Maker(Part):
         super().__init__(view, 0)
 
     def load(self, view: Any) -> Any:
-        return lambda address, offset=0: self.view(view._base, address + offset)
+        make = _unique if self.view._is_entity else _made
+        return lambda address, offset=0: make(self.view, view._base, address + offset)
 
 
 class Absent(Member):
@@ -205,8 +219,9 @@ class Absent(Member):
 class View:
     """`_base` is the address of the arena's header, and `_at` that of the thing itself."""
 
-    __slots__ = ("_at", "_base")
+    __slots__ = ("__weakref__", "_at", "_base")
     _size = 0
+    _is_entity = False
     _owner: ClassVar[str] = ""
     """The kind, layer or state that this view's effects are counted against."""
     _own: ClassVar[bool] = False

@@ -1,5 +1,7 @@
 """The parts of thinking that some families need Python for."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ...brains import Genome
@@ -57,19 +59,38 @@ class BatchThinking(WorldStep):
         order = np.argsort(keys, kind="stable")
         for batch in np.split(thinkers[order], np.flatnonzero(np.diff(keys[order])) + 1) if len(thinkers) else ():
             genome = minds.genome(self.role, int(arenas[batch[0]]), int(rows["brain.genome"][batch[0]]))
-            rows["outputs"][batch] = _think(genome, rows["brain.state"][batch], rows["inputs"][batch])
+            for parameters, alike in _by_parameters(genome, rows["brain.parameters"][batch]):
+                part = batch[alike]
+                rows["outputs"][part] = _think(genome, parameters, rows["brain.state"][part], rows["inputs"][part])
         world.scatter(self.role, rows)
 
 
-def _think(genome: Genome, blobs: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+def _by_parameters(genome: Genome, blobs: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """An agent whose parameters a rule has changed is a batch of its own."""
+    assert genome.network is not None
+    usual, unchanged = genome.network.parameters, np.ones(len(blobs), bool)
+    for agent in np.flatnonzero(blobs["owned"]).tolist():
+        own = float_array(int(blobs["address"][agent]), int(blobs["length"][agent]))
+        if own.tobytes() != usual.tobytes():
+            unchanged[agent] = False
+            yield own, np.array([agent])
+    if unchanged.any():
+        yield usual, unchanged
+
+
+def _think(genome: Genome, parameters: np.ndarray, blobs: np.ndarray, inputs: np.ndarray) -> np.ndarray:
     network, name = genome.network, type(genome.family).__name__
     assert network is not None
     states = np.zeros((len(inputs), len(network.state)))
     remembering = blobs["address"].tolist() if network.remembers and len(network.state) else []
+    if remembering and np.any((blobs["length"] != len(network.state)) | (blobs["owned"] == 0)):
+        raise EcotopeError(
+            f"a rule has replaced a brain's state, which must stay {len(network.state)} floats of its own."
+        )
     memories = [float_array(address, len(network.state)) for address in remembering]
     if memories:
         states[:] = memories
-    outputs = np.asarray(genome.family.step_batch(read_only(network.parameters), states, inputs), dtype=float)
+    outputs = np.asarray(genome.family.step_batch(read_only(parameters), states, inputs), dtype=float)
     wanted = len(inputs), len(genome.channels.outputs)
     if outputs.shape != wanted or np.isnan(outputs).any():
         given = f"the shape {outputs.shape}" if outputs.shape != wanted else "NaN"

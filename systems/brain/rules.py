@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ...brains import Family
 from ...components import Brain
-from ...ecs import Arena, Data, Entity, Random, System, read_only, setting, settings, system
+from ...ecs import Arena, Data, Entity, Random, System, setting, settings, system
 from ...ecs.views.view import has_nan
 
 ENTRY = 5
@@ -76,9 +76,7 @@ def waking(codes: tuple[Code, ...]) -> System:
                 brain.parameters.borrow(values[start:middle])
             brain.state.assign(values[middle : middle + length * remembers])
             brain.workspace = 0 if remembers else length
-        bred = inherited and me.bred
-        if bred:
-            brain.parameters.assign(brain.parameters.values)
+        bred = me.bred and (inherited or me.seat >= 0)  # one bred in set-up varies its seat's genome
         if brain.genome < 0 or (bred and not vary(brain.family, (brain.parameters.values, rng))):
             brain.luck = rng.between(1, 2**62)
 
@@ -93,13 +91,15 @@ def thinking(codes: tuple[Code, ...]) -> System:
     def think(me: Entity, brain: Brain, arena: Arena, lesions: Data) -> None:
         if brain.family < 0:
             return
+        if brain.luck:
+            raise ValueError("this brain awaits a mutation, but no system names `breed`. Call it as `me.breed()`.")
         inputs, outputs = me.inputs, me.outputs
         for i in range(0, len(lesions), 2):
             inputs[int(lesions[i])] = lesions[i + 1]
         if has_nan(inputs):
             raise ValueError("a brain's input is NaN. Look at the systems that fill its sensors.")
         state = arena.workspace(brain.workspace) if brain.workspace else brain.state.values
-        step(brain.family, (read_only(brain.parameters.values), state, inputs, outputs))
+        step(brain.family, (brain.parameters.shared, state, inputs, outputs))
         if has_nan(outputs):
             raise ValueError("a brain put out NaN. Look for an overflow or a division by zero in its step.")
 
@@ -113,6 +113,6 @@ def learning(codes: tuple[Code, ...]) -> System:
     @system
     def learn(me: Entity, brain: Brain, learning: Learning) -> None:
         if learning.enabled:
-            update(brain.family, (read_only(brain.parameters.values), brain.state.values, me.outputs))
+            update(brain.family, (brain.parameters.shared, brain.state.values, me.outputs))
 
     return learn
