@@ -57,9 +57,10 @@ def bearing(dx: float, dy: float, heading: float = 0.0) -> float:
         rest - rest * square * (1 / 3 - square * (1 / 5 - square * (1 / 7)))
     )
     angle = abs(90.0 * (down > across) - angle)
-    angle = math.copysign(180.0 * (dx < 0) - angle, dy) - heading + 180.0
+    absolute = math.copysign(180.0 * (dx < 0) - angle, dy)
+    angle = absolute - heading + 180.0
     if not -360.0 <= angle < 360.0:
-        return _within_circle(angle) - 180.0
+        return _within_circle(angle if abs(heading) < 1e6 else absolute - _within_circle(heading) + 180.0) - 180.0
     return angle + 360.0 * (angle < 0.0) - 180.0
 
 

@@ -20,7 +20,7 @@ def _cell_along(value: Any) -> int:
     if not -(2**62) < value < 2**62:
         raise Fault("a place is NaN, infinite, or too far away.")
     whole = int(value)
-    return whole - (whole > value)
+    return whole - int(whole > value)
 
 
 class GridView(Space):

@@ -96,8 +96,8 @@ class Random(View):
 
     def integer(self, count: int) -> int:
         """A whole number from 0 to `count - 1`."""
-        if count < 1:
-            raise Fault("a random draw needs at least one thing to choose from.")
+        if not 0 < count <= 2**63 - 1:
+            raise Fault("a random draw needs at least one thing to choose from, and fewer than 2**63.")
         return high_product(self._bits(), count)
 
     @as_rule

@@ -25,6 +25,8 @@ def _pair_in_sight(place: Any, space: Any) -> tuple[Any, Any]:
             raise Fault("a place is NaN or infinite.")
         if space.see_across:
             x, y = space._fit(x, y)
+        elif abs(x) + abs(y) > 1e70:
+            raise Fault("a place is too far away for its distance to be worked out.")
     return x, y
 
 

@@ -398,6 +398,8 @@ def _on_sequences(operation: Operation) -> Route | None:
     if not given or not isinstance(given[0], types.IterableType | types.BaseTuple):
         return None
     items, mixed = given[0], isinstance(given[0], types.BaseTuple) and not isinstance(widened(given[0]), types.UniTuple)
+    if key is operator.not_ and not as_view(items):
+        return stand_in(sequences.is_empty, items)
     if key is operator.contains and isinstance(items, types.BaseTuple):
         return Route(types.boolean, _in_tuple)
     if key is operator.contains:

@@ -263,7 +263,8 @@ def extreme(op: Any, result: Any) -> Route:
     def emit(lower: Any, *operands: Operand) -> Any:
         for operand in operands:
             check_exact(lower, operand, result)
-        best, *rest = (Operand(result, lower.context.cast(lower.builder, o.value, o.type, result)) for o in operands)
+        widen = as_float if result == types.float64 else lambda lower, operand: lower.cast(operand, result)
+        best, *rest = (Operand(result, widen(lower, operand)) for operand in operands)
         for other in rest:
             best = best._replace(value=lower.builder.select(compare(lower, op, other, best), other.value, best.value))
         return best.value

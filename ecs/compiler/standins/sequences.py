@@ -10,6 +10,10 @@ def truth(thing: Any) -> bool:
     return bool(thing)
 
 
+def is_empty(items: Any) -> bool:
+    return not bool(items)
+
+
 def equal(a: Any, b: Any) -> bool:
     return a == b
 
