@@ -1,10 +1,14 @@
 """CMA-ES, from the `cmaes` library, for brain families whose genes are one vector of floats."""
 
+import contextlib
+import functools
 import math
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from ..brains.protocol import Channels, Family, Genes
 from ..brains.search import Search, stream
@@ -12,6 +16,15 @@ from ..ecs import EcotopeError, setting, settings
 
 _LEARNT = ("_mean", "_sigma", "_C", "_pc", "_p_sigma", "_g")  # all that cmaes.CMA carries between generations
 _LEAST_SIZE = 4  # below it the library's learning rates divide by zero
+_BLAS_LOCK = threading.RLock()  # the thread count belongs to the whole process
+_thread_pools = functools.cache(ThreadpoolController)
+
+
+@contextlib.contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """The bits of a matrix product or decomposition depend on how many threads share it."""
+    with _BLAS_LOCK, _thread_pools().limit(limits=1, user_api="blas"):
+        yield
 
 
 @settings
@@ -76,6 +89,7 @@ class CMAES(Search):
 
         self._cma = cmaes.CMA(mean, sigma, population_size=size)
 
+    @_one_blas_thread()
     def _advance(self, fitness: np.ndarray) -> dict[str, Any]:
         spread = self._spread()
         points = [genes[len(self._header) :] for genes in self._genomes]
@@ -83,6 +97,7 @@ class CMAES(Search):
         self._sample(self.generation + 1)
         return {"sigma": spread}
 
+    @_one_blas_thread()
     def _sample(self, generation: int) -> None:
         cma = self._cma
         self._learnt = {name: np.array(getattr(cma, name)) for name in _LEARNT}  # sampling rounds the covariance

@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from ecotope.brains.dense import Dense
 from ecotope.brains.developmental import Developmental
@@ -123,3 +124,17 @@ def test_the_chance_of_mutation_falls_to_its_floor():
         shares.append(sum(id(genes) not in known for genes in search.ask()) / 300)
     means = [np.mean(part) for part in (shares[:10], shares[30:40], shares[80:])]
     assert means == pytest.approx([0.855, 0.555, 0.2], abs=0.03)
+
+
+def test_cma_does_not_depend_on_blas_threads():
+    def searched(threads):
+        with threadpool_limits(threads):
+            search = CMAES(Dense(hidden=14, recurrent=True), CHANNELS, 16, 0)
+            for _ in range(3):
+                search.tell(np.array([-abs(genes).sum() for genes in search.ask()]))
+            assert {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"} <= {threads}
+            return search.save()
+
+    import cmaes  # noqa: F401 (it loads SciPy's BLAS, which the limits must cover)
+
+    assert searched(1) == searched(2)
