@@ -1,6 +1,8 @@
 """Recording a run to Parquet as it goes."""
 
+import functools
 import time
+import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,7 +29,8 @@ class Record(Plugin):
     `fields` are "kind", "kind.component" or "kind.component.field", taken `every` so many ticks. Each table is a folder
     of whole Parquet files, so a kill loses only the last few seconds. A world without `record_to`, such as those of
     training, records nothing. One with it needs `events=True` unless that is switched off here. The births and deaths
-    of the kinds in `without` are left out.
+    of the kinds in `without` are left out. The world keeps its own series, births and deaths too, unless it is made
+    with `record_only=True`, which holds memory flat.
     """
 
     fields: Sequence[str] = ()
@@ -36,7 +39,7 @@ class Record(Plugin):
     without: Sequence[str] = ()
 
     name = "record"
-    options = ("record_to",)
+    options = ("record_to", "record_only")
 
     def steps(self, scenario: Scenario, options: Mapping[str, Any]) -> list[Any]:
         check_whole("Record's `every`", self.every, 1, MOST_TICKS)
@@ -45,7 +48,8 @@ class Record(Plugin):
             if kind not in scenario.kinds:
                 raise EcotopeError(f"Record is to leave out an {unknown('kind', kind, scenario.kinds)}")
         kinds = [kind for kind in scenario.kinds if self.events and kind not in without]
-        return [_Recorder(self, columns, kinds, Path(options["record_to"]))] if options.get("record_to") else []
+        folder, only = options.get("record_to"), bool(options.get("record_only"))
+        return [_Recorder(self, columns, kinds, Path(folder), only)] if folder else []
 
 
 def _listed(names: Sequence[str]) -> Sequence[str]:
@@ -65,9 +69,11 @@ def _columns(scenario: Scenario, fields: Sequence[str]) -> dict[str, set[str]]:
 
 
 class _Recorder(Observer):
-    def __init__(self, record: Record, columns: dict[str, set[str]], kinds: list[str], folder: Path) -> None:
-        """`kinds` are those whose births and deaths are recorded."""
-        self._record, self._columns, self._kinds, self._folder = record, columns, kinds, folder
+    def __init__(
+        self, record: Record, columns: dict[str, set[str]], kinds: list[str], folder: Path, only: bool
+    ) -> None:
+        """`kinds` are those whose births and deaths are recorded. With `only`, the world forgets what has been."""
+        self._record, self._columns, self._kinds, self._folder, self._only = record, columns, kinds, folder, only
         self.every = record.every if columns else 1
         self._streams: dict[str, _Stream] = {}
         _as_parquet({"tick": np.zeros(1)}, {})  # pyarrow takes a second to load, which is no part of the run
@@ -75,6 +81,9 @@ class _Recorder(Observer):
     def observe(self, world: World) -> None:
         if not self._streams and any(self._folder.glob("*/*.parquet")):
             raise EcotopeError(f"{self._folder} already holds a recording. Record to another folder.")
+        if not self._streams:
+            drain = functools.partial(self._drain, weakref.proxy(world))  # so that a dropped world is freed at once
+            world._history.follow(drain, str(self._folder) if self._only else None)
         self._drain(world)
         for kind, columns in self._columns.items():
             for arena in np.flatnonzero(world.ticks == world.tick).tolist():
@@ -94,15 +103,16 @@ class _Recorder(Observer):
             if self._streams:
                 self._drain(world)
         finally:
+            world._history.follow(None)
             for stream in self._streams.values():
                 stream.flush()
 
     def _drain(self, world: World) -> None:
         for arena in range(world.arenas):
             if world.scenario.kinds or world.scenario.series:
-                self._add(world, arena, "series", world.series(arena, clear=True))
+                self._add(world, arena, "series", world._history.new_series(arena))
             if self._record.events:  # those that are left out must be cleared too, or they would pile up
-                changes = {kind: world.changes(kind, arena, clear=True) for kind in world.scenario.kinds}
+                changes = {kind: world._history.new_changes(kind, arena) for kind in world.scenario.kinds}
                 if self._kinds:
                     table = _events(world, {kind: changes[kind] for kind in self._kinds})
                     self._add(world, arena, "events", table, event=_EVENTS, kind=self._kinds, cause=world.causes)

@@ -69,14 +69,33 @@ def test_genes_are_recorded_with_births_and_deaths_and_fields_with_ticks():
 
 def test_a_kind_that_is_left_out_is_counted_and_does_not_pile_up():
     scenario = wolf_sheep.scenario.extend(systems=[Record(without="sheep")])
-    world = scenario.world(2, record_to="r", events=True).step(50)
+    world = scenario.world(2, record_to="r", record_only=True, events=True).step(50)
     world.close()
     whole = pd.DataFrame(wolf_sheep.scenario.world(2, events=True).step(50).events())
     pd.testing.assert_frame_equal(pd.read_parquet("r/events"), whole[whole["kind"] == "wolf"].reset_index(drop=True))
     assert pd.read_parquet("r/series")["sheep"].iloc[-1] == world.counts()["sheep"] > 0
-    assert len(world.events()["id"]) == 0
+    assert (world._storage.dead("sheep", 0)["seat"] >= 0).all()
+    for read in world.series, world.events:
+        with pytest.raises(EcotopeError, match="only recorded in r"):
+            read()
     with pytest.raises(EcotopeError, match="Did you mean 'sheep'"):
         wolf_sheep.scenario.extend(systems=[Record(without=["shep"])]).world()
+
+
+@pytest.mark.parametrize("clear", [False, True])
+def test_a_world_and_its_recording_are_both_whole(clear):
+    plain = wolf_sheep.scenario.world(2, events=True)
+    recorded = wolf_sheep.scenario.extend(systems=[Record()]).world(2, record_to="r", events=True)
+    for ticks in 0, 5, 1, 37:
+        plain.step(ticks), recorded.step(ticks)
+        np.testing.assert_equal(recorded.series(clear=clear), plain.series(clear=clear))
+        for ours, theirs in zip(recorded.changes("wolf"), plain.changes("wolf"), strict=True):
+            np.testing.assert_array_equal(ours["energy.value"], theirs["energy.value"])
+        np.testing.assert_equal(recorded.events(clear=clear), plain.events(clear=clear))
+    recorded.step(7).close()
+    whole = wolf_sheep.scenario.world(2, events=True).step(50)
+    pd.testing.assert_frame_equal(pd.read_parquet("r/series"), pd.DataFrame(whole.series()))
+    pd.testing.assert_frame_equal(pd.read_parquet("r/events"), pd.DataFrame(whole.events()))
 
 
 def test_a_scenario_with_nothing_to_count_is_recorded_and_reported():
