@@ -110,7 +110,7 @@ class _Play:
         if folder:
             from ..systems.recording import Record
 
-            where = {"record_to": folder / RECORDING}
+            where = {"record_to": folder / RECORDING, "record_only": True}
             if record := next((step for step in self.scenario.systems if isinstance(step, Record)), None):
                 options |= where
             else:  # adding it to the schedule would make every run of a sweep plan that afresh
