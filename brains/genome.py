@@ -1,5 +1,6 @@
 """A genome with its family and channels, and the JSON file that holds one."""
 
+import contextlib
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from ..ecs import EcotopeError, read_text, unknown, write_atomically
 from .protocol import Channels, Family, Genes, Graph, Network
 
 FORMAT = 1
+_PICKLE_STARTS = (b"\x80", b"ccopy_reg\n", b"(lp", b"(dp", b"\x1f\x8b")  # the last is gzip's, as in a checkpoint
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +22,8 @@ class Genome:
     family: Family
     genes: Genes
     channels: Channels
+    senses: tuple[str, ...] = ()
+    """The inputs, as "component.field", that were on in its training. It is not played without them."""
 
     @cached_property
     def network(self) -> Network | None:
@@ -36,7 +40,9 @@ class Genome:
         """The same brain for other channels, if its family can make one."""
         if channels == self.channels:
             return self
-        return Genome(self.family, self.family.adapt(self.genes, self.channels, channels), channels)
+        fields = {name.partition("[")[0] for name in channels.inputs}
+        senses = tuple(sense for sense in self.senses if sense in fields)
+        return Genome(self.family, self.family.adapt(self.genes, self.channels, channels), channels, senses)
 
     def to_data(self) -> dict[str, Any]:
         return {
@@ -44,6 +50,7 @@ class Genome:
             "brain": self.family.name,
             "inputs": list(self.channels.inputs),
             "outputs": list(self.channels.outputs),
+            **({"senses": list(self.senses)} if self.senses else {}),
             "genome": self.family.to_data(self.genes),
         }
 
@@ -61,19 +68,22 @@ class Genome:
         family = _family_named(str(data["brain"]), families)
         if "inputs" in data or "outputs" in data:
             sides: list[Any] = [data.get("inputs"), data.get("outputs")]
-            if not all(isinstance(side, list) and all(isinstance(name, str) for name in side) for side in sides):
+            if not all(map(_is_names, sides)):
                 raise EcotopeError('"inputs" and "outputs" must both be lists of channel names.')
             channels = Channels(tuple(sides[0]), tuple(sides[1]))
         channels = channels or family.usual_channels
         if channels is None:
             raise EcotopeError('it does not name its channels. Add "inputs" and "outputs".')
+        if not _is_names(senses := data.get("senses", [])):
+            raise EcotopeError('"senses" must be a list of inputs, such as ["eye.light"].')
         try:
-            return cls(family, family.from_data(data["genome"], channels), channels)
+            return cls(family, family.from_data(data["genome"], channels), channels, tuple(senses))
         except (ValueError, TypeError, KeyError) as error:
             raise EcotopeError(f"it is not a {family.name} genome: {error}") from None
 
     @classmethod
     def load(cls, path: str | Path, families: Iterable[Family] = (), channels: Channels | None = None) -> "Genome":
+        _refuse_pickle(Path(path))
         text = read_text(Path(path), "genome file")
         try:
             return cls.from_data(json.loads(text, parse_constant=_refuse_constant), families, channels)
@@ -81,6 +91,22 @@ class Genome:
             raise EcotopeError(f"the genome file {path} is not valid JSON: {error}.") from None
         except EcotopeError as error:
             raise EcotopeError(f"the genome file {path} cannot be used: {error}") from None
+
+
+def _is_names(data: Any) -> bool:
+    return isinstance(data, list) and all(isinstance(name, str) for name in data)
+
+
+def _refuse_pickle(path: Path) -> None:
+    with contextlib.suppress(OSError), path.open("rb") as file:  # reading it as text says why it cannot be opened
+        if file.read(16).startswith(_PICKLE_STARTS):
+            raise EcotopeError(
+                f"{path} looks like a pickle, such as neat-python's winner or checkpoint. Loading one can run any "
+                "code, so ecotope does not. If you trust it, load it in Python with `pickle.load`, or with "
+                "`neat.Checkpointer.restore_checkpoint`, whose `population` holds the genomes. Then "
+                "`ecotope.brains.neat.from_neat_python(genome, config)` is a brain for `brains=` or `start=`, and "
+                "docs/neat.md shows how to save it as a genome file."
+            )
 
 
 def _refuse_constant(name: str) -> None:

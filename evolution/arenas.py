@@ -8,6 +8,7 @@ import numpy as np
 from ..brains import Genome
 from ..ecs import EcotopeError, Scenario, World
 from ..systems.brain import Minds, as_genomes
+from ..systems.brain.choice import check_playable, lesions_of
 
 Measures = dict[str, np.ndarray]
 
@@ -58,6 +59,9 @@ class Arenas:
         are played once. One whose role has only genomes that cannot live is not played, and its measures are 0.
         """
         genomes = {role: as_genomes(self.scenario, role, listed) for role, listed in brains.items()}
+        lesions = lesions_of(self.scenario, self._options["lesions"] or {})
+        for role, listed in genomes.items():
+            check_playable(self.scenario, role, listed, lesions[role])
         episodes = np.asarray(episodes, dtype=np.int64)
         layouts = episodes if layouts is None else np.asarray(layouts, dtype=np.int64)
         plans, playable, repeats = {}, np.ones(len(episodes), bool), False

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from ..ecs import EcotopeError, Scenario, unknown
 from ..systems.brain import as_genomes, channels_of, think
+from ..systems.brain.senses import check_senses, senses_of
+from .sittings import sitting_of
 from .stages import Conditions, Stage
 
 _GENOME_WEIGHT = 50  # a genome takes about the memory of this many entities
@@ -28,6 +30,28 @@ def check_training(scenario: Scenario, stages: Sequence[Stage]) -> None:
     for role in scenario.training.archived_roles(stages):
         if role not in firsts:
             raise EcotopeError(f"no stage trains {role!r}, so it has no past champions to play. Add a Stage for it.")
+    _check_champions_keep_their_senses(scenario, stages)
+
+
+def check_trained_senses(scenario: Scenario, stage: Stage, world: Scenario) -> None:
+    """Refuse a world that lacks a sense with which this stage's champion will have been trained."""
+    if (trained_in := scenario.set(stage.set)).settings.flat() != world.settings.flat():
+        check_senses(world, stage.role, senses_of(trained_in, stage.role))
+
+
+def _check_champions_keep_their_senses(scenario: Scenario, stages: Sequence[Stage]) -> None:
+    """As opponents in later stages, and when they are judged."""
+    latest: dict[str, Stage] = {}
+    for stage in stages:
+        latest[stage.role] = stage
+        for role, earlier in latest.items():
+            if role not in stage.against or callable(stage.against[role]):
+                check_trained_senses(scenario, earlier, scenario.set(stage.set))
+    for kind in filter(scenario.measures_of, scenario.kinds):
+        sitting = sitting_of(scenario, kind, latest)
+        for role, last in latest.items():
+            if sitting.brains[role] is last:
+                check_trained_senses(scenario, last, scenario.set(sitting.set))
 
 
 def _check_role(scenario: Scenario, role: str) -> None:

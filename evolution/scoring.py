@@ -13,7 +13,7 @@ from ..ecs import EcotopeError, Scenario, unknown
 from ..ecs.errors import check_whole
 from ..systems.brain import as_genomes, checked_brains
 from .arenas import Arenas, Measures
-from .stages import Trial
+from .sittings import sitting_of, trial_of
 
 MOST_EPISODES = 10_000_000
 
@@ -108,32 +108,37 @@ def evaluate(
     episodes: int = 100,
     *,
     seed: int = 0,
+    set: Mapping[str, Any] | None = None,
     lesions: Mapping[str, float] | None = None,
     threads: int | None = None,
     debug: bool = False,
 ) -> Evaluation:
-    """Judge brains, or the scenario's own, on arenas that no training uses. An episode is an arena of each trial."""
+    """Judge brains, or the scenario's own, on arenas that no training uses. An episode is an arena of each trial.
+
+    A role is judged under its last stage's conditions. `set` comes before those, and its `Trial` before both.
+    """
     if not isinstance(scenario, Scenario):
         raise EcotopeError("this `evaluate` takes a Scenario. The one in ecotope.lab takes a name or a path.")
     check_whole("the number of episodes", episodes, 1, MOST_EPISODES)
-    brains = checked_brains(scenario, brains)
+    scenario, brains = scenario.set(set or {}), checked_brains(scenario, brains)
     measured = [kind for kind in scenario.kinds if scenario.measures_of(kind)]
     if not measured:
         raise EcotopeError('the scenario has nothing to evaluate. Give it measures={"name": "component.field"}.')
-    trials = getattr(scenario.training, "trials", {})
-    plain = Trial()
-    sittings = {id(trial): trial for trial in (trials.get(kind, plain) for kind in measured)}
+    sittings = {kind: sitting_of(scenario, kind, brains, set) for kind in measured}
     values, agent_steps, seconds = {}, 0, 0.0
-    for trial in sittings.values():
-        arenas = Arenas(scenario.set(trial.set), seed, threads=threads, debug=debug, lesions=lesions)
-        seated = {role: as_genomes(scenario, role, brain) for role, brain in {**brains, **trial.against}.items()}
+    while sittings:
+        sitting = next(iter(sittings.values()))
+        arenas = Arenas(scenario.set(sitting.set), seed, threads=threads, debug=debug, lesions=lesions)
+        seated = {role: as_genomes(scenario, role, brain) for role, brain in sitting.brains.items()}
         arenas.seats(seated)
         started = time.perf_counter()
-        played = arenas.play(seated, {}, Purpose.HELD_OUT.first_episode() + np.arange(episodes), ticks=trial.ticks)
+        unseen = Purpose.HELD_OUT.first_episode() + np.arange(episodes)
+        played = arenas.play(seated, sitting.seating(episodes), unseen, ticks=sitting.ticks)
         seconds += time.perf_counter() - started
         agent_steps += arenas.agent_steps
-        for kind in (kind for kind in measured if trials.get(kind, plain) is trial):
-            for name in trial.measures or played[kind]:
+        for kind in [kind for kind, own in sittings.items() if own == sitting]:
+            del sittings[kind]
+            for name in trial_of(scenario, kind).measures or played[kind]:
                 if name not in played[kind]:
                     raise EcotopeError(f"the trial of {kind!r} names an {unknown('measure', name, played[kind])}")
                 values[kind, name] = team_means(played[kind][name])

@@ -126,7 +126,10 @@ class Stage(Conditions):
 
 @dataclass(frozen=True)
 class Trial(Conditions):
-    """How a role is judged on unseen arenas, with one brain in all its seats. The first measure is the main one."""
+    """How a role is judged on unseen arenas, with one brain in all its seats. The first measure is the main one.
+
+    The settings, ticks and opponents that it does not name are those of the role's last stage.
+    """
 
     measures: Sequence[str] = ()
 
@@ -150,7 +153,7 @@ class Training:
     stages: Stage | Sequence[Stage] | Callable[[Settings], Sequence[Stage]]
     """A function can make them from the scenario's settings."""
     trials: Mapping[str, Trial] = field(default_factory=dict)
-    """Without one, a role is judged in the scenario as it stands, by all its measures."""
+    """Without one, a role is judged under its last stage's conditions, by all its measures."""
     held_out: int = 200
     """In how many unseen arenas the champions are judged."""
     behaviour: Behaviour | None = None
@@ -173,6 +176,11 @@ class Training:
         if not stages or not all(isinstance(stage, Stage) for stage in stages):
             raise EcotopeError(f"a Training needs a Stage(role, fitness), or a list of them, not {given!r}.")
         return stages
+
+    def last_stage(self, role: str, settings: Settings) -> Stage:
+        """For a kind that no stage trains, the last of all."""
+        stages = self.stages_for(settings)
+        return next((stage for stage in reversed(stages) if stage.role == role), stages[-1])
 
     def archived_roles(self, stages: Sequence[Stage]) -> list[str]:
         """Those whose best of every generation are kept, because `Opponents` or an analysis draw on them."""

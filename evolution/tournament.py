@@ -8,6 +8,7 @@ import numpy as np
 
 from ..brains import Genome
 from ..ecs import EcotopeError, Scenario, unknown
+from .checks import check_trained_senses
 from .scoring import Purpose, team_means
 from .stages import Conditions, check_count
 from .trainer import Trainer
@@ -37,6 +38,7 @@ class Tournament(Conditions):
     """An `Analysis`: the best of each generation of one role plays that of each generation of another.
 
     Every match has new arenas, which no training uses. The row role wants `measure` high, the column role low.
+    Conditions that it does not name are those on which the two roles' last stages agree.
     """
 
     rows: str
@@ -65,6 +67,9 @@ class Tournament(Conditions):
             raise EcotopeError(f"the tournament of {self.rows!r} names an {unknown('measure', self.measure, measures)}")
         if measures[self.measure] != "alive" and scenario.rows[self.rows].dtype[measures[self.measure]].shape:
             raise EcotopeError(f"a tournament needs one number an agent, but {self.measure!r} is an array.")
+        world = scenario.set(self._conditions(scenario).set)
+        for role in self.archived:
+            check_trained_senses(scenario, scenario.training.last_stage(role, scenario.settings), world)
 
     def __call__(self, trainer: Trainer) -> dict[str, Any]:
         """Generations are counted for each role apart, from 0."""
@@ -82,15 +87,25 @@ class Tournament(Conditions):
             "progress": {self.rows: progress(results), self.columns: progress(results.swapaxes(0, 1), sign=-1)},
         }
 
+    def _conditions(self, scenario: Scenario) -> Conditions:
+        one, other = (scenario.training.last_stage(role, scenario.settings) for role in self.archived)
+        against = {role: brain for role, brain in _shared(one.against, other.against).items() if not callable(brain)}
+        return Conditions(
+            against={**against, **self.against},
+            set={**_shared(one.set, other.set), **self.set},
+            ticks=self.ticks or (one.ticks if one.ticks == other.ticks else None),
+        )
+
     def _play(self, trainer: Trainer, players: Mapping[str, Sequence[Genome]]) -> np.ndarray:
         """`[row, column, arena]`."""
         shape = len(players[self.rows]), len(players[self.columns]), self.arenas
         row, column, _ = np.indices(shape).reshape(3, -1, 1)
-        played = trainer.arenas(self.set).play(
-            {**trainer.champions, **self.against, **players},
+        conditions = self._conditions(trainer.scenario)
+        played = trainer.arenas(conditions.set).play(
+            {**trainer.champions, **conditions.against, **players},
             {self.rows: row, self.columns: column},
             Purpose.TOURNAMENT.first_episode() + np.arange(len(row)),
-            ticks=self.ticks,
+            ticks=conditions.ticks,
         )
         return team_means(played[self.rows][self.measure]).reshape(shape)
 
@@ -113,6 +128,10 @@ def progress(results: np.ndarray, sign: int = 1) -> dict[str, float]:
         "gain": float(sign * weights @ means),
         "stderr": float(np.sqrt(weights**2 @ variances)),
     }
+
+
+def _shared(one: Mapping[str, Any], other: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in one.items() if key in other and other[key] == value}
 
 
 def _evenly(count: int, most: int) -> list[int]:

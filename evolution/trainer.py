@@ -14,6 +14,8 @@ from ..brains import Genome
 from ..brains.search import as_scores, stream
 from ..ecs import EcotopeError, Scenario
 from ..systems.brain import as_genomes, channels_of
+from ..systems.brain.choice import listed_brains
+from ..systems.brain.senses import senses_of
 from .arenas import Arenas, Measures
 from .champions import Entry
 from .checks import check_training
@@ -96,7 +98,8 @@ class Trainer:
     @property
     def digest(self) -> str:
         """A hash of the fitness history and the champions."""
-        champions = json.dumps({role: genome.to_data() for role, genome in self.champions.items()}, sort_keys=True)
+        bare = {role: dataclasses.replace(genome, senses=()).to_data() for role, genome in self.champions.items()}
+        champions = json.dumps(bare, sort_keys=True)
         return hashlib.sha256((self._history_hash + champions).encode()).hexdigest()[:16]
 
     def step(self) -> dict[str, Any]:
@@ -114,17 +117,18 @@ class Trainer:
             self.endings[role] = population.optimiser.finished
         statistics |= self._charge(stage, measures)
 
-        self.best = genomes[int(fitness.argmax())]
-        turn.hall.add(Entry(self.generation, float(fitness.max()), self.best))
+        best = genomes[int(fitness.argmax())]
+        self.best = self._with_senses(stage, best)
+        turn.hall.add(Entry(self.generation, float(fitness.max()), best))
         if role in self.archive:
-            self.archive[role].append(self.best)
+            self.archive[role].append(best)
         row = {"generation": self.generation, "stage": turn.number, "role": role, **_summary(genomes, fitness)}
         self._history_hash = hashlib.sha256(self._history_hash.encode() + fitness.tobytes()).hexdigest()
 
         self.generation += 1
         turn.age += 1
         if turn.age == stage.generations or role in self.endings:
-            self.champions[role] = self._champion(turn)
+            self.champions[role] = self._with_senses(stage, self._champion(turn))
             self._timetable.end_stage(self.endings)
         else:
             self._timetable.pass_turn()
@@ -243,6 +247,9 @@ class Trainer:
             self.endings[stage.role] = f"it has spent its budget of {stage.budget.steps:,} agent-steps"
         return {"spent": spent}
 
+    def _with_senses(self, stage: Stage, genome: Genome) -> Genome:
+        return dataclasses.replace(genome, senses=senses_of(self.arenas(stage.set).scenario, stage.role))
+
     def _champion(self, ended: Underway) -> Genome:
         stage, hall = self.stages[ended.number], ended.hall
         if stage.champion != "rescored":
@@ -253,10 +260,11 @@ class Trainer:
 
 
 def _starting_genomes(scenario: Scenario, role: str, brains: Any) -> list[Genome]:
-    """Anything that `brains=` takes. A Genome is moved to the role's channels."""
-    channels, listed = channels_of(scenario, role), brains if isinstance(brains, list | tuple) else [brains]
-    moved = [brain.adapted(channels) if isinstance(brain, Genome) else brain for brain in listed]
-    return [genome for genome in as_genomes(scenario, role, moved) if genome] if moved else []
+    """Anything that `brains=` takes. A Genome is moved to the role's channels, and may learn to do without a sense."""
+    channels = channels_of(scenario, role)
+    moved = [brain.adapted(channels) if isinstance(brain, Genome) else brain for brain in listed_brains(brains)]
+    genomes = as_genomes(scenario, role, moved) if moved else []
+    return [dataclasses.replace(genome, senses=()) for genome in genomes if genome]
 
 
 def _summary(genomes: Sequence[Genome], fitness: np.ndarray) -> dict[str, Any]:

@@ -1,13 +1,18 @@
 """From what a user says a role's brains are, to genomes that fit its channels."""
 
+import dataclasses
 import inspect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ...brains import Channels, Family, Genome, Scripted
+from ...brains import Channels, Family, Genome, Neat, Scripted
+from ...brains.neat.genes import Genome as NeatGenes
 from ...components import Brain
 from ...ecs import EcotopeError, Scenario, unknown
+from .senses import check_senses
+
+_PLAIN_NEAT = Neat()
 
 
 def roles_of(scenario: Scenario) -> list[str]:
@@ -21,10 +26,15 @@ def channels_of(scenario: Scenario, role: str) -> Channels:
     return Channels(scenario.rows[role].channels("inputs"), scenario.rows[role].channels("outputs"))
 
 
+def listed_brains(brains: Any) -> list[Any]:
+    """One brain or several, as a list. A named tuple is one brain's genes."""
+    return list(brains) if isinstance(brains, list | tuple) and not hasattr(brains, "_fields") else [brains]
+
+
 def as_genomes(scenario: Scenario, role: str, brains: Any) -> list[Genome | None]:
-    """A Genome, a Scripted brain, a champion's name, a file, None for no brain, or a list of any of those."""
+    """A Genome, NEAT genes, a Scripted brain, a champion's name, a file, None for no brain, or a list of those."""
     channels = channels_of(scenario, role)
-    listed = brains if isinstance(brains, list | tuple) else [brains]
+    listed = listed_brains(brains)
     if not listed:
         raise EcotopeError(f"the list of brains for {role!r} is empty. Give None for no brain.")
     return [None if brain is None else _as_genome(scenario, role, brain, channels) for brain in listed]
@@ -88,6 +98,12 @@ def lesions_of(scenario: Scenario, lesions: Mapping[str, float]) -> dict[str, li
     return pairs
 
 
+def check_playable(scenario: Scenario, role: str, genomes: Sequence[Genome | None], lesions: Sequence[float]) -> None:
+    """Refuse a genome that would lack one of its senses. `lesions` are the role's pairs from `lesions_of`."""
+    senses = dict.fromkeys(sense for genome in genomes if genome for sense in genome.senses)
+    check_senses(scenario, role, senses, [int(number) for number in lesions[::2]])
+
+
 def _checked(family: Family) -> Family:
     cls = type(family)
     if not isinstance(getattr(family, "name", None), str):
@@ -114,9 +130,12 @@ def _as_genome(scenario: Scenario, role: str, brain: Any, channels: Channels) ->
         champion = champions[brain]
         if isinstance(champion, str | Path):
             champion = Genome.load(champion, families_of(scenario, role, []), channels)
-        return _as_genome(
-            scenario, role, champion.adapted(channels) if isinstance(champion, Genome) else champion, channels
-        )
+        if isinstance(champion, Genome) and champion.channels != channels:  # a sense that it loses is still missed
+            champion = dataclasses.replace(champion.adapted(channels), senses=champion.senses)
+        return _as_genome(scenario, role, champion, channels)
+    if isinstance(brain, NeatGenes):
+        family = next((family for family in families_of(scenario, role, []) if isinstance(family, Neat)), _PLAIN_NEAT)
+        return Genome(family, family.from_data(family.to_data(brain), channels), channels)
     if isinstance(brain, Scripted):
         return Genome(brain, None, channels)
     if isinstance(brain, str | Path):
@@ -130,6 +149,11 @@ def _as_genome(scenario: Scenario, role: str, brain: Any, channels: Channels) ->
         raise EcotopeError(f'{name} is a family, not one brain. Write scenario.extend(brains={{"{role}": {name}()}}).')
     if inspect.isfunction(brain):
         raise EcotopeError(f"{brain.__name__} is a plain function. As a brain it is Scripted({brain.__name__}).")
+    if any(cls.__module__.startswith("neat.") for cls in type(brain).__mro__):
+        raise EcotopeError(
+            f"this {type(brain).__name__} is neat-python's. One of its genomes is a brain as "
+            "`ecotope.brains.neat.from_neat_python(genome, config)`."
+        )
     if not isinstance(brain, Genome):
         raise EcotopeError(
             f"a brain for {role!r} is a Genome, a Scripted rule, a file or a name, not {type(brain).__name__}."

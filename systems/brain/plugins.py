@@ -9,7 +9,16 @@ import numpy as np
 
 from ...brains import Genome
 from ...ecs import EcotopeError, Plugin, Scenario, System, World
-from .choice import as_genomes, channels_of, checked_brains, families_of, lesions_of, roles_of, shipped_genomes
+from .choice import (
+    as_genomes,
+    channels_of,
+    check_playable,
+    checked_brains,
+    families_of,
+    lesions_of,
+    roles_of,
+    shipped_genomes,
+)
 from .minds import Minds, codes_of
 from .python_steps import BatchThinking, Inheritance
 from .rules import Code, learning, thinking, waking
@@ -29,7 +38,10 @@ class Think(Plugin):
     options = ("brains", "lesions")
 
     def resolve(self, scenario: Scenario, options: Mapping[str, Any]) -> dict[str, Any]:
-        return {"cast": _cast(scenario, options)}
+        cast = _cast(scenario, options)
+        for role, (genomes, _, lesions) in cast.items():
+            check_playable(scenario, role, genomes, lesions)
+        return {"cast": cast}
 
     def steps(self, scenario: Scenario, options: Mapping[str, Any]) -> list[Any]:
         steps: list[Any] = []
