@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import evolution
 from ..ecs import Scenario
-from .experiment import Source, open_experiment
+from .experiment import Source, changes_for, open_experiment
 from .folder import PathLike, as_data
 from .genomes import chosen_brains
 
@@ -26,9 +26,10 @@ def evaluate(
 ) -> dict[str, Any]:
     """Judge the given brains, or else the run's or the scenario's champions. `lesions` hold input channels fixed."""
     experiment = open_experiment(scenario, set, settings)
+    changes = changes_for(experiment.scenario, set, settings)  # these come before a stage's
     chosen = chosen_brains(experiment, brains)
     evaluation = evolution.evaluate(
-        experiment.scenario, chosen, episodes, seed=seed, lesions=lesions, threads=threads, debug=debug
+        experiment.scenario, chosen, episodes, seed=seed, set=changes, lesions=lesions, threads=threads, debug=debug
     )
     return {"command": "evaluate", **as_result(experiment.scenario, evaluation, episodes)}
 

@@ -8,7 +8,7 @@ from typing import Any
 from ..brains import Genome
 from ..ecs import EcotopeError, Scenario
 from ..systems.brain import as_genomes, channels_of
-from ..systems.brain.choice import families_of
+from ..systems.brain.choice import families_of, listed_brains
 from .experiment import Experiment
 from .folder import MANIFEST, POPULATIONS, PathLike, absolute, champion_files, encode, read_json, read_manifest
 
@@ -21,7 +21,7 @@ def chosen_brains(experiment: Experiment, brains: Mapping[str, Any] | None) -> d
     chosen = {}
     for role, given in {**experiment.brains, **(brains or {})}.items():
         channels_of(experiment.scenario, role)
-        listed = given if isinstance(given, list | tuple) else [given]
+        listed = listed_brains(given)
         chosen[role] = [_located(experiment.scenario, role, brain) for brain in listed]
     return chosen
 

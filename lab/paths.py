@@ -9,8 +9,10 @@ import numpy as np
 
 from ..components import Position
 from ..ecs import World
-from ..evolution import Trainer, Trial
+from ..evolution import Trainer
 from ..evolution.scoring import Purpose, team_means
+from ..evolution.sittings import sitting_of
+from ..systems.brain.choice import listed_brains
 from .folder import PATHS, write
 
 _MOST_TICKS = 2000
@@ -39,8 +41,9 @@ def save_paths(folder: Path, trainer: Trainer, measures: Mapping[str, str | None
 def _picture(trainer: Trainer, role: str, measure: str | None, debug: bool) -> bytes:
     from ..systems.render import draw_path
 
-    trial = trainer.scenario.training.trials.get(role, Trial())
-    scenario, brains = trainer.scenario.set(trial.set), trainer.champions | trial.against
+    trial = sitting_of(trainer.scenario, role, trainer.champions)
+    scenario = trainer.scenario.set(trial.set)
+    brains = {**trial.brains, **{other: listed_brains(trial.brains[other])[0] for other in trial.in_turn}}
     episodes = Purpose.HELD_OUT.first_episode() + np.arange(min(_CANDIDATES, trainer.scenario.training.held_out))
     if measure:
         played = trainer.arenas(trial.set).play(brains, {}, episodes, ticks=trial.ticks)[role]
