@@ -50,6 +50,9 @@ def test_leaving_a_key_out_is_spelling_its_default(tmp_path):
         lambda text: text.replace(" ", " \t ").replace("\n", "\n   "),
         lambda text: text.replace(" = ", ":").replace("True", "1").replace("pop_size", "Pop_Size"),
         lambda text: text.replace("DefaultGenome", "LanderGenome"),
+        lambda text: text.replace("tanh relu", "tanh\n    relu").replace(
+            "partial 0.5", "\n\tpartial\n  # half\n\n\t0.5"
+        ),
         lambda text: text + "\n[Game]\nspeed = 3\n",
     ],
 )
@@ -75,6 +78,8 @@ def test_a_seed_in_the_file_is_announced_and_does_not_make_replicates_alike(tmp_
     "key, value, fix",
     [
         ("conn_ad_prob", 0.5, "Did you mean 'conn_add_prob'"),
+        ("generations", 300, "with --generations"),
+        ("num_generations", 300, "with --generations"),
         ("conn_add_prob", 7, "a probability from 0 to 1"),
         ("weight_mutate_rate", "nan", "a probability"),
         ("weight_mutate_power", "0,5", "a number"),

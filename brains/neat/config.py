@@ -57,6 +57,12 @@ def read_rules(path: Path, activations: Collection[str], aggregations: Collectio
             rules.lines[key] = line
             if key in _HOME and key not in keys:
                 raise rules.mistake(key, f"{key} belongs in the section [{_HOME[key]}]. Move it there.")
+            if key not in keys and re.search("generation|(^|_)n?gens?$", key):
+                raise rules.mistake(
+                    key,
+                    f"{key} is not one of neat-python's keys. Delete the line, and give the number of generations "
+                    "with --generations, or as a Stage's `generations`.",
+                )
             if key not in keys:
                 raise rules.mistake(key, f"{unknown('key', key, keys)} If not, delete the line: it does nothing.")
             if earlier:
@@ -82,8 +88,9 @@ def _sections(path: Path) -> dict[str, tuple[int, list[tuple[int, str, str]]]]:
     """Each section's line, and its entries as (line, key, text). Unlike configparser, this keeps the lines."""
     sections: dict[str, tuple[int, list[tuple[int, str, str]]]] = {}
     entries: list[tuple[int, str, str]] | None = None
+    key_indent = 0
     for line, whole in enumerate(read_text(path, "NEAT config file", limit=1 << 20).split("\n"), 1):
-        text = re.split("[#;]", whole)[0].strip()
+        text, indent = re.split("[#;]", whole)[0].strip(), len(whole) - len(whole.lstrip())
         if header := re.fullmatch(r"\[(.*)\]", text):
             name, entries = header[1].strip(), []
             if name in sections:
@@ -93,6 +100,11 @@ def _sections(path: Path) -> dict[str, tuple[int, list[tuple[int, str, str]]]]:
             sections[name] = line, entries
         elif text:
             key, *value = re.split("[=:]", text, maxsplit=1)
+            if not value and entries and indent > key_indent:  # the value above goes on
+                first, key, start = entries[-1]
+                entries[-1] = first, key, f"{start} {text}".strip()
+                continue
+            key_indent = indent
             if not value or entries is None:
                 expected = "a section such as [NEAT]" if entries is None else "`key = value`"
                 raise EcotopeError(
