@@ -48,7 +48,7 @@ def export_phylogeny(folder: PathLike, file: PathLike, kind: str | None = None) 
     with writing(path):
         try:
             with draft.open("wb") as stream:
-                for number, table in enumerate(map(_standard, events.lives())):
+                for number, table in enumerate(_as_exported(_standard(lives)) for lives in events.lives()):
                     if number == 0:
                         stream.write(f"{','.join(table.column_names)}\n".encode())
                     pyarrow.csv.write_csv(table, stream, bare)
@@ -178,3 +178,12 @@ def _standard(lives: Table) -> pyarrow.Table:
     }
     genes = {name: nullable(values) for name, values in lives.items() if name not in (*_EVENT_COLUMNS, "died")}
     return pyarrow.table(columns | genes)
+
+
+def _as_exported(table: pyarrow.Table) -> pyarrow.Table:
+    """phylotrackpy refuses `[]` for a founder, and takes one with no time of death for dead."""
+    spelt = {
+        "ancestor_list": pyarrow.compute.replace_substring(table["ancestor_list"], "[]", "[NONE]"),
+        "destruction_time": table["destruction_time"].cast(pyarrow.string()).fill_null("inf"),
+    }
+    return pyarrow.table({name: spelt.get(name, table[name]) for name in table.column_names})

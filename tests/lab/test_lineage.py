@@ -80,11 +80,12 @@ def test_no_ancestor_is_named_that_the_table_lacks(folder, lives):
     assert set(ghosts["ancestor_list"]) == {"[]"}
 
 
-def test_the_export_is_the_table_in_the_standards_spelling(folder):
+def test_the_export_is_the_table_as_phylotrackpy_spells_it(folder):
     file = lab.export_phylogeny(folder, "tree.csv")
     assert '"' not in file.read_text()
     written = pd.read_csv(file).sort_values("id", ignore_index=True)
-    pd.testing.assert_frame_equal(written, pd.DataFrame(lab.phylogeny(folder)))
+    table = pd.DataFrame(lab.phylogeny(folder))
+    pd.testing.assert_frame_equal(written, table.replace("[]", "[NONE]").fillna({"destruction_time": np.inf}))
     assert [path.name for path in file.parent.iterdir()] == ["tree.csv"]
 
 
