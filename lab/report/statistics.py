@@ -17,6 +17,7 @@ from .sources import Row, Source, chosen, opened
 FEWEST_SEEDS = 3
 """For an interval."""
 MOST_VALUES_FOR_ALL_PAIRS = 6
+_MOST_COUNTED = 5000  # the smaller sample's size times that of both: 50 runs a side
 
 
 class Group(NamedTuple):
@@ -80,7 +81,7 @@ def sweep_tests(folder: Source, measures: Sequence[str] | None = None) -> list[R
             a, b = first.values(measure), second.values(measure)
             if min(len(a), len(b)) < 2:
                 continue
-            test = scipy.stats.mannwhitneyu(a, b, alternative="two-sided")
+            u, p = rank_test(a, b)
             low, high = map(_number, interval(a, b))
             rows.append(
                 {
@@ -94,32 +95,45 @@ def sweep_tests(folder: Source, measures: Sequence[str] | None = None) -> list[R
                     "difference": float(a.mean() - b.mean()),
                     "low": low,
                     "high": high,
-                    "superiority": float(test.statistic) / (len(a) * len(b)),
-                    "u": float(test.statistic),
-                    "p": float(np.nan_to_num(test.pvalue, nan=1.0)),  # it has none when all the values tie
+                    "superiority": u / (len(a) * len(b)),
+                    "u": u,
+                    "p": p,
                 }
             )
     return [row | {"p_holm": p} for row, p in zip(rows, holm([row["p"] for row in rows]), strict=True)]
 
 
-def interval(*samples: np.ndarray, resamples: int = 9999) -> tuple[Any, Any]:
-    """The 95% bootstrap interval of a sample's mean, or of the difference of two means; NaN with too few seeds.
+def interval(*samples: np.ndarray) -> tuple[Any, Any]:
+    """Student's 95% interval of a sample's mean, or Welch's of the difference of two means; NaN with too few seeds.
 
-    Seeds lie along the last axis. Plain percentiles give too narrow an interval for a few seeds, so they are taken
-    further out, by as much as Student's t is wider than the normal distribution.
+    Seeds lie along the last axis. Welch's degrees of freedom are too many when one of two small samples is the smaller
+    and the more spread, so samples of unequal size get those of the smaller.
     """
-    seeds = min(sample.shape[-1] for sample in samples)
-    if seeds < FEWEST_SEEDS:
+    sizes = [sample.shape[-1] for sample in samples]
+    if min(sizes) < FEWEST_SEEDS:
         return (np.full(samples[0].shape[:-1], np.nan),) * 2
-    level = 1 - 2 * scipy.stats.norm.sf(np.sqrt(seeds / (seeds - 1)) * scipy.stats.t.ppf(0.975, seeds - 1))
+    centre = samples[0].mean(axis=-1) - sum(sample.mean(axis=-1) for sample in samples[1:])
+    variances = np.array([sample.var(axis=-1, ddof=1) / sample.shape[-1] for sample in samples])
+    variance, freedom = variances.sum(axis=0), min(sizes) - 1
+    if min(sizes) == max(sizes):
+        shares = np.divide(variances, variance, out=np.ones_like(variances) / len(samples), where=variance > 0)
+        freedom = freedom / (shares**2).sum(axis=0)
+    reach = scipy.stats.t.ppf(0.975, freedom) * np.sqrt(variance)
+    return centre - reach, centre + reach
 
-    def statistic(*drawn: np.ndarray, axis: int) -> np.ndarray:
-        return drawn[0].mean(axis) - (drawn[1].mean(axis) if drawn[1:] else 0)
 
-    options = {"n_resamples": resamples, "batch": max(2_000_000 // samples[0].size, 1), "confidence_level": level}
-    rng = np.random.default_rng(0)
-    found = scipy.stats.bootstrap(samples, statistic, axis=-1, method="percentile", random_state=rng, **options)
-    return found.confidence_interval.low, found.confidence_interval.high
+def rank_test(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
+    """Mann and Whitney's U, and the share of all ways to deal the values into two such samples that are as lopsided."""
+    approximate = scipy.stats.mannwhitneyu(first, second, method="asymptotic")
+    u, drawn, total = float(approximate.statistic), min(len(first), len(second)), len(first) + len(second)
+    if drawn * total > _MOST_COUNTED:
+        return u, float(np.nan_to_num(approximate.pvalue, nan=1.0))  # it has none when all the values tie
+    ways = np.zeros((drawn + 1, 2 * drawn * total + 1))  # to draw so many ranks with this sum; doubled, they are whole
+    ways[0, 0] = 1
+    for rank in (2 * scipy.stats.rankdata(np.concatenate([first, second]))).astype(int):
+        ways[1:, rank:] += ways[:-1, :-rank].copy()
+    lopsided = abs(np.arange(ways.shape[1]) - drawn * (total + 1)) >= abs(2 * u - len(first) * len(second))
+    return u, float(ways[-1, lopsided].sum() / ways[-1].sum())
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

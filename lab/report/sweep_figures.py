@@ -24,7 +24,7 @@ Curve = tuple[np.ndarray, np.ndarray]
 def curves_figure(
     folder: Source, names: Sequence[str] | None = None, *, where: Mapping[str, Any] | None = None
 ) -> Figure:
-    """Each role's best fitness, or else each series that varies: the mean over seeds, in its 95% bootstrap interval.
+    """Each role's best fitness, or else each series that varies: the mean over seeds, in its 95% interval.
 
     `names` picks roles or series, and `where` the combinations with some settings' values. A run that ended early
     keeps its last value, so that no mean is over the survivors alone.
@@ -49,7 +49,7 @@ def curves_figure(
                 values = np.column_stack(samples)
                 line(axes, x, values.mean(axis=1), colour(number), 1.6)
                 with warnings.catch_warnings(action="ignore"):  # of the NaN that is the mean trait of a kind now gone
-                    low, high = interval(values, resamples=999)
+                    low, high = interval(values)
                 axes.fill_between(x, low, high, color=colour(number), alpha=0.18, linewidth=0)
     handles = [Line2D([], [], color=colour(number), linewidth=2.5) for number in range(len(groups))]
     key(figure, handles, [plain(described(group.settings) or "mean over seeds", 110) for group in groups])
@@ -59,7 +59,7 @@ def curves_figure(
 def measures_figure(
     folder: Source, measures: Sequence[str] | None = None, *, where: Mapping[str, Any] | None = None
 ) -> Figure:
-    """Each run's measure as a dot, and each combination's mean with its 95% bootstrap interval."""
+    """Each run's measure as a dot, and each combination's mean with its 95% interval."""
     record = opened(folder, "sweep")
     groups, remark = _shown(record, where, _MOST_ROWS)
     known = measures_of(record, measures)

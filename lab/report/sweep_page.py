@@ -32,7 +32,7 @@ def contents_of(record: SweepRecord) -> Contents:
         )
     if finished and (fewest := min(len(group.runs) for group in groups if group.runs)) < _ENOUGH_SEEDS:
         page.warnings.append(
-            f"With as few as {counted(fewest, 'seed')}, intervals are too narrow and tests find little. "
+            f"With as few as {counted(fewest, 'seed')}, intervals are wide and tests find little. "
             "Use 10 or more for a result to rely on."
         )
     if finished:
@@ -67,10 +67,7 @@ def _estimates(record: SweepRecord) -> Table:
         for row in sweep_estimates(record)
     ]
     head = ["measure", *record.vary, "seeds", "mean", "95% interval", "median", "SD"]
-    caption = (
-        "Intervals are of the mean, by a seeded percentile bootstrap over seeds that is widened for small samples. "
-        f"They need {FEWEST_SEEDS} seeds."
-    )
+    caption = f"Intervals are of the mean, by Student's t over seeds. They need {FEWEST_SEEDS} seeds."
     return Table("Measures over seeds", head, rows, caption, words=1 + len(record.vary), span="wide")
 
 
@@ -92,9 +89,9 @@ def _tests(record: SweepRecord) -> Table:
     ]
     head = ["measure", "comparison", "difference", "95% interval", "first is higher", "U", "p", "p (Holm)"]
     caption = (
-        "Two-sided Mann\N{EN DASH}Whitney U tests (SciPy's mannwhitneyu): every run has its own seed, so samples are "
-        f"independent, not paired. Holm's method corrects p for the number of rows ({len(tests):,}), and bold is "
-        "below 0.05; the intervals are not corrected. The difference is the first mean less the second. "
+        "Two-sided Mann\N{EN DASH}Whitney U tests, exact up to 50 runs a side: every run has its own seed, so "
+        f"samples are independent, not paired. Holm's method corrects p for the number of rows ({len(tests):,}), and "
+        "bold is below 0.05; the intervals are not corrected. The difference is the first mean less the second. "
         "“First is higher” is the share of all pairs of runs in which it is, ties counting half."
     )
     if any(len(values) > MOST_VALUES_FOR_ALL_PAIRS for values in record.vary.values()):

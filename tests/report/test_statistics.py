@@ -7,7 +7,7 @@ from scipy import stats
 
 from ecotope.ecs import EcotopeError
 from ecotope.lab import report
-from ecotope.lab.report.statistics import holm, interval
+from ecotope.lab.report.statistics import holm, interval, rank_test
 
 from .folders import generation, sweep, sweep_of_scores, training
 
@@ -18,8 +18,9 @@ def wins(first, second):
 
 def p_by_counting(first, second):
     """The share of all ways to deal the scores into two groups that are as lopsided."""
-    scores, middle = {*first, *second}, len(first) * len(second) / 2
-    deals = [abs(wins(hand, scores - set(hand)) - middle) for hand in itertools.combinations(scores, len(first))]
+    scores, middle = [*first, *second], len(first) * len(second) / 2
+    hands = map(list, itertools.combinations(range(len(scores)), len(first)))
+    deals = [abs(wins(np.take(scores, hand), np.delete(scores, hand)) - middle) for hand in hands]
     return np.mean(np.array(deals) >= abs(wins(first, second) - middle))
 
 
@@ -46,11 +47,28 @@ def test_holms_correction():
     assert holm([]) == []
 
 
-def test_intervals_over_ten_seeds_hold_the_true_mean_as_often_as_they_claim():
-    first, second = np.random.default_rng(1).normal(size=(2, 2000, 10))
-    for samples in [first], [first, second]:
-        low, high = interval(*samples, resamples=999)
-        assert 0.935 < np.mean((low < 0) & (high > 0)) < 0.98
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [([0, 0, 0], [1, 1, 1]), ([0, 0, 1], [2, 2, 2]), ([1, 1, 2, 5, 5], [1, 5, 7]), ([0, 1], [0, 0, 0, 0, 0, 0, 3])],
+)
+def test_p_is_exact_with_ties(first, second):
+    assert rank_test(np.array(first), np.array(second)) == pytest.approx(
+        (wins(first, second), p_by_counting(first, second))
+    )
+
+
+def test_large_samples_get_the_normal_approximation():
+    first, second = np.random.default_rng(0).normal(size=(2, 60))
+    assert rank_test(first, second) == pytest.approx(tuple(stats.mannwhitneyu(first, second)))
+    assert rank_test(first[:50], second[:50]) == pytest.approx(stats.mannwhitneyu(first[:50], second[:50]), rel=0.02)
+
+
+@pytest.mark.parametrize("spread", [1, 3, 10])
+@pytest.mark.parametrize("sizes", [(3,), (5,), (10,), (3, 3), (4, 4), (10, 10), (3, 10), (10, 3)])
+def test_intervals_hold_the_true_mean_as_often_as_they_claim(sizes, spread):
+    rng = np.random.default_rng(1)
+    low, high = interval(*(rng.normal(0, spread**number, (20_000, size)) for number, size in enumerate(sizes)))
+    assert 0.94 < np.mean((low < 0) & (high > 0)) < (0.97 if len(set(sizes)) == 1 else 1)
 
 
 def test_estimates_are_a_table_that_is_the_same_each_time(tmp_path):
@@ -58,7 +76,7 @@ def test_estimates_are_a_table_that_is_the_same_each_time(tmp_path):
     folder = sweep_of_scores(tmp_path, scores)
     many, few = report.sweep_estimates(folder, ["score"])
     expected = stats.t.interval(0.95, 29, np.mean(scores[1]), stats.sem(scores[1]))
-    assert (many["low"], many["high"]) == pytest.approx(expected, abs=0.15)
+    assert (many["low"], many["high"]) == pytest.approx(expected)
     assert many["median"] == np.median(scores[1])
     assert [few[name] for name in ("pond.depth", "seeds", "mean", "low", "high")] == [2, 2, 5, None, None]
     assert report.sweep_estimates(folder, "score") == [many, few]
