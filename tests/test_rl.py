@@ -1,5 +1,8 @@
 """The Gymnasium and PettingZoo environments, against those projects' own tests and against plain worlds."""
 
+import copy
+import pickle
+
 import gymnasium
 import numpy as np
 import pytest
@@ -139,8 +142,62 @@ def test_an_episode_ends_with_its_last_agent():
         _, rewards, terminations, truncations, _ = env.step(dict.fromkeys(env.agents, 0))
     assert env.world.tick == 4 * 12 - 1  # they starve before they would think again
     assert list(rewards.values()) == [-30] * 5 and all(terminations.values()) and not any(truncations.values())
+    assert env.step({}) == ({},) * 5
     with pytest.raises(EcotopeError, match="Call reset"):
-        env.step({})
+        env.step({"predator_0": 0})
+
+
+@pytest.mark.parametrize("reserve", [0, 50])
+def test_the_seed_reaches_the_spaces_of_early_newborns(reserve):
+    early = {"breeding.period": 2, "contact.body": 0}
+    parallel_seed_test(lambda: ParallelEnv(BUSY, set=early, ticks=6, reserve=reserve))
+    env, samples = ParallelEnv(BUSY, set=early, reserve=reserve), []
+    for seed in 1, 1, 2:
+        env.reset(seed=seed)
+        samples.append(env.action_space("prey_20").sample().tolist())
+    assert samples[0] == samples[1] != samples[2]
+
+
+def test_reserved_agents_wait_with_nothing_and_change_nothing():
+    plain, reserved = (ParallelEnv(BUSY, "prey", discrete=True, ticks=60, reserve=count) for count in (0, 40))
+    plain.reset(seed=1)
+    assert list(reserved.reset(seed=1)[0]) == reserved.agents == reserved.possible_agents
+    while plain.agents:
+        wanted, (*got, infos) = (env.step(dict.fromkeys(env.agents, 0)) for env in (plain, reserved))
+        unborn = [agent for agent, info in infos.items() if info.get("unborn")]
+        assert not any(got[0][agent].any() or got[1][agent] for agent in unborn)
+        np.testing.assert_equal([{a: v for a, v in part.items() if a not in unborn} for part in got], wanted[:4])
+    assert 0 < len(unborn) < 40 and not reserved.agents
+    assert all(got[3][agent] and not got[2][agent] for agent in unborn)
+
+
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: Env("grid-world", discrete=True, debug=True),
+        lambda: VectorEnv(GRID, num_envs=2, set={"food.count": 3}, debug=True),
+        lambda: ParallelEnv(BUSY, "prey", reserve=2, brains={"predator": Scripted(pursue)}, debug=True),
+        lambda: Env(CASINO, reward="energy.value", debug=True),
+    ],
+)
+def test_a_copy_plays_the_same_episodes_in_a_world_of_its_own(make, copied):
+    env = make()
+    twin = copied(env)
+    np.testing.assert_equal(twin.reset(seed=4), env.reset(seed=4))
+    assert twin.world is not env.world and twin.world.digest() == env.world.digest()
+
+
+def test_a_step_limit_and_a_list_of_seeds_mean_what_they_do_to_gymnasium():
+    native, synced = (
+        gymnasium.make_vec("ecotope/Scenario-v0", 2, vectorization_mode=mode, scenario=GRID, max_episode_steps=3)
+        for mode in ("vector_entry_point", "sync")
+    )
+    assert native.reset(seed=[1, None])[0][0].tolist() == synced.reset(seed=[1, None])[0][0].tolist()
+    for seed in [5, 9], [None, 2]:
+        np.testing.assert_equal(native.reset(seed=seed)[0], synced.reset(seed=seed)[0])
+    for expected in False, False, True:
+        assert [envs.step(np.zeros((2, 3)))[3].tolist() for envs in (native, synced)] == [[expected] * 2] * 2
 
 
 def test_pictures():

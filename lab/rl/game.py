@@ -1,7 +1,7 @@
 """What the environments share: a world whose actions come from outside, its spaces, rewards and episodes."""
 
 import array
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -46,12 +46,19 @@ def following(episodes: np.ndarray) -> np.ndarray:
     return (episodes * 6364136223846793005 + 1442695040888963407) & (2**63 - 1)
 
 
-def first_episodes(seed: int | Sequence[int], count: int) -> np.ndarray:
-    """A seed is the number of an episode. One seed for many arenas counts up."""
-    seeds = list(seed) if isinstance(seed, Sequence) else [seed + arena for arena in range(count)]
-    if len(seeds) != count or not all(isinstance(each, int | np.integer) and each >= 0 for each in seeds):
+def next_episodes(seed: Any, count: int, latest: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
+    """A seed is the number of an episode, and one for many arenas counts up. An arena with None goes on by itself."""
+    seeds = list(seed) if isinstance(seed, Iterable) else [seed] * count
+    given = {arena: each for arena, each in enumerate(seeds) if each is not None}
+    if len(seeds) != count or not all(isinstance(each, int | np.integer) and each >= 0 for each in given.values()):
         raise EcotopeError(f"the seed must be a whole number of at least 0, or one for each arena, not {seed!r}.")
-    return np.array([int(each) % 2**63 for each in seeds], np.int64)
+    if latest is not None:
+        episodes = following(latest)
+    else:
+        episodes = np.arange(count) + (rng.integers(2**62) if len(given) < count else 0)
+    for arena, each in given.items():
+        episodes[arena] = (int(each) + (0 if isinstance(seed, Iterable) else arena)) % 2**63
+    return episodes
 
 
 class Game:
@@ -66,6 +73,7 @@ class Game:
         reward: str | Mapping[str, str] | None = None,
         discrete: bool = False,
         ticks: int | None = None,
+        max_episode_steps: int | None = None,
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
@@ -76,6 +84,8 @@ class Game:
         if render_mode not in (None, "rgb_array"):
             raise EcotopeError(f"render_mode is 'rgb_array' or None, not {render_mode!r}.")
         self.ticks = check_whole("an episode's ticks", scenario.ticks if ticks is None else ticks, 1, MOST_TICKS)
+        if max_episode_steps not in (None, -1):  # Gymnasium's name for a further limit
+            self.ticks = min(self.ticks, check_whole("max_episode_steps", max_episode_steps, 1, 2**63))
         self.rewards = {
             role: _rewarded_field(scenario, role, reward.get(role) if isinstance(reward, Mapping) else reward)
             for role in roles

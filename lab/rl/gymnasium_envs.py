@@ -11,7 +11,8 @@ from gymnasium.vector.utils import batch_space
 
 from ...ecs import EcotopeError, Scenario
 from ..experiment import load_scenario
-from .game import METADATA, Game, first_episodes, following, roles_in
+from .copying import Copyable
+from .game import METADATA, Game, following, next_episodes, roles_in
 
 
 class _Players:
@@ -29,11 +30,8 @@ class _Players:
         self._episodes: np.ndarray | None = None
         self._earned, self._ended = np.zeros(arenas), np.zeros(0, int)
 
-    def reset(self, seed: int | Sequence[int] | None, rng: np.random.Generator) -> np.ndarray:
-        if seed is None and self._episodes is not None:
-            self._episodes = following(self._episodes)
-        else:
-            self._episodes = first_episodes(int(rng.integers(2**62)) if seed is None else seed, self.world.arenas)
+    def reset(self, seed: int | Sequence[int | None] | None, rng: np.random.Generator) -> np.ndarray:
+        self._episodes = next_episodes(seed, self.world.arenas, self._episodes, rng)
         self.game.begin(self._episodes)
         self._earned, self._ended = self._checked_rows()[self._field].astype(float), np.zeros(0, int)
         self.game.sense()
@@ -72,7 +70,7 @@ class _Players:
         return founders[:, 0]
 
 
-class Env(gymnasium.Env[np.ndarray, Any]):
+class Env(Copyable, gymnasium.Env[np.ndarray, Any]):
     """Play the first agent of `role`. All others, its team-mates too, keep their brains.
 
     Options: `reward`, `discrete`, `ticks`, and those of `Scenario.world`, such as `set` and `brains`.
@@ -88,6 +86,7 @@ class Env(gymnasium.Env[np.ndarray, Any]):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
+        self._made_from(scenario, role, render_mode=render_mode, **options)
         self._players = _Players(scenario, role, 1, {"render_mode": render_mode, **options})
         self._game = self._players.game
         self.world, self.render_mode = self._game.world, render_mode
@@ -112,7 +111,7 @@ class Env(gymnasium.Env[np.ndarray, Any]):
         self.world.close()
 
 
-class VectorEnv(gymnasium.vector.VectorEnv):
+class VectorEnv(Copyable, gymnasium.vector.VectorEnv):
     """`num_envs` of `Env` as the arenas of one world. Each is reset by the step after the one that ends it."""
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
@@ -126,6 +125,7 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
+        self._made_from(scenario, role, num_envs=num_envs, render_mode=render_mode, **options)
         self._players = _Players(scenario, role, num_envs, {"render_mode": render_mode, **options})
         self._game = self._players.game
         self.world, self.num_envs, self.render_mode = self._game.world, num_envs, render_mode

@@ -1,5 +1,6 @@
 """All the agents of some roles as a PettingZoo parallel environment."""
 
+import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,8 +9,10 @@ import numpy as np
 import pettingzoo
 
 from ...ecs import EcotopeError, Scenario, World
+from ...ecs.errors import check_whole
 from ..experiment import load_scenario
-from .game import METADATA, Game, first_episodes, following, roles_in
+from .copying import Copyable
+from .game import METADATA, Game, next_episodes, roles_in
 
 
 class _Latest(NamedTuple):
@@ -67,10 +70,11 @@ class _Roster:
         return names
 
 
-class ParallelEnv(pettingzoo.ParallelEnv):
+class ParallelEnv(Copyable, pettingzoo.ParallelEnv):
     """Play every agent of `roles`, by default of all kinds with channels. Other roles keep their brains.
 
-    `possible_agents` grows as agents are born; `reserve` lists that many more of each role from the start.
+    `possible_agents` grows as agents are born; `reserve` lists that many more of each role from the start. Until
+    they are born, those are among `agents` with observations and rewards of 0, and their actions are not used.
     Options: `reward`, `discrete`, `ticks`, and those of `Scenario.world`, such as `set` and `brains`.
     """
 
@@ -85,6 +89,8 @@ class ParallelEnv(pettingzoo.ParallelEnv):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
+        self._made_from(scenario, roles, reserve=reserve, render_mode=render_mode, **options)
+        self._reserve = check_whole("`reserve`", reserve, 0, 10**7)
         scenario = load_scenario(scenario)
         roles = [roles] if isinstance(roles, str) else list(dict.fromkeys(roles or roles_in(scenario)))
         options |= {"arenas": 1, "events": True}
@@ -96,7 +102,9 @@ class ParallelEnv(pettingzoo.ParallelEnv):
         self._spaces: dict[tuple[str, str], Any] = {}
         self._rosters: dict[str, _Roster] = {}
         self._living: dict[str, Any] = {}  # each agent has False; a copy is far quicker to fill than a new dict
+        self._unborn: dict[str, np.ndarray] = {}  # each has its observation
         self._episode: np.ndarray | None = None
+        self._seed: int | None = None
         for role in roles:
             self._list(role, self.world.counts()[role] + reserve)
 
@@ -107,20 +115,29 @@ class ParallelEnv(pettingzoo.ParallelEnv):
         return self._space("action_space", agent)
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[dict, dict]:
-        if seed is None and self._episode is not None:
-            self._episode = following(self._episode)
-        else:
-            self._episode = first_episodes(int(np.random.default_rng().integers(2**62)) if seed is None else seed, 1)
+        self._episode = next_episodes(seed, 1, self._episode, np.random.default_rng())
         self._game.begin(self._episode)
         self._rosters = {role: _Roster(self.world, role, field) for role, field in self._game.rewards.items()}
         self._game.sense()
         observations: dict[str, np.ndarray] = {}
         for role, roster in self._rosters.items():
             observations |= self._welcome(role, roster.look().born)
-        self.agents, self._living = list(observations), dict.fromkeys(observations, False)
-        return observations, {agent: {} for agent in observations}
+        self._living = dict.fromkeys(observations, False)
+        if seed is not None:
+            self._seed = int(self._episode[0])
+            for side, agent in self._spaces:
+                if agent not in self._living:
+                    self._seed_space(side, agent)
+        if self._reserve:
+            unborn = [agent for agent in self.possible_agents if agent not in observations]
+            self._unborn = {agent: np.zeros(self.observation_space(agent).shape, np.float32) for agent in unborn}
+        infos = self._add_unborn(observations)
+        self._list_agents()
+        return observations, infos
 
     def step(self, actions: Mapping[str, Any]) -> tuple[dict, dict, dict, dict, dict]:
+        if self._episode is not None and not (self.agents or actions):  # SuperSuit's black_death ends episodes so
+            return {}, {}, {}, {}, {}
         game, living = self._game, self._living
         game.act({role: self._outputs(role, roster.names, actions) for role, roster in self._rosters.items()})
         stopped, out_of_time = self.world.finished, self.world.tick >= game.ticks
@@ -143,11 +160,16 @@ class ParallelEnv(pettingzoo.ParallelEnv):
         if stopped or out_of_time:
             (terminations if stopped else truncations).update(dict.fromkeys(living, True))
             living.clear()
-        self.agents = list(living)
+        infos = self._add_unborn(observations)
+        rewards |= dict.fromkeys(self._unborn, 0.0)
+        cut_short = out_of_time and any(truncations.values())
+        terminations |= dict.fromkeys(self._unborn, not living and not cut_short)
+        truncations |= dict.fromkeys(self._unborn, cut_short)
         if not living:
-            self._rosters = {}
+            self._rosters, self._unborn = {}, {}
             game.end()
-        return observations, rewards, terminations, truncations, {agent: {} for agent in observations}
+        self._list_agents()
+        return observations, rewards, terminations, truncations, infos
 
     def render(self) -> np.ndarray | None:
         return self._game.picture()
@@ -165,7 +187,22 @@ class ParallelEnv(pettingzoo.ParallelEnv):
     def _welcome(self, role: str, born: np.ndarray) -> dict[str, np.ndarray]:
         names = self._rosters[role].welcome(born)
         self._list(role, self._rosters[role].named)
+        for name in names:
+            self._unborn.pop(name, None)
         return dict(zip(names, born["inputs"].astype(np.float32), strict=True))
+
+    def _add_unborn(self, observations: dict[str, np.ndarray]) -> dict[str, dict]:
+        """Give them their observations, and return everyone's infos."""
+        infos: dict[str, dict] = {agent: {} for agent in observations}
+        for agent, nothing in self._unborn.items():
+            observations[agent], infos[agent] = nothing.copy(), {"unborn": True}
+        return infos
+
+    def _list_agents(self) -> None:
+        if self._reserve:
+            self.agents = [agent for agent in self.possible_agents if agent in self._living or agent in self._unborn]
+        else:
+            self.agents = list(self._living)
 
     def _list(self, role: str, count: int) -> None:
         self.possible_agents += [f"{role}_{number}" for number in range(self._listed[role], count)]
@@ -178,4 +215,10 @@ class ParallelEnv(pettingzoo.ParallelEnv):
             if role not in self._listed:
                 raise EcotopeError(f"there is no agent {agent!r}. They are named like {next(iter(self._listed))}_0.")
             self._spaces[side, agent] = getattr(self._game, side)(role)
+            self._seed_space(side, agent)
         return self._spaces[side, agent]
+
+    def _seed_space(self, side: str, agent: str) -> None:
+        """A caller cannot seed the spaces of agents that do not exist yet, so `reset`'s seed does."""
+        if self._seed is not None:
+            self._spaces[side, agent].seed(self._seed << 32 | zlib.crc32(f"{side} {agent}".encode()))
