@@ -1,6 +1,10 @@
 """The only module that uses pyglet: a window that shows finished pixels, and passes on clicks and keys."""
 
+import contextlib
 import ctypes
+import signal
+import sys
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,14 +24,28 @@ _NAMED_KEYS = {key.LEFT: "left", key.RIGHT: "right", key.UP: "up", key.DOWN: "do
 _LONGEST_CLICK = 4  # pixels; a press that moves further is a drag
 
 
+@contextlib.contextmanager
+def _keeping_signal_handlers() -> Iterator[None]:
+    """On macOS, pyglet's first window makes Ctrl-C end the process at once, with nothing saved."""
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            if handler is not None and signal.getsignal(number) != handler:
+                signal.signal(number, handler)
+
+
 class Window:
     def __init__(self, dashboard: "Dashboard | None", size: tuple[int, int], title: str, visible: bool = True) -> None:
         self._dashboard: Any = dashboard
-        self.native: Any = pyglet.window.Window(*size, title, resizable=True, vsync=False, visible=visible)
+        with _keeping_signal_handlers():
+            self.native: Any = pyglet.window.Window(*size, title, resizable=True, vsync=False, visible=visible)
         self._texture, self._frame = gl.GLuint(), gl.GLuint()
         gl.glGenTextures(1, ctypes.byref(self._texture))
         gl.glGenFramebuffers(1, ctypes.byref(self._frame))
         self._shape, self._dragged = (0, 0), 0.0
+        self._pointer: tuple[float, float] | None = None
         if dashboard:
             self.native.set_minimum_size(*dashboard.SMALLEST)
             self.native.push_handlers(self)
@@ -77,10 +95,14 @@ class Window:
     def on_text(self, text: str) -> None:
         self._dashboard.press(text.lower())  # as typed, so that any keyboard layout works and held keys repeat
 
+    def on_mouse_motion(self, x: float, y: float, dx: float, dy: float) -> None:
+        self._pointer = x, y
+
     def on_mouse_press(self, x: float, y: float, button: int, modifiers: int) -> None:
         self._dragged = 0.0
 
     def on_mouse_drag(self, x: float, y: float, dx: float, dy: float, buttons: int, modifiers: int) -> None:
+        self._pointer = x, y
         self._dragged += abs(dx) + abs(dy)
         if self._dragged > _LONGEST_CLICK:
             self._dashboard.drag(dx, -dy)
@@ -90,4 +112,6 @@ class Window:
             self._dashboard.click(x, self.size[1] - y)
 
     def on_mouse_scroll(self, x: float, y: float, sideways: float, notches: float) -> None:
+        if sys.platform == "win32" and self._pointer:  # there pyglet leaves the display's scale in this event alone
+            x, y = self._pointer
         self._dashboard.scroll(x, self.size[1] - y, notches)
