@@ -39,6 +39,11 @@ class History:
         """`catch_up` is called before rows are cleared. With `moved_to`, rows are kept only until it has read them."""
         self._catch_up, self._moved_to = catch_up, moved_to or self._moved_to
 
+    def catch_up(self) -> None:
+        """Let the follower read what is about to be lost."""
+        if self._catch_up:
+            self._catch_up()
+
     def forget(self, arenas: np.ndarray | slice) -> None:
         for places in self._cleared, self._followed:
             for arena in list(places) if isinstance(arenas, slice) else arenas.tolist():
@@ -84,8 +89,8 @@ class History:
                 f"this world's series, births and deaths are not kept in memory, but only recorded in {self._moved_to}."
                 " Read them there, or make the world without `record_only`."
             )
-        if clear and self._catch_up:
-            self._catch_up()
+        if clear:
+            self.catch_up()
 
     def _series_after(self, passed: int, arena: int) -> Table:
         if not self._keeps_series:

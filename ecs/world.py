@@ -110,6 +110,8 @@ class World(Contents):
         count = self.arenas if only is None else len(only)
         episodes = _keys("episodes", episodes + np.arange(count) if np.ndim(episodes) == 0 else episodes, count)
         layouts = episodes if layouts is None else _keys("layouts", layouts, count)
+        if not self._failed:
+            self._history.catch_up()
         self._storage.reset(arenas, layouts, episodes, self._mid_tick)
         self._history.forget(arenas)
         self._observed = -1

@@ -98,6 +98,13 @@ def test_a_world_and_its_recording_are_both_whole(clear):
     pd.testing.assert_frame_equal(pd.read_parquet("r/events"), pd.DataFrame(whole.events()))
 
 
+def test_a_reset_costs_the_recording_no_tick():
+    world = wolf_sheep.scenario.extend(systems=[Record()]).world(record_to="r", events=True).step(21)
+    world.reset(1)
+    world.step(3).close()
+    assert pd.read_parquet("r/series")["tick"].tolist() == [*range(22), *range(4)]
+
+
 def test_a_scenario_with_nothing_to_count_is_recorded_and_reported():
     result = lab.run(Scenario(kinds={}, space=Grid(5, 5), layers={"heat": 0.0}), ticks=np.int64(7), out="a", debug=True)
     assert (result["ticks"], lab.read("a").tables) == (7, [])
