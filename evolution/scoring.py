@@ -125,6 +125,12 @@ def evaluate(
     if not measured:
         raise EcotopeError('the scenario has nothing to evaluate. Give it measures={"name": "component.field"}.')
     sittings = {kind: sitting_of(scenario, kind, brains, set) for kind in measured}
+    for key in set or ():
+        asked = scenario.settings.flat()[key]
+        if all(scenario.settings.override(sitting.set).flat()[key] != asked for sitting in sittings.values()):
+            raise EcotopeError(
+                f"every Trial sets {key} itself, so yours would have no effect. Change it in the Trials."
+            )
     values, agent_steps, seconds = {}, 0, 0.0
     while sittings:
         sitting = next(iter(sittings.values()))

@@ -79,7 +79,7 @@ def test_a_side_meets_the_others_first_population_and_then_its_latest_best(playe
     trainer.step()
     best = trainer.best
     trainer.step()
-    assert set(played[-1][0]["prey"]) == {best}
+    assert {genome.genes for genome in played[-1][0]["prey"]} == {best.genes}
 
 
 def test_past_and_present_covers_the_archive_evenly():

@@ -108,6 +108,11 @@ def test_what_the_caller_asks_for_comes_before_the_stage():
     assert lab.evaluate(bugs(LAST), episodes=2, set={"task.pay": 1}, debug=True)["measures"]["score"]["mean"] == 609
 
 
+def test_a_setting_that_no_trial_would_let_through_is_refused():
+    with pytest.raises(EcotopeError, match=r"every Trial sets task\.pay"):
+        judged(bugs(trials={"bug": Trial(set={"task.pay": 3})}), set={"task.pay": 4})
+
+
 def test_a_tournament_keeps_what_both_stages_agree_on():
     both = {"set": {"task.pay": 1000}, "ticks": 3}
     stages = stage(**both), stage("rival", "alive", set=both["set"] | {"task.bonus": 1e6}, ticks=3)

@@ -88,4 +88,4 @@ def test_a_region_pays_once_and_a_child_starts_a_new_trail():
 
 def test_one_digest_as_plain_python():
     busy = scenario.set(ALL_ON | {"stamina.step": 30, "curiosity.reward": 1})
-    assert busy.world(1, debug=True).step(12).digest() == busy.world(1).step(12).digest()
+    assert len({busy.world(1, brains=SCRIPTED, debug=debug).step(12).digest() for debug in (False, True)}) == 1
