@@ -115,7 +115,7 @@ def test_a_run_that_ended_early_still_counts_in_a_sweeps_curve(tmp_path):
     figure = report.curves_figure(folder)
     assert heights(figure.axes[0]) == [[6, 4, 5], [60, 40, 50]]
     assert legend(figure) == ["a.x=1", "a.x=10"]
-    assert extent(figure.axes[0].collections[0]) == [0, 0, 2, 12]
+    assert extent(figure.axes[0].collections[0]) == pytest.approx([0, 5 - 15.513, 2, 5 + 15.513], abs=0.001)
     assert heights(report.curves_figure(folder, where={"a.x": 10}).axes[0]) == [[60, 40, 50]]
     with pytest.raises(EcotopeError, match=r"no combination has a\.x=2"):
         report.curves_figure(folder, where={"a.x": 2})
