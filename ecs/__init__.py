@@ -3,7 +3,7 @@
 from .columns import Columns
 from .errors import EcotopeError, unknown
 from .esper_bridge import Identity
-from .fields import Blob, Id, actuator, array, component, gene, optional, sensor, state
+from .fields import Blob, Id, actuator, array, component, gene, named, optional, sensor, state
 from .files import read_text, write_atomically
 from .maps import text_map
 from .scenario import Scenario
@@ -25,6 +25,6 @@ __all__ = [
     "Arena", "Before", "Blob", "Columns", "Data", "EcotopeError", "Entity", "Grid", "Id", "Identity", "Kind", "Layer",
     "Observer", "Plane", "Plugin", "Position", "Random", "Scenario", "Segment", "Settings", "Space", "System", "World",
     "WorldStep", "actuator", "array", "bearing", "column_system", "component", "direction", "gene", "length", "mean",
-    "optional", "read_only", "read_settings", "read_text", "sensor", "setting", "settings", "state", "system",
+    "named", "optional", "read_only", "read_settings", "read_text", "sensor", "setting", "settings", "state", "system",
     "text_map", "total", "unknown", "write_atomically",
 ]  # fmt: skip

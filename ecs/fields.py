@@ -2,6 +2,7 @@
 
 import dataclasses
 import enum
+import functools
 import inspect
 import re
 import typing
@@ -12,7 +13,7 @@ from typing import Any, TypeVar, dataclass_transform
 
 import numpy as np
 
-from .errors import at_caller
+from .errors import at_caller, unknown
 
 T = TypeVar("T")
 
@@ -35,7 +36,7 @@ class Blob:
 
 BLOB = np.dtype([("address", np.int64), ("length", np.int32), ("owned", np.int32)])
 _SCALARS: dict[Any, Any] = {float: np.float64, int: np.int64, bool: np.bool_}
-_SCALARS |= {t: t for t in (np.float32, np.float64, np.int8, np.int16, np.int32, np.int64, np.uint8)}
+_SCALARS |= {t: t for t in (np.float32, np.float64, np.int8, np.int16, np.int32, np.int64, np.uint8, np.bool_)}
 
 
 @dataclass(frozen=True)
@@ -126,6 +127,30 @@ def actuator(cls: type[T]) -> type[T]:
 def state(cls: type[T]) -> type[T]:
     """Declare data that each arena has once, and that systems may write."""
     return _declare("state")(cls)
+
+
+@functools.cache
+def named(cls: type[T], name: str, **shapes: int | tuple[int, ...]) -> type[T]:
+    """A component under another name, so that a kind can hold it twice, and perhaps with arrays of other shapes.
+
+    `Far = named(Rays, "far", closeness=32)` is `me.far`, and `see_rays.using(rays=Far)` fills it.
+    """
+    if getattr(cls, "__ecotope__", None) != "component":
+        raise at_caller(f"named() takes a component, sensor or actuator, and {cls!r} is none.")
+    title = name.title().replace("_", "")
+    if not title.isidentifier() or name_of(type(title, (), {})) != name:
+        raise at_caller(f"{name!r} cannot name a component. Use lower-case words joined by underscores, like far_eye.")
+    arrays = {field.name: field for field in dataclasses.fields(cls) if "array" in field.metadata}  # type: ignore[arg-type]
+    members: dict[str, Any] = {"__annotations__": dict.fromkeys(shapes, np.ndarray), "__doc__": cls.__doc__}
+    for field, shape in shapes.items():
+        if field not in arrays:
+            raise at_caller(f"{cls.__name__} has an {unknown('array field', field, arrays)}")
+        start = arrays[field].default_factory()  # type: ignore[misc]
+        members[field] = array(*np.atleast_1d(shape).tolist(), default=start.flat[0], dtype=start.dtype.type)
+    made: Any = dataclass(type(title, (cls,), {**members, "__module__": cls.__module__}))
+    fields = {field.name: field for field in dataclasses.fields(made)}
+    made.__layout__ = tuple(_field(made, fields[f.name], None) if f.name in shapes else f for f in made.__layout__)
+    return made
 
 
 @dataclass(frozen=True)

@@ -77,11 +77,17 @@ class System:
         return dataclasses.replace(self, period=period)
 
     def using(self, **bindings: Any) -> "System":
-        """The same system, with parameters bound to arrays, or to kinds, layers or settings of other names."""
-        names = [p.name for p in self.parameters if p.role in ("kind", "layer", "settings", "data")]
-        for name in bindings.keys() - names:
-            raise at_caller(f"{self.name}.using(): {unknown('parameter', name, names)}")
-        return dataclasses.replace(self, bindings={**self.bindings, **bindings})
+        """The same system, with parameters bound to arrays, to `named` components, or to things of other names."""
+        known = {p.name: p for p in self.parameters if p.role in ("kind", "layer", "settings", "data", "component")}
+        for name in bindings.keys() - known:
+            raise at_caller(f"{self.name}.using(): {unknown('parameter', name, known)}")
+        types = {name: bindings.pop(name) for name in list(bindings) if known[name].role == "component"}
+        for name, cls in types.items():
+            if not (isinstance(cls, type) and issubclass(cls, known[name].type)):
+                wanted = known[name].type.__name__
+                raise at_caller(f'{self.name}.using(): `{name}` takes a class such as named({wanted}, "other").')
+        parameters = tuple(p._replace(type=types.get(p.name, p.type)) for p in self.parameters)
+        return dataclasses.replace(self, parameters=parameters, bindings={**self.bindings, **bindings})
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.function(*args, **kwargs)

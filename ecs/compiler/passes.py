@@ -1,6 +1,8 @@
 """The passes that take one function from bytecode to LLVM: numba's, with a few of ours among them."""
 
 import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from numba import types
@@ -30,13 +32,32 @@ from .semantics.loops import LowerLoops
 from .view_types import Callee, as_view, sessions
 
 
-def _keep_store(store: Any, arguments: Any, typemap: Any, code: Any, aliases: Any, outliving: set[str]) -> None:
-    """Numba drops a store into an array that it never sees read again. Ours lie in the arena, so all stores count."""
-    if sessions:
-        outliving.add(store.target.name)
+@contextmanager
+def _replaced(module: Any, **names: Any) -> Iterator[None]:
+    usual = {name: getattr(module, name) for name in names}
+    vars(module).update(names)
+    try:
+        yield
+    finally:
+        vars(module).update(usual)
 
 
-ir_utils.alias_analysis_extensions.update({ir.SetItem: _keep_store, ir.StaticSetItem: _keep_store})
+def _remove_closures(blocks: Any, *_: Any) -> bool:
+    """Of what is never used, numba would also drop a store into an arena's array, and what should have failed."""
+    used = {name for block in blocks.values() for statement in block.body for name in names.reads(statement)}
+
+    def is_left_over(statement: Any) -> bool:
+        if not isinstance(statement, ir.Assign) or statement.target.name in used:
+            return False
+        value = statement.value
+        if isinstance(value, ir.Expr):
+            return value.op in ("make_function", "build_tuple")
+        return value.is_temp if isinstance(value, ir.Var) else not isinstance(value, ir.Arg)
+
+    before = sum(len(block.body) for block in blocks.values())
+    for block in blocks.values():
+        block.body = [statement for statement in block.body if not is_left_over(statement)]
+    return before > sum(len(block.body) for block in blocks.values())
 
 
 class _Interpreter(interpreter.Interpreter):
@@ -62,15 +83,24 @@ class _Inlining(untyped_passes.InlineClosureLikes):
     _name = "ecotope_inlining"
 
     def run_pass(self, state: Any) -> bool:
-        usual, inline_closurecall.enable_inline_arraycall = inline_closurecall.enable_inline_arraycall, False
-        try:
+        with (
+            _replaced(inline_closurecall, enable_inline_arraycall=False),
+            _replaced(ir_utils, remove_dead=_remove_closures),
+        ):
             super().run_pass(state)
-        finally:
-            inline_closurecall.enable_inline_arraycall = usual
         names.float_powers(state.func_ir)
         names.check_assigned(state.func_ir)
         postproc.PostProcessor(state.func_ir).run()
         return True
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _InliningOverloads(typed_passes.InlineOverloads):
+    _name = "ecotope_inlining_overloads"
+
+    def run_pass(self, state: Any) -> bool:
+        with _replaced(ir_utils, remove_dead=_remove_closures):
+            return super().run_pass(state)
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
@@ -141,6 +171,7 @@ class Pipeline(compiler.CompilerBase):
             untyped_passes.TranslateByteCode: [_Translation],
             untyped_passes.InlineClosureLikes: [_Inlining],
             untyped_passes.MakeFunctionToJitFunction: [untyped_passes.MakeFunctionToJitFunction, _ClaimCallees],
+            typed_passes.InlineOverloads: [_InliningOverloads],
             typed_passes.NopythonRewrites: [],
             typed_passes.NoPythonSupportedFeatureValidation: [_Validation],
             typed_passes.AnnotateTypes: [],

@@ -115,6 +115,8 @@ class Slot(Member):
         """Why a value cannot be stored here. `given` is an enum class, a dtype kind, or the name of another type."""
         if self.locked:
             return READ_ONLY.format(label=self.label, fix=self.locked)
+        if self.dtype.kind in "iu" and not self.members and isinstance(given, type) and issubclass(given, int):
+            return None
         names = {"b": "a bool", "i": "an int", "u": "an int", "f": "a float"}
         accepted = {"b": ("b",), "i": ("b", "i"), "u": ("b", "i"), "f": ("b", "i", "f")}[self.dtype.kind]
         if given is self.members if self.members else given in accepted:

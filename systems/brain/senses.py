@@ -111,7 +111,9 @@ class _Reading:
             for p in system.parameters
             if p.role == "settings" and runs
         }
-        in_helpers = Reach([function for function in reach.functions if function is not system.function], False).names
+        in_helpers = Reach(
+            [function for function in reach.functions if function is not system.function], compiled=False
+        ).names
         for node, always in reached(body, groups):
             value = decided(node.value, groups) if isinstance(node, ast.Assign) else None
             if isinstance(node, ast.Assign) and isinstance(value, ast.Constant) and value.value == 0:

@@ -40,7 +40,7 @@ def float_powers(code: Any) -> None:
                 base.value = float(base.value)
 
 
-def _reads(statement: Any) -> list[str]:
+def reads(statement: Any) -> list[str]:
     if isinstance(statement, ir.Assign):
         value = statement.value
         return [
@@ -64,7 +64,7 @@ def _doubtful_reads(code: Any) -> Iterator[tuple[Any, str]]:
                 waiting.append(successor)
     for label, block in code.blocks.items():
         for statement in block.body:
-            yield from ((statement, name) for name in dict.fromkeys(_reads(statement)) if name in unset[label])
+            yield from ((statement, name) for name in dict.fromkeys(reads(statement)) if name in unset[label])
             if isinstance(statement, ir.Assign):
                 unset[label].discard(statement.target.name)
 
