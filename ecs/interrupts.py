@@ -28,7 +28,7 @@ class Watch:
 
 
 def poll(raised: type[BaseException] | None, error: Any, traceback: Any) -> None:
-    """A compiled `while` loop that has run for long calls this, with whatever a signal's handler has just raised."""
+    """Compiled code calls this from a long `while` loop, or before it calls Python, with whatever a signal's handler has just raised."""
     watch: Watch = _local.watch
     if raised is not None:
         watch.note(error := error if isinstance(error, BaseException) else raised())

@@ -5,7 +5,7 @@ import traceback
 from typing import Any
 
 from ..errors import EcotopeError, at_line
-from ..views.faults import NONE_HAS_NO_FIELDS, Fault
+from ..views.faults import NONE_HAS_NO_FIELDS, UNASSIGNED, Fault
 from .reach import ENGINE, Reach, in_library, is_foundation
 
 WAYS_OUT = "Rewrite it with numbers, tuples, arrays and `math`, or run it as Python with @column_system."
@@ -94,6 +94,8 @@ def explain_failure(error: Exception, reach: Reach, site: int, blamed: tuple[flo
         return error
     elif isinstance(error, AttributeError) and "'NoneType'" in str(error):
         reason = NONE_HAS_NO_FIELDS
+    elif isinstance(error, UnboundLocalError) and (name := re.search(r"'(\w+)'", str(error))):
+        reason = UNASSIGNED.format(name[1])
     else:
         reason = _PYTHON_SAYS.get(type(error)) or f"{type(error).__name__}: {error}"
     frames = [

@@ -103,9 +103,8 @@ class RoutineType(types.Callable):
             raise sessions[-1].problem(f"{self.target.__name__}({listed}) was called wrongly: {error}.") from None
         folded = [given[name] if name in given else typeof(p.default) for name, p in signature.parameters.items()]
         folded = [widened(argument, narrow_ints=in_engine(self.target)) for argument in folded]
-        for parameter, argument in zip(signature.parameters.values(), folded, strict=True):
-            if parameter.annotation is int and argument == types.float64 and in_engine(self.target):
-                raise sessions[-1].problem(f"`{parameter.name}` must be an int, and is a float. Use int() or round().")
+        if in_engine(self.target):
+            folded = [_as_annotated(*pair) for pair in zip(signature.parameters.values(), folded, strict=True)]
         compiled = sessions[-1].specialise(self.target, [self.receiver] * (self.receiver is not None) + folded)
         return compiled.signature.return_type(*folded).replace(pysig=signature)
 
@@ -114,6 +113,12 @@ class RoutineType(types.Callable):
 
     def get_impl_key(self, signature: Any) -> Any:
         return self
+
+
+def _as_annotated(parameter: inspect.Parameter, given: Any) -> Any:
+    if parameter.annotation is int and given == types.float64:
+        raise sessions[-1].problem(f"`{parameter.name}` must be an int, and is a float. Use int() or round().")
+    return types.int64 if parameter.annotation in (int, float) and isinstance(given, types.IntEnumMember) else given
 
 
 def widened(numba_type: Any, narrow_ints: bool = True) -> Any:

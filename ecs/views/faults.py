@@ -9,6 +9,7 @@ DOES_NOT_FIT = "the value does not fit in {}. Use a wider type, or put int() aro
 WRONG_TYPE = "{label} holds {wanted}, and this stores {given}. {fix}"
 FLOAT_IN_INT_ARRAY = "this array holds ints, and this stores a float. Use int(), round() or //, or make it floats."
 NONE_HAS_NO_FIELDS = "this is None: a query found nothing, or an id is stale. Test it first with `if ... is not None`."
+UNASSIGNED = "`{}` has no value here: the loop or `if` that sets it did not run. Give it one before."
 READ_ONLY = "{label} is read-only. {fix}"
 
 

@@ -141,7 +141,7 @@ class SpatialKind(Kind):
             angle = bearing(dx, dy, heading)
             if abs(angle) <= half_angle:
                 sector = min(int((angle + half_angle) / (2.0 * half_angle) * len(into)), len(into) - 1)
-                into[sector] = max(into[sector], 1.0 - length(dx, dy) / radius)
+                into[sector] = max(into[sector], 1.0 - length(dx, dy) / max(radius, 1e-300))
         self._arena._top = top
 
     def ray(self, place: Any, angle: float, reach: float, body: float = 0.5) -> float:

@@ -63,6 +63,12 @@ def compare(place, x, y, asker, dots, space, trial, heading):
     return near
 
 
+def off_the_edge(position, trial):
+    """One that was clamped is a hair off the lattice, where brute force and the engine may round an angle apart."""
+    if trial.spots:
+        position.move_to((position.x // 1, position.y // 1))
+
+
 @system
 def fill(dots: Kind, trial: Trial, rng: Random) -> None:
     for dot in dots.scatter(trial.count):
@@ -70,6 +76,7 @@ def fill(dots: Kind, trial: Trial, rng: Random) -> None:
             dot.position.move_to((rng.integer(trial.spots) - 1, rng.integer(trial.spots) - 1))
         if rng.chance(trial.huddled):
             dot.position.move_to((dot.position.x // 50 - 2, dot.position.y // 500))
+        off_the_edge(dot.position, trial)
 
 
 @system
@@ -84,8 +91,11 @@ def check_and_stir(
     wanted = rng.between(-2, 2 * trial.count)
     assert (dots.get(wanted) is not None) == (len([1 for other in dots if other.id == wanted]) == 1)
     mover.position.move_by(rng.between(-trial.stride, trial.stride), rng.between(-trial.stride, trial.stride))
+    off_the_edge(mover.position, trial)
     if rng.chance(trial.churn):
-        me.copy().position.wander()
+        child = me.copy()
+        child.position.wander()
+        off_the_edge(child.position, trial)
     neighbours = dots.near(me, trial.radius)
     if neighbours and rng.chance(trial.churn):
         neighbours[-1].kill()

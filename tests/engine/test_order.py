@@ -204,3 +204,36 @@ def test_python_steps_between_split_phases_change_nothing():
     short = HERD.extend(remove=HERD.systems[1:7] + HERD.systems[9:]).scaled(200)
     glancing = short.extend(systems=[glance], after=die_by_chance)
     assert glancing.world(threads=2).step(3).digest() == glancing.world(threads=1).step(3).digest()
+
+
+@component
+class Wins:
+    count: int
+    seen: float
+
+
+@system
+def enter(hawk: Kind, dove: Kind) -> None:
+    hawk.spawn(), dove.spawn(), dove.spawn(), dove.spawn()
+
+
+@system
+def grab(wins: Wins, tally: Tally, arena: Arena) -> None:
+    if tally.last < arena.tick:
+        tally.last = arena.tick
+        wins.count += 1
+
+
+@system
+def glance_back(wins: Wins, hawks: Before[Kind]) -> None:
+    wins.seen = hawks[1].wins.seen + 1
+
+
+def test_a_system_on_two_kinds_has_one_lot_and_one_copy():
+    rules = [grab, glance_back.using(hawks="hawk")]
+    scenario = Scenario(kinds={"hawk": [Wins], "dove": [Wins]}, setup=[enter], systems=rules)
+    world = scenario.world(4).step(4000)
+    counts = [*world["hawk"].wins.count, *world["dove"].wins.count]
+    assert sum(counts) == 4000 and all(900 < count < 1100 for count in counts)
+    assert world["dove"].wins.seen.tolist() == [4000] * 3
+    assert scenario.world(4).step(50).digest() == scenario.world(4, debug=True).step(50).digest()

@@ -42,7 +42,7 @@ TEMPLATES = {
         *_each("int(np.@(<A>))", "argmax argmin count_nonzero"), *_each("int(<U> @ <X>)", "+ - * // % <<"),
         *_each("int(<U> @ <U>)", "+ - *"), *_each("int(@<U>)", "- ~"), *_each("(bool(<B>) @ bool(<B>))", "+ -"), "(<B> * <B>)", "int(<U> ** 2)",
         "(<I> if <B> else <I>)", "(<I> and <I>)", "(<I> or <I>)", "(<I> + <B>)", "divmod(<I>, <I>)[1]", "<J>[<X>]",
-        "int(<N>[<X>])", "int(<S>.sum())", "int(<K>.sum())", "<J>.count(<I>)", "<J>.index(<I>)", "STEPS[<X>]", "<E>.id",
+        "int(<N>[<X>])", "int(<S>.sum())", "int(<K>.sum())", "<J>.count(<I>)", "<J>.index(<I>)", "STEPS[int(<X>)]", "<E>.id",
         "<O>.id", "<E>.body.i", "round(<I>, -1)", "len(range(<X>, <X>, <X>))", "int(np.int8(<I>))", "(i := <I>)",
         'len(f"{<F>} and {<I>}")', "len(str(<B>))", "scaled(<I>)", "scaled(times=<X>, value=<I>)", "int(<N>.flat[<X>])",
         "int(np.searchsorted(np.sort(<A>), <F>))", "sorted([(k % 2, k) for k in <J>], key=lambda pair: pair[0])[<X>][1]",
@@ -57,7 +57,7 @@ TEMPLATES = {
         *_each("float(sum(<@>))", "L A"), "(<I> / <I>)", "(int(<I>) ** -2)", "(<F> if <B> else <F>)", "(<F> or <F>)", "round(<F>, <X>)",
         "<A>[<X>]", "<L>[<X>]", "<M>[<X>, <X>]", "<M>[<X>][<X>]", "<M>.flat[<X>]", "(<A> @ <A>)", "np.dot(<A>, <A>)",
         "divmod(<F>, <F>)[0]", "<E>.body.x", "float(max(<I>, <F>))", "float(2 ** -<X>)", "math.sqrt(<I>)", "(<U> / <X>)",
-        "<N>.mean()", "np.minimum(<F>, <F>)", "float(<T>[<X>])", "scaled(<F>, 2)", "body.towards(<F>)", "(x := <F>)",
+        "<N>.mean()", "np.minimum(<F>, <F>)", "float(<T>[int(<X>)])", "scaled(<F>, 2)", "body.towards(<F>)", "(x := <F>)",
         "(<U> * <F>)", "float(np.interp(<F>, TABLE, body.v))",
     ],
     "B": [

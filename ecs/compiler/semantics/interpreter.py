@@ -3,10 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.np.numpy_support import as_dtype
 
+from ... import interrupts
 from ..standins.calls import ArrayOf, Call
 from .operands import Operand, Route, problem
 
@@ -34,12 +36,12 @@ def through_python(function: Callable[..., Any], result: Any, keywords: Sequence
 
     def emit(lower: Any, *operands: Operand) -> Any:
         builder, python = lower.builder, lower.context.get_python_api(lower.builder)
-        lock = python.gil_ensure()
-        returned = call_object(python, callee, [_boxed(lower, python, *operand[:2]) for operand in operands])
-        leave_if(lower, python, lock, cgutils.is_null(builder, returned))
+        lock = enter_python(lower, python)
+        returned = _call_object(python, callee, [_boxed(lower, python, *operand[:2]) for operand in operands])
+        _leave_if(lower, python, lock, cgutils.is_null(builder, returned))
         native = python.to_native_value(result, returned)
         if result != types.none:
-            leave_if(lower, python, lock, native.is_error)
+            _leave_if(lower, python, lock, native.is_error)
         if native.cleanup:
             native.cleanup()
         python.decref(returned)
@@ -49,7 +51,24 @@ def through_python(function: Callable[..., Any], result: Any, keywords: Sequence
     return Route(result, emit)
 
 
-def call_object(python: Any, function: Any, objects: Sequence[Any]) -> Any:
+def enter_python(lower: Any, python: Any, always_polls: bool = False) -> Any:
+    """Take the GIL, run the handlers of signals that have come, and give `interrupts.poll` what they raised."""
+    builder, lock = lower.builder, python.gil_ensure()
+    check = cgutils.get_or_insert_function(builder.module, ir.FunctionType(ir.IntType(32), []), "PyErr_CheckSignals")
+    raised = cgutils.is_not_null(builder, builder.call(check, []))
+    with builder.if_then(cgutils.true_bit if always_polls else raised, likely=False):
+        parts = [cgutils.alloca_once(builder, python.pyobj) for _ in range(3)]
+        python.err_fetch(*parts)
+        for part in parts:
+            with builder.if_then(cgutils.is_null(builder, builder.load(part))):
+                builder.store(python.make_none(), part)
+        returned = _call_object(python, interrupts.poll, [builder.load(part) for part in parts])
+        _leave_if(lower, python, lock, cgutils.is_null(builder, returned))
+        python.decref(returned)
+    return lock
+
+
+def _call_object(python: Any, function: Any, objects: Sequence[Any]) -> Any:
     """It takes over the references to the objects. The function is pickled into the machine code."""
     callee = _constant(python, function)
     returned = python.call_function_objargs(callee, objects)
@@ -58,7 +77,7 @@ def call_object(python: Any, function: Any, objects: Sequence[Any]) -> Any:
     return returned
 
 
-def leave_if(lower: Any, python: Any, lock: Any, failed: Any) -> None:
+def _leave_if(lower: Any, python: Any, lock: Any, failed: Any) -> None:
     """Python's exception stays set, and travels as a failure without one of its own."""
     builder = lower.builder
     with builder.if_then(failed, likely=False):
@@ -91,7 +110,7 @@ def _boxed(lower: Any, python: Any, given: Any, value: Any) -> Any:
     if isinstance(given, types.SliceType):
         return _boxed_slice(lower, python, given, value)
     if not _is_plain(given):
-        raise problem("this takes numbers, text and arrays. Give it an entity's fields or its id.")
+        raise problem("this takes numbers, text and arrays. For an entity, give it its fields or its id.")
     lower.incref(given, value)
     return python.from_native_value(
         types.unliteral(given), lower.context.cast(builder, value, given, types.unliteral(given))
@@ -101,7 +120,7 @@ def _boxed(lower: Any, python: Any, given: Any, value: Any) -> Any:
 def _boxed_slice(lower: Any, python: Any, given: Any, value: Any) -> Any:
     """Numba writes a missing end as the furthest int, which Python clips to the same effect."""
     parts = lower.context.make_helper(lower.builder, given, value)
-    return call_object(
+    return _call_object(
         python, slice, [python.long_from_ssize_t(part) for part in (parts.start, parts.stop, parts.step)]
     )
 

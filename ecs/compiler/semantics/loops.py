@@ -7,11 +7,10 @@ from llvmlite import ir as llvm
 from numba import types
 from numba.core import analysis, cgutils, ir
 
-from ... import interrupts
 from ...views.table import Found
 from ..primitives import WORD
 from ..view_types import ViewType, as_view, sessions, view_type
-from .interpreter import call_object, leave_if
+from .interpreter import enter_python
 from .lowering import LowerRule
 from .operands import Operand
 
@@ -121,19 +120,5 @@ class LowerLoops(LowerRule):
             due = builder.icmp_unsigned(">", builder.sub(now, asked), _INT(_PATIENCE))
             builder.store(builder.select(due, now, asked), self._asked)
             with builder.if_then(due, likely=False):
-                self._ask_python()
-
-    def _ask_python(self) -> None:
-        """Runs the handlers of signals, and gives `interrupts.poll` the class and the value of what they raised."""
-        builder, python = self.builder, self.context.get_python_api(self.builder)
-        lock = python.gil_ensure()
-        builder.call(cgutils.get_or_insert_function(self.module, llvm.FunctionType(_INT, []), "PyErr_CheckSignals"), [])
-        parts = [cgutils.alloca_once(builder, python.pyobj) for _ in range(3)]
-        python.err_fetch(*parts)
-        for part in parts:
-            with builder.if_then(cgutils.is_null(builder, builder.load(part))):
-                builder.store(python.make_none(), part)
-        returned = call_object(python, interrupts.poll, [builder.load(part) for part in parts])
-        leave_if(self, python, lock, cgutils.is_null(builder, returned))
-        python.decref(returned)
-        python.gil_release(lock)
+                python = self.context.get_python_api(builder)
+                python.gil_release(enter_python(self, python, always_polls=True))

@@ -61,6 +61,8 @@ class LowerRule(Lower):
             operands = [self._operand(v) for v in ([expr.value] if expr.op == "unary" else [expr.lhs, expr.rhs])]
             operation = Operation(expr.fn, tuple(operand.type for operand in operands))
             return self._perform(result, expr, operation, operands, super().lower_expr)
+        if expr.op == "static_getitem" and (item := self._item_of_optional(self._operand(expr.value), expr.index)):
+            return self.cast(item, result)
         if expr.op == "build_list" and isinstance(result, types.List):
             for item in expr.items:
                 scalars.check_exact(self, self._operand(item), result.dtype)
@@ -118,6 +120,15 @@ class LowerRule(Lower):
 
     def _operand(self, variable: Any) -> Operand:
         return Operand(self.typeof(variable.name), self.loadvar(variable.name), self._origins[variable])
+
+    def _item_of_optional(self, holder: Operand, index: Any) -> Operand | None:
+        """`best[0]`, where `best` began as None. Numba can type that, but not lower it."""
+        items = holder.type.type if isinstance(holder.type, types.Optional) else None
+        if not (isinstance(items, types.BaseTuple) and isinstance(index, int)):
+            return None
+        item = Operand(items[index], self.builder.extract_value(self.cast(holder, items), index % len(items)))
+        self.incref(item.type, item.value)
+        return item
 
     def _perform(
         self, result: Any, expr: Any, operation: Operation, operands: Sequence[Operand], usual: Callable[..., Any]

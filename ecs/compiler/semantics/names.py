@@ -9,7 +9,7 @@ from typing import Any
 from numba.core import analysis, ir, ir_utils
 
 from ...errors import at_line
-from ...views.faults import Fault
+from ...views.faults import UNASSIGNED, Fault
 from ..view_types import sessions
 
 _REFUSED = {
@@ -92,8 +92,7 @@ def check_assigned(code: Any) -> None:
 def _raise_unless(code: Any, block: Any, flag: Any, name: str, loc: Any) -> Any:
     """Ends a block with the test, and gives the block that goes on."""
     label, rest, failing = max(code.blocks) + 1, ir.Block(block.scope, loc), ir.Block(block.scope, loc)
-    message = f"`{name.partition('.')[0]}` has no value here: the loop or `if` that sets it did not run. Set it before."
-    failing.append(ir.StaticRaise(Fault, (message,), loc))
+    failing.append(ir.StaticRaise(Fault, (UNASSIGNED.format(name.partition(".")[0]),), loc))
     truth, test = block.scope.make_temp(loc), block.scope.make_temp(loc)
     block.append(ir.Assign(ir.Global("bool", bool, loc), truth, loc))
     block.append(ir.Assign(ir.Expr.call(truth, [flag], (), loc), test, loc))
