@@ -1,10 +1,20 @@
 """Reading users' text files, and writing files so that a kill leaves the old one or the new one."""
 
+import contextlib
 import os
+import time
 import uuid
 from pathlib import Path
+from typing import Any
 
 from .errors import EcotopeError
+
+_PATIENCE = 10.0  # seconds for which another program may keep a file open
+_DEEPEST = 100
+
+
+class InUse(EcotopeError):
+    """A file cannot be replaced for now."""
 
 
 def read_text(path: Path, what: str, limit: int = 64 << 20) -> str:
@@ -19,6 +29,16 @@ def read_text(path: Path, what: str, limit: int = 64 << 20) -> str:
         raise EcotopeError(f"the {what} {path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
+def too_deep(data: Any) -> bool:
+    """Whether parsed lists and tables are nested so deeply that showing or copying them could overflow the stack."""
+    level = [data]
+    for _ in range(_DEEPEST):
+        items = (part.values() if isinstance(part, dict) else part for part in level if isinstance(part, dict | list))
+        if not (level := [item for part in items for item in part]):
+            return False
+    return True
+
+
 def write_atomically(path: Path, contents: bytes) -> None:
     """Replace a file in one step, or leave it as it was."""
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.part")
@@ -27,8 +47,25 @@ def write_atomically(path: Path, contents: bytes) -> None:
             file.write(contents)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        replace_file(draft, path)
     except OSError as error:
         raise EcotopeError(f"cannot write {path}: {error.strerror}. What was saved before is whole.") from None
     finally:
-        draft.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+def replace_file(draft: Path, path: Path) -> None:
+    """Windows refuses while either is open anywhere, as in a virus scanner, so this waits a while."""
+    deadline = time.monotonic() + _PATIENCE
+    while True:
+        try:
+            draft.replace(path)
+            return
+        except PermissionError as error:
+            if time.monotonic() >= deadline:
+                raise InUse(
+                    f"cannot write {path}: {error.strerror}. If another program has it open, close it there. "
+                    "What was saved before is whole."
+                ) from None
+        time.sleep(0.01)

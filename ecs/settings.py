@@ -12,7 +12,7 @@ import pydantic
 
 from .errors import EcotopeError, unknown
 from .fields import refuse_unannotated
-from .files import read_text
+from .files import read_text, too_deep
 
 T = TypeVar("T")
 
@@ -135,8 +135,12 @@ def read_settings(path: str | Path) -> dict[str, Any]:
     """Read a TOML file with a table for each group into `{"group.field": value}`."""
     try:
         tables = tomllib.loads(read_text(Path(path), "settings file", limit=1 << 20))
-    except tomllib.TOMLDecodeError as error:
+    except ValueError as error:
         raise EcotopeError(f"the settings file {path} is not valid TOML: {error}.") from None
+    except RecursionError:
+        tables = None
+    if tables is None or too_deep(tables):
+        raise EcotopeError(f"the settings file {path} is nested too deeply. It needs only a table for each group.")
     changes: dict[str, Any] = {}
     for group, table in tables.items():
         changes |= {f"{group}.{k}": v for k, v in table.items()} if isinstance(table, dict) else {group: table}

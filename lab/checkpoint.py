@@ -1,5 +1,6 @@
 """Saving a training between generations, so that a kill at any moment loses and doubles nothing."""
 
+import contextlib
 import hashlib
 import json
 import os
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..ecs import EcotopeError
+from ..ecs.files import InUse
 from ..evolution import Trainer
 from .folder import (
     CHAMPIONS,
@@ -52,8 +54,12 @@ class Checkpoints:
         self._history.update(line)
         self._length += len(line)
         self._latest_best[row["role"]] = self._trainer.best
-        if self._trainer.done or time.perf_counter() >= self._due:
+        if self._trainer.done:
             self.save()
+        elif (started := time.perf_counter()) >= self._due:
+            with contextlib.suppress(InUse):  # the next save makes up for it
+                self.save()
+            self._due = started + (time.perf_counter() - started) / SAVING_SHARE
 
     def save(self) -> None:
         started, folder, trainer = time.perf_counter(), self._folder, self._trainer
@@ -69,9 +75,7 @@ class Checkpoints:
         text = json.dumps(state, default=plain).encode()
         head = f'{{"format": {FORMAT}, "sha256": "{checksum(text)}", "state": '
         write(folder / CHECKPOINT, head.encode() + text + b"}\n")
-        cost = time.perf_counter() - started
-        trainer.seconds += cost
-        self._due = started + cost / SAVING_SHARE
+        trainer.seconds += time.perf_counter() - started
 
     def _restore(self) -> None:
         folder = self._folder

@@ -1,7 +1,8 @@
-"""Taking a folder for a run: finding it free, making it whole or not at all, and keeping other processes out."""
+"""Taking a folder for a run: finding it free, and making it whole or not at all."""
 
 import contextlib
 import itertools
+import logging
 import os
 import re
 import shutil
@@ -11,10 +12,31 @@ from pathlib import Path
 from typing import Any
 
 from ..ecs import EcotopeError
-from .folder import CHAMPIONS, FORMAT, HISTORY, MANIFEST, RUNS, absolute, checksum, encode, write, writing
+from ..ecs.files import replace_file
+from .folder import (
+    CHAMPIONS,
+    FORMAT,
+    HISTORY,
+    INPUTS,
+    LATER,
+    MANIFEST,
+    RUNS,
+    SCENARIO,
+    SCRATCH,
+    absolute,
+    checksum,
+    encode,
+    write,
+    writing,
+)
+from .holdings import remove_bytecode
+from .locking import LEASE, LOCK, held
+from .summaries import listed
 
-_LOCK, _UNBORN = ".lock", ".run.json.new"
-_COPIES = ("scenario", "inputs")
+_UNBORN = ".run.json.new"
+_COPIES = (SCENARIO, INPUTS)
+
+_log = logging.getLogger("ecotope")
 
 
 def check_free(folder: Path) -> None:
@@ -24,7 +46,7 @@ def check_free(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise EcotopeError(f"{folder} is a file. Choose a new or empty folder for --out.")
     names = {entry.name for entry in folder.iterdir() if not _is_draft(entry)} if folder.exists() else set()
-    if names - {_LOCK} and _UNBORN not in names:
+    if names - {LOCK, LEASE} and _UNBORN not in names:
         raise EcotopeError(f"{folder} is not empty. Choose a new or empty folder for --out.")
     parent = next(parent for parent in (folder, *folder.parents) if parent.exists())
     if not (parent.is_dir() and os.access(parent, os.W_OK)):
@@ -61,17 +83,22 @@ def created(folder: Path, manifest: Mapping[str, Any], files: Mapping[str, bytes
         _remove_copies(folder)
         for name, contents in files.items():
             write(folder / name, contents)
-        (folder / _UNBORN).replace(folder / MANIFEST)
+        replace_file(folder / _UNBORN, folder / MANIFEST)
         try:
             yield
         except Exception:
             begun = {entry.name for entry in folder.iterdir() if entry.is_dir() or entry.stat().st_size}
-            if begun <= {MANIFEST, _LOCK, *_COPIES}:
-                (folder / MANIFEST).replace(folder / _UNBORN)
+            if begun <= {MANIFEST, LOCK, LEASE, LATER, *_COPIES}:
+                replace_file(folder / MANIFEST, folder / _UNBORN)
                 _remove_copies(folder)
-                for name in HISTORY, _UNBORN:
+                for name in HISTORY, LATER, _UNBORN:
                     (folder / name).unlink(missing_ok=True)
             raise
+
+
+def say_left_out(manifest: Mapping[str, Any]) -> None:
+    if places := manifest["left_out"]:
+        _log.warning("Left out of the folder, as hidden or too large to copy: %s", listed(places))
 
 
 def _remove_copies(folder: Path) -> None:
@@ -81,22 +108,16 @@ def _remove_copies(folder: Path) -> None:
 
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Hold a folder for this process. The system lets go of it however the process ends."""
-    import filelock
-
-    lock = filelock.FileLock(folder / _LOCK, blocking=False)
-    with writing(folder):
-        try:
-            lock.acquire()
-        except filelock.Timeout:
-            raise EcotopeError(f"another process is working in {folder}. Wait for it to end, or stop it.") from None
-    try:
+    """Hold a folder for this process, and clear away what a killed one left."""
+    with held(folder):
         if (folder / MANIFEST).exists():
             for draft in filter(_is_draft, [*folder.glob(".*"), *folder.glob(f"{CHAMPIONS}/.*")]):
                 draft.unlink()
-        yield
-    finally:
-        lock.release()
+            shutil.rmtree(folder / SCRATCH, ignore_errors=True)
+        try:
+            yield
+        finally:
+            remove_bytecode(folder)
 
 
 def _is_draft(path: Path) -> bool:

@@ -38,8 +38,27 @@ Debug = Annotated[bool, _option("--debug", None, "Run the systems as plain Pytho
 Brains = Annotated[
     list[str] | None, _option("--brain", "ROLE=FILE", "A genome file, a champion's name or a run. Repeatable.")
 ]
+Generations = Annotated[int | None, _option("--generations", "N", "Of each stage.")]
+Population = Annotated[int | None, _option("--population", "N", "Of each stage.")]
 Workers = Annotated[int | None, _option("--workers", "N", "Share a sweep's runs between local processes.")]
 Scheduler = Annotated[str | None, _option("--scheduler", "ADDRESS", "Share a sweep's runs on a Dask cluster.")]
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"ecotope {version('ecotope')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _main_options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version and exit.", callback=_show_version, is_eager=True)
+    ] = False,
+) -> None:
+    pass
 
 
 @app.command("list")
@@ -47,6 +66,7 @@ def list_(
     scenario: Annotated[str | None, _argument("[SCENARIO]", "A built-in name, a .py file or a run folder.")] = None,
     set: Changes = None,
     settings: SettingsFile = None,
+    trust: Annotated[bool, _option("--trust", None, "Run the code in a run folder, to list all of it.")] = False,
     json: Json = False,
 ) -> None:
     """List the scenarios, or one's settings and schedule."""
@@ -54,15 +74,16 @@ def list_(
         if scenario is None:
             terminal.finish("scenarios", lab.list_scenarios())
         else:
-            terminal.finish("description", lab.describe(scenario, set=_pairs("--set", set), settings=settings))
+            description = lab.describe(scenario, set=_pairs("--set", set), settings=settings, trust=trust)
+            terminal.finish("description", description)
 
 
 @app.command()
 def train(
     scenario: Scenario,
     out: Annotated[str | None, _option("--out", "RUN", "The run folder. By default, a new one in runs/.")] = None,
-    generations: Annotated[int | None, _option("--generations", "N", "Of each stage.")] = None,
-    population: Annotated[int | None, _option("--population", "N", "Of each stage.")] = None,
+    generations: Generations = None,
+    population: Population = None,
     neat_config: Annotated[
         list[str] | None, _option("--neat-config", "ROLE=FILE", "Evolve a role with this neat-python config.")
     ] = None,
@@ -176,6 +197,8 @@ def sweep(
     seeds: Annotated[int, _option("--seeds", "N", "How many runs of each combination.")],
     out: Annotated[str, _option("--out", "DIR", "The sweep's folder. The same command resumes it.")],
     vary: Annotated[list[str] | None, _option("--vary", "KEY=A,B", "A setting's values. Repeatable.")] = None,
+    generations: Generations = None,
+    population: Population = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     seed: Seed = 0,
@@ -189,8 +212,9 @@ def sweep(
     with command(json) as terminal:
         values = {key: [value.strip() for value in text.split(",")] for key, text in _pairs("--vary", vary).items()}
         result = lab.sweep(
-            scenario, vary=values, seeds=seeds, out=out, workers=workers, scheduler=scheduler, seed=seed,
-            threads=threads, set=_pairs("--set", set), settings=settings, debug=debug, progress=terminal.progress,
+            scenario, vary=values, seeds=seeds, out=out, generations=generations, population=population,
+            workers=workers, scheduler=scheduler, seed=seed, threads=threads, set=_pairs("--set", set),
+            settings=settings, debug=debug, progress=terminal.progress,
         )  # fmt: skip
         terminal.finish("sweep", result)
 

@@ -3,17 +3,26 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ..ecs import Observer, Plugin, Scenario, System
+from ..ecs import EcotopeError, Observer, Plugin, Scenario, System
 from ..ecs.binding import Call, bind
 from ..ecs.system import step_name
-from .experiment import Source, open_experiment
+from .experiment import Source, open_experiment, run_folder
 from .folder import PathLike, as_data
+from .records import read
 
 
 def describe(
-    scenario: Source, *, set: Mapping[str, Any] | None = None, settings: PathLike | None = None
+    scenario: Source, *, set: Mapping[str, Any] | None = None, settings: PathLike | None = None, trust: bool = False
 ) -> dict[str, Any]:
-    """A scenario's kinds, settings, roles and schedule. Nothing is compiled or run."""
+    """A scenario's kinds, settings, roles and schedule. Nothing is compiled or played.
+
+    Code in a run folder is loaded only with `trust`. Without it, such a folder gives its name and settings alone.
+    """
+    if not trust and (folder := run_folder(scenario)) and (record := read(folder)).holds_code:
+        if set or settings:
+            raise EcotopeError(f"changing the settings of {scenario} runs its code. Add --trust if you trust it.")
+        recorded = {key: {"value": value, "doc": ""} for key, value in record.settings.items()}
+        return {"name": record.name, "description": record.description, "settings": recorded, "run": str(folder)}
     experiment = open_experiment(scenario, set, settings)
     found, docs = experiment.scenario, experiment.scenario.settings.descriptions()
     stages = found.training.stages_for(found.settings) if found.training else []

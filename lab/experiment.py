@@ -1,20 +1,24 @@
 """A scenario with its settings and its origin: what a command works on, and what a run folder keeps of it."""
 
+import contextlib
 import dataclasses
 import importlib
 import json
 import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ..ecs import EcotopeError, Scenario, read_settings, unknown
 from .catalogue import built_in, summary_of
-from .folder import MANIFEST, RESULT, RUNS, PathLike, absolute, as_data, champion_files, checksum, read_manifest
-from .loading import load_file, path_settings
-from .versions import check_versions, versions
+from .copies import Copies, copies_of, with_paths
+from .folder import INPUTS, MANIFEST, RESULT, RUNS, SCENARIO, PathLike, absolute, as_data, champion_files, read_manifest
+from .holdings import Holdings, remember
+from .loading import Loaded, load_file, setting_values
+from .privacy import shortened
+from .versions import check_versions, library_versions, versions
 
 Source = Scenario | PathLike
 """A Scenario, a built-in name, a .py file or a run folder."""
@@ -27,12 +31,18 @@ class Experiment:
     scenario: Scenario
     origin: dict[str, Any]
     """The manifest's "scenario": its name, and whether it is built in, a file or an object."""
-    files: dict[str, bytes] = field(default_factory=dict)
-    """The scenario's files, by their places in a run folder."""
+    copies: Copies = field(default_factory=Copies)
+    """Of the scenario's files."""
     arguments: list[str] = field(default_factory=list)
     """How a command line would ask for it."""
     brains: dict[str, Any] = field(default_factory=dict)
     """Those of the run folder that it came from."""
+    loaded: Loaded | None = None
+    """If it is a file."""
+    homes: tuple[Path, ...] = ()
+    """The folders that it came from. An input does not count as hidden because they are."""
+    missing: dict[str, EcotopeError] = field(default_factory=dict)
+    """The settings whose inputs its run folder lacks."""
 
     @property
     def name(self) -> str:
@@ -40,20 +50,37 @@ class Experiment:
 
     def changed(self, changes: Mapping[str, Any]) -> "Experiment":
         scenario = _with_neat(self.scenario, changes).set(changes)
-        flat = scenario.settings.flat()
-        arguments = [word for key in changes for word in ("--set", f"{key}={as_text(flat[key])}")]
-        return dataclasses.replace(self, scenario=scenario, arguments=[*self.arguments, *arguments])
+        shown = shown_settings(scenario, changes)
+        arguments = [*self.arguments, *(word for key in changes for word in ("--set", f"{key}={as_text(shown[key])}"))]
+        missing = {key: error for key, error in self.missing.items() if key not in changes}
+        return dataclasses.replace(self, scenario=scenario, arguments=arguments, missing=missing)
 
     def scaled(self, factor: float) -> "Experiment":
         arguments = [*self.arguments, "--scale", as_text(factor)]
         return dataclasses.replace(self, scenario=self.scenario.scaled(factor), arguments=arguments)
 
+    def whole(self) -> "Experiment":
+        """Itself, unless it lacks an input."""
+        for error in self.missing.values():
+            raise error
+        return self
+
+    def working_in(self, folder: Path) -> contextlib.AbstractContextManager[None]:
+        """Meanwhile, the folder notes what the scenario reads and imports as it runs."""
+        return self.loaded.later.kept_in(folder) if self.loaded else contextlib.nullcontext()
+
+    def inputs(self, copies: Copies, keys: Iterable[str], slot: str = "") -> dict[str, Any]:
+        """Add what these settings name to `copies`. Gives those that hold a path, with its place instead."""
+        values = setting_values(self.scenario)
+        placed = {key: copies.add_setting(f"{INPUTS}/{key}{slot}", values[key], self.homes) for key in keys}
+        return {key: value for key, value in placed.items() if as_data(value) != as_data(values[key])}
+
     def record(
-        self, command: str, seed: int, options: dict[str, Any], arguments: list[str]
+        self, command: str, seed: int, options: dict[str, Any], arguments: list[str], more: Copies | None = None
     ) -> tuple[dict[str, Any], dict[str, bytes]]:
         """The manifest and the files of a folder in which this is to be run."""
-        paths = {key: path for key, path in path_settings(self.scenario).items() if path.is_file()}
-        inputs = {key: f"inputs/{key}/{path.name}" for key, path in paths.items()}
+        copies, settings = self.copies | (more or Copies()), self.scenario.settings.flat()
+        inputs = self.inputs(copies, settings)
         repeat = ["ecotope", command, *self.arguments, *arguments, "--seed", str(seed)]
         colours = {name: getattr(look, "colour", None) for name, look in self.scenario.looks.items()}
         manifest = {
@@ -62,12 +89,15 @@ class Experiment:
             "seed": seed,
             "options": options,
             "repeat": None if self.origin["kind"] == "object" else repeat,
-            "settings": self.scenario.settings.flat() | inputs,
+            "settings": settings | inputs,
             "inputs": inputs,
-            "versions": versions(),
+            "left_out": copies.left_out,
+            "origins": remember(copies.origins),
+            "code": self.loaded.code if self.loaded else {},
+            "versions": versions() | library_versions(self.loaded.libraries if self.loaded else ()),
             "colours": {name: colour for name, colour in colours.items() if isinstance(colour, str)},
         }
-        return manifest, self.files | {inputs[key]: path.read_bytes() for key, path in paths.items()}
+        return manifest, copies.files
 
 
 def load_scenario(
@@ -81,7 +111,7 @@ def open_experiment(
     source: Source, changes: Mapping[str, Any] | None = None, settings: PathLike | None = None
 ) -> Experiment:
     experiment = _open(source)
-    return experiment.changed(changes_for(experiment.scenario, changes, settings))
+    return experiment.changed(changes_for(experiment.scenario, changes, settings)).whole()
 
 
 def changes_for(scenario: Scenario, changes: Mapping[str, Any] | None, settings: PathLike | None) -> dict[str, Any]:
@@ -100,31 +130,27 @@ def changes_for(scenario: Scenario, changes: Mapping[str, Any] | None, settings:
 def reopen(folder: Path, manifest: dict[str, Any]) -> Experiment:
     """A folder's experiment, to go on with: exactly the code and the inputs that it began with."""
     check_versions(folder, manifest["versions"])
-    for name, recorded in manifest["files"].items():
-        if not (folder / name).is_file() or checksum((folder / name).read_bytes()) != recorded:
-            raise EcotopeError(
-                f"{folder} cannot go on with changed code or inputs: {folder / name} is not as it was when the run "
-                "began. Put it back, or start a new run."
-            )
-    experiment = _from_folder(folder, manifest)
-    for name, contents in experiment.files.items():
-        if checksum(contents) not in manifest["files"].values():
-            raise EcotopeError(
-                f"{folder} cannot go on with changed code or inputs: its scenario reads {Path(name).name} from outside "
-                "the folder, and that has changed. Put it back from the folder's copy, or start a new run."
-            )
-    return experiment
+    Holdings(folder, manifest).check_unchanged()
+    return _from_folder(folder, manifest, exact=True).whole()
 
 
-def warn_of_edits(folder: Path, manifest: dict[str, Any]) -> None:
-    """Say so if the user has edited the files that a folder was copied from."""
-    if root := manifest["scenario"].get("copied_from"):
-        for name, recorded in manifest["files"].items():
-            original = Path(root, name.removeprefix("scenario/"))
-            if name.startswith("scenario/") and original.is_file() and checksum(original.read_bytes()) != recorded:
-                _log.warning(
-                    "%s has changed since this run began. The run uses its own copy, %s.", original, folder / name
-                )
+def run_folder(source: Source) -> Path | None:
+    """The folder that a source names, if it does."""
+    if not isinstance(source, str | os.PathLike) or _built_in_name(source):
+        return None
+    return folder if ((folder := absolute(source)) / MANIFEST).exists() else None
+
+
+def shown_settings(scenario: Scenario, keys: Iterable[str]) -> dict[str, Any]:
+    """As data, with no absolute path."""
+    flat, values = as_data(scenario.settings.flat()), setting_values(scenario)
+    shown = {key: as_data(with_paths(values[key], shortened)) for key in keys}
+    return {key: flat[key] if value == as_data(values[key]) else value for key, value in shown.items()}
+
+
+def brain_argument(brain: Any) -> str:
+    """As it would be typed, if it can be."""
+    return shortened(brain) if isinstance(brain, str | os.PathLike) else "GENOME"
 
 
 def as_text(value: Any) -> str:
@@ -138,21 +164,26 @@ def _open(source: Source) -> Experiment:
     if not isinstance(source, str | os.PathLike):
         raise EcotopeError(f"a scenario is a Scenario, a name, a .py file or a run, not {type(source).__name__}.")
     typed, path = os.fspath(source), absolute(source)
-    if isinstance(source, str) and typed.replace("_", "-") in built_in():
-        return _built_in(typed.replace("_", "-"))
-    if (path / MANIFEST).exists():
+    if name := _built_in_name(source):
+        return _built_in(name)
+    if run_folder(source):
         manifest = read_manifest(path)
         if manifest["command"] == "sweep":
             raise EcotopeError(f"{typed} is a sweep. Name one of its runs, in {os.path.join(typed, RUNS)}.")
         if manifest["command"] == "train" and not (path / RESULT).exists():
             _log.warning("%s has not finished training, so its champions are only the best so far.", typed)
-        warn_of_edits(path, manifest)
-        return dataclasses.replace(_from_folder(path, manifest), arguments=[typed])
+        experiment = _from_folder(path, manifest, exact=False)
+        Holdings(path, manifest).warn_of_edits()
+        return dataclasses.replace(experiment, arguments=[shortened(typed)])
     if path.suffix.lower() == ".py":
-        return dataclasses.replace(_from_file(path), arguments=[typed])
+        return dataclasses.replace(_from_file(path), arguments=[shortened(typed)])
     if path.is_file() or os.path.dirname(typed):
         raise EcotopeError(f"{typed} is neither a .py file nor a run folder.")
     raise EcotopeError(f"{unknown('scenario', typed, built_in())} A .py file or a run folder will do too.")
+
+
+def _built_in_name(source: PathLike) -> str | None:
+    return name if isinstance(source, str) and (name := source.replace("_", "-")) in built_in() else None
 
 
 def _built_in(name: str) -> Experiment:
@@ -161,34 +192,39 @@ def _built_in(name: str) -> Experiment:
     file = built_in()[name]
     scenario, source = importlib.import_module(f"..scenarios.{file.stem}", __package__).scenario, file.read_bytes()
     origin = {"kind": "built-in", "name": name, "description": summary_of(source)}
-    return Experiment(scenario, origin, {f"scenario/{file.name}": source}, [name])
+    return Experiment(scenario, origin, Copies({f"{SCENARIO}/{file.name}": source}), [name])
 
 
 def _from_file(file: Path) -> Experiment:
-    scenario, read = load_file(file)
-    read = {path: contents for path, contents in read.items() if path.drive == file.drive}
-    root = Path(os.path.commonpath([path.parent for path in read]))
-    places = {path: f"scenario/{path.relative_to(root).as_posix()}" for path in read}
-    origin = {
-        "kind": "file",
-        "name": file.stem,
-        "description": scenario.description or summary_of(read[file]),
-        "file": places[file],
-        "copied_from": str(root),
-    }
-    return Experiment(scenario, origin, {places[path]: contents for path, contents in read.items()})
+    loaded = load_file(file)
+    copies, place = copies_of(loaded)
+    description = loaded.scenario.description or summary_of(loaded.files[file])
+    origin = {"kind": "file", "name": file.stem, "description": description, "file": place}
+    return Experiment(loaded.scenario, origin, copies, loaded=loaded, homes=(file.parent,))
 
 
-def _from_folder(folder: Path, manifest: dict[str, Any]) -> Experiment:
+def _from_folder(folder: Path, manifest: dict[str, Any], exact: bool) -> Experiment:
     origin = manifest["scenario"]
     if origin.get("kind") not in ("built-in", "file"):
         raise EcotopeError(
             f"{folder} was made from a Scenario object, so it holds no code to resume or to run. Pass that object "
             "again, with this folder as `start=` or among `brains=`. Put the scenario in a .py file to have both."
         )
-    experiment = _built_in(origin["name"]) if origin["kind"] == "built-in" else _from_file(folder / origin["file"])
-    recorded = manifest["settings"] | {key: folder / name for key, name in manifest["inputs"].items()}
+    holdings = Holdings(folder, manifest)
+    if origin["kind"] == "built-in":
+        experiment = _built_in(origin["name"])
+    else:
+        loaded, copies = holdings.load(exact)
+        about = {key: origin.get(key, "") for key in ("kind", "name", "description", "file")}
+        experiment = Experiment(loaded.scenario, about, copies, loaded=loaded, homes=(loaded.file.parent,))
+    recorded, missing = dict(manifest["settings"]), {}
     scenario = _with_neat(experiment.scenario, recorded)
+    for key, places in manifest["inputs"].items():
+        try:
+            recorded[key] = holdings.setting(key, places)
+        except EcotopeError as error:
+            missing[key] = error
+            del recorded[key]
     now = as_data(scenario.settings.flat())
     if gone := sorted(recorded.keys() - now.keys()):
         _log.warning("%s has settings that its scenario no longer has: %s.", folder, ", ".join(gone))
@@ -200,7 +236,8 @@ def _from_folder(folder: Path, manifest: dict[str, Any]) -> Experiment:
     brains |= champion_files(folder)
     if manifest["command"] == "train" and not brains:
         brains = dict.fromkeys(scenario.brains, folder)  # refused if they are used: there is no champion yet
-    return Experiment(scenario, experiment.origin, experiment.files, brains=brains)
+    homes = (*experiment.homes, folder)
+    return dataclasses.replace(experiment, scenario=scenario, arguments=[], brains=brains, homes=homes, missing=missing)
 
 
 def _with_neat(scenario: Scenario, changes: Mapping[str, Any]) -> Scenario:

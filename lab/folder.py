@@ -10,14 +10,18 @@ from pathlib import Path
 from typing import Any
 
 from ..ecs import EcotopeError, read_text, write_atomically
+from ..ecs.files import too_deep
 
 FORMAT = 1
 MANIFEST, RESULT, HISTORY, CHECKPOINT = "run.json", "result.json", "history.jsonl", "checkpoint.json"
 CHAMPIONS, PATHS, POPULATIONS, RECORDING = "champions", "paths", "populations.json", "recording"
-RUNS, TABLE, FAILURE = "runs", "results.csv", "failure.json"
+RUNS, TABLE, FAILURE, SCRATCH = "runs", "results.csv", "failure.json", ".scratch"
+SCENARIO, INPUTS, LATER = "scenario", "inputs", "later.json"
+MOST_BYTES = 64 << 20
+"""That are copied of a folder that a setting names, or of a file that is read late."""
 _MANIFEST_KEYS = {
     "command": str, "scenario": dict, "seed": int, "options": dict, "settings": dict, "inputs": dict, "files": dict,
-    "versions": dict,
+    "versions": dict, "left_out": dict, "code": dict,
 }  # fmt: skip
 
 PathLike = str | os.PathLike[str]
@@ -78,7 +82,7 @@ def read_json(path: Path, what: str, remedy: str = "Restore it from a copy.") ->
         data = json.loads(read_text(path, what, limit=1 << 40))
     except (ValueError, RecursionError):
         data = None
-    if not (isinstance(data, dict) and type(data.get("format")) is int):
+    if not (isinstance(data, dict) and type(data.get("format")) is int) or too_deep(data):
         raise EcotopeError(f"the {what} {path} is cut off or damaged. {remedy}")
     if data["format"] > FORMAT:
         raise EcotopeError(f"{path} has format {data['format']}, and this version reads {FORMAT}. Upgrade ecotope.")
@@ -91,7 +95,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         raise EcotopeError(f"{folder} is not a run: {problem}.")
     manifest = read_json(folder / MANIFEST, "description of the run")
     for key, kind in _MANIFEST_KEYS.items():
-        if not isinstance(manifest.get(key), kind):
+        if not isinstance(manifest.get(key, {} if key in ("left_out", "code") else None), kind):
             raise EcotopeError(f'{folder / MANIFEST} is damaged: it has no proper "{key}". Restore it from a copy.')
     return manifest
 

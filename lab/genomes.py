@@ -10,10 +10,10 @@ from ..ecs import EcotopeError, Scenario
 from ..systems.brain import as_genomes, channels_of
 from ..systems.brain.choice import families_of
 from .experiment import Experiment
-from .folder import MANIFEST, POPULATIONS, PathLike, absolute, champion_files, encode, read_json, read_manifest
+from .folder import MANIFEST, POPULATIONS, absolute, champion_files, encode, read_json, read_manifest
 
-Start = PathLike | Genome | Mapping[str, PathLike | Genome]
-"""A run, a genome, its file or a champion's name; or one of those for each role."""
+Start = Any
+"""A run, a genome, its file or a champion's name; a list of those; or either for each role."""
 
 
 def chosen_brains(experiment: Experiment, brains: Mapping[str, Any] | None) -> dict[str, list[Any]]:
@@ -43,14 +43,21 @@ def record_brains(scenario: Scenario, brains: Mapping[str, list[Any]]) -> tuple[
 def starting_genomes(scenario: Scenario, start: Start) -> dict[str, list[Genome]]:
     """Each role's genomes to evolve on from. A finished run gives its champion, and then its last population."""
     if not isinstance(start, Mapping):
-        start = dict.fromkeys(_roles_for(scenario, start), start)
-    genomes = {}
-    for role, given in start.items():
-        genomes[role] = [_unfitted(scenario, role, given)]
-        if _is_run(given) and (file := absolute(given) / POPULATIONS).exists():  # type: ignore[arg-type]
-            saved = read_json(file, "last population")["genomes"].get(role, ())
-            genomes[role] += [Genome.from_data(data, families_of(scenario, role, [])) for data in saved]
+        start = dict.fromkeys(_roles_for(scenario, as_list(start)[0]), start)
+    genomes: dict[str, list[Genome]] = {}
+    for role, listed in start.items():
+        genomes[role] = [_unfitted(scenario, role, given) for given in as_list(listed)]
+        for run in filter(_is_run, as_list(listed)):
+            if (file := absolute(run) / POPULATIONS).exists():
+                saved = read_json(file, "last population")["genomes"].get(role, ())
+                genomes[role] += [Genome.from_data(data, families_of(scenario, role, [])) for data in saved]
     return genomes
+
+
+def as_list(start: Start) -> list[Any]:
+    if type(start) in (list, tuple) and not start:
+        raise EcotopeError("the list of genomes to start from is empty. Leave it out to start afresh.")
+    return list(start) if type(start) in (list, tuple) else [start]
 
 
 def champions_of(folder: Path) -> dict[str, Path]:
@@ -63,9 +70,9 @@ def champions_of(folder: Path) -> dict[str, Path]:
     return files
 
 
-def _roles_for(scenario: Scenario, start: PathLike | Genome) -> list[str]:
+def _roles_for(scenario: Scenario, start: Start) -> list[str]:
     roles = list(scenario.brains)
-    if not isinstance(start, Genome) and _is_run(start):
+    if _is_run(start):
         had = champions_of(absolute(start))
         if not had.keys() & roles:
             raise EcotopeError(
@@ -73,10 +80,17 @@ def _roles_for(scenario: Scenario, start: PathLike | Genome) -> list[str]:
                 "Pair them with --from ROLE=FILE."
             )
         return [role for role in roles if role in had]
-    named = [role for role in roles if not isinstance(start, Genome) and Path(start).stem == role]
+    named = [role for role in roles if isinstance(start, str | os.PathLike) and Path(start).stem == role]
     if len(roles) > 1 and not named:
-        channels = _unfitted(scenario, roles[0], start).channels
-        named = [role for role in roles if channels_of(scenario, role) == channels]
+        fitting, refusals = {}, []
+        for role in roles:
+            try:
+                fitting[role] = _unfitted(scenario, role, start).channels == channels_of(scenario, role)
+            except EcotopeError as refusal:
+                refusals.append(refusal)
+        if not fitting:
+            raise refusals[0]
+        named = [role for role, fits in fitting.items() if fits]
         if len(named) != 1:
             raise EcotopeError(f"that genome could start {' or '.join(roles)}. Say which, with --from ROLE=FILE.")
     return named or roles
@@ -89,7 +103,7 @@ def _unfitted(scenario: Scenario, role: str, brain: Any) -> Genome:
         return brain
     if isinstance(brain, str | Path) and not _is_champion(scenario, role, brain) and Path(brain).exists():
         return Genome.load(brain, families_of(scenario, role, []), channels)
-    if (genome := as_genomes(scenario, role, brain)[0]) is None:
+    if (genome := as_genomes(scenario, role, [brain])[0]) is None:
         raise EcotopeError(f"the start of {role!r} is None. Leave the role out to start it afresh.")
     return genome
 

@@ -13,6 +13,8 @@ from .catalogue import built_in
 from .experiment import Source, load_scenario
 from .folder import MANIFEST, PathLike, absolute, as_data
 from .genomes import champions_of
+from .records import read
+from .summaries import typed
 
 _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp")
 
@@ -22,7 +24,7 @@ def inspect(
 ) -> dict[str, Any]:
     """Describe a genome, its file, a run's champion, or a shipped one by `NAME` or `ROLE=NAME`; and draw it if asked.
 
-    A family of your own is known from `scenario`, or from the run folder in which the file lies.
+    A family of your own is known from `scenario`, which may be the run folder. No other code is run.
     """
     file = None if picture is None else render.check_output(picture, _PICTURES)
     found = genome if isinstance(genome, Genome) else _find(os.fspath(genome), scenario)
@@ -53,10 +55,13 @@ def _find(name: str, source: Source | None) -> Genome:
         return _champion(name, {"": scenario} if scenario else {name: load_scenario(name) for name in built_in()})
     try:
         return _load(path, scenario)
-    except EcotopeError:
+    except EcotopeError as error:
         run = next((folder for folder in path.parents[:3] if (folder / MANIFEST).exists()), None)
         if scenario or run is None or not path.exists():
             raise
+        if read(run).holds_code:
+            hint = f" If it needs the run's own code, and you trust that, add --scenario {typed(run)}."
+            raise EcotopeError(f"{error}{hint * ('not valid JSON' not in str(error))}") from None
     return _load(path, load_scenario(run))
 
 

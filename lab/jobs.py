@@ -63,12 +63,17 @@ def spell_apart(folder: str, threads: int, debug: bool, seconds: float) -> str |
     return json.loads(Path(folder, ".outcome").read_bytes())
 
 
-def serve(lifeline: Any) -> None:
+def serve(lifeline: Any = None) -> None:
     """Make this process a worker: it leaves Ctrl-C and stdout to its parent, and ends when that lets go or dies."""
+
+    if lifeline is None:  # on Windows, a DLL cannot load while a thread waits on standard input itself
+        pipe = os.dup(0)
+        with open(os.devnull) as nothing:
+            os.dup2(nothing.fileno(), 0)
 
     def follow() -> None:
         with contextlib.suppress(EOFError, OSError):
-            lifeline.recv() if lifeline else os.read(0, 1)
+            lifeline.recv() if lifeline else os.read(pipe, 1)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -91,6 +96,6 @@ def unpack(files: Files, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    serve(None)
+    serve()
     arguments = json.loads(sys.argv[1])
     Path(arguments[0], ".outcome").write_text(json.dumps(spell_here(*arguments)))

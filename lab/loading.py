@@ -1,219 +1,157 @@
 """Running a user's scenario file afresh, and noting every file that it depends on."""
 
-import ast
-import contextlib
-import functools
-import importlib.util
-import linecache
+import importlib
 import os
-import site
-import sys
 import threading
 import traceback
-from collections.abc import Iterator, Sequence
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from collections.abc import Iterable
 from pathlib import Path
-from types import CodeType, FrameType
-from typing import Any
+from types import FrameType
+from typing import Any, NamedTuple
 
 from ..ecs import EcotopeError, Scenario, read_text
 from ..ecs.errors import at_line
+from .folder import checksum
+from .importing import MAIN, Importer, source_of, users_code
+from .later import LaterInputs
+from .listening import listen
+from .modules import is_users
+from .privacy import is_hidden
 
-_MAIN = "__scenario__"
-_OWN_BUSINESS = ("importlib._bootstrap", "_frozen_importlib", "ecotope.ecs.compiler", "numba")  # they read caches
+_OWN_BUSINESS = ("importlib._bootstrap", "_frozen_importlib", "ecotope.ecs.compiler", "numba", "linecache")
 _LOCK = threading.RLock()  # loading changes the process's modules and working folder
-_users_code: set[str] = set()
 
 
-def load_file(file: Path) -> tuple[Scenario, dict[Path, bytes]]:
-    """A file's `scenario`, and the contents of the file itself and of all that it imports or reads."""
+class Loaded(NamedTuple):
+    scenario: Scenario
+    file: Path
+    files: dict[Path, bytes]
+    """The file itself, its own modules, and all that it has read."""
+    relative: set[Path]
+    """Those that it has read by a relative path."""
+    code: dict[str, str]
+    """The checksum of each of the user's other modules that it reaches."""
+    libraries: set[str]
+    later: LaterInputs
+
+
+def load_file(file: Path, also: Iterable[str] = ()) -> Loaded:
+    """Run a file for its `scenario`. `also` names modules that count as reached."""
     read_text(file, "scenario file")
     with _LOCK:
-        importer = _Importer(file)
+        if Importer.is_loading():
+            raise EcotopeError(f"a scenario cannot load {file} as it loads itself. Import that file instead.")
+        later = LaterInputs(file.parent)
+        importer = Importer(file, later.note_import)
+        reads = _Reads(importer, later)
+        listen(reads.hear)
         try:
             with importer.loading():
-                module = importlib.import_module(_MAIN)
-                scenario = getattr(module, "scenario", None)
+                scenario = getattr(importlib.import_module(MAIN), "scenario", None)
                 if not isinstance(scenario, Scenario):
                     has = "has none" if scenario is None else f"has a {type(scenario).__name__} there"
                     raise EcotopeError(f"{file} must end with `scenario = Scenario(...)`, and {has}.")
-                scenario = _anchored(scenario, importer)
+                scenario = _anchored(scenario, reads)
         except (Exception, SystemExit) as error:
             raise EcotopeError(blame(error) or str(error)) from error
-        importer.add_late_imports()
-        return scenario, importer.files
+        finally:
+            reads.loading = False
+        importer.survey(also)
+        files = {path: source_of(path) for path in importer.own.values()} | reads.contents()
+        code = {name: checksum(source_of(path).replace(b"\r\n", b"\n")) for name, path in importer.others.items()}
+        return Loaded(scenario, file, files, reads.relative, code, importer.libraries, later)
 
 
 def blame(error: BaseException) -> str | None:
     """The error as a message that points at the last line of a loaded file that it passed through, if it did."""
-    if isinstance(error, SyntaxError) and error.filename in _users_code:
+    if isinstance(error, SyntaxError) and error.filename in users_code:
         return at_line(error.filename, error.lineno or 1, f"{type(error).__name__}: {error.msg}")
     places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
-    place = next((place for place in reversed(places) if place[0] in _users_code), None)
+    place = next((place for place in reversed(places) if place[0] in users_code), None)
     if place is None:
         return None
     if not isinstance(error, EcotopeError):
         return at_line(*place, f"{type(error).__name__}: {error}")
-    return str(error) if any(f"{file}, line" in str(error) for file in _users_code) else at_line(*place, str(error))
+    return str(error) if any(f"{file}, line" in str(error) for file in users_code) else at_line(*place, str(error))
 
 
-def path_settings(scenario: Scenario) -> dict[str, Path]:
-    """The settings that hold a Path."""
+def setting_values(scenario: Scenario) -> dict[str, Any]:
+    """As the groups hold them, by key."""
     keys = (key.partition(".") for key in scenario.settings.flat())
-    values = {f"{group}.{name}": getattr(scenario.settings[group], name) for group, _, name in keys}
-    return {key: value for key, value in values.items() if isinstance(value, Path)}
+    return {f"{group}.{name}": getattr(scenario.settings[group], name) for group, _, name in keys}
 
 
-def _anchored(scenario: Scenario, importer: "_Importer") -> Scenario:
+def _anchored(scenario: Scenario, reads: "_Reads") -> Scenario:
     """Files that are only named so far will be read later, from another working folder."""
 
-    def anchor(file: Any) -> Any:
-        if not (isinstance(file, str | Path) and Path(file).is_file()):
-            return file
-        importer.add(file)
-        return Path(file).absolute()
+    def anchor(value: Any, needed: bool) -> Any:
+        if type(value) in (list, tuple):
+            return type(value)(anchor(item, needed) for item in value)
+        if not (isinstance(value, Path) or (needed and isinstance(value, str))) or not os.path.isfile(value):
+            return value
+        file, home = Path(os.path.abspath(value)), Path.cwd()
+        if needed or ((file.is_relative_to(home) or not os.path.isabs(value)) and not is_hidden(file, [home])):
+            reads.add(os.fspath(value))  # a setting's default too, since its group may check that it exists
+        return file
 
-    champions = {role: {n: anchor(c) for n, c in named.items()} for role, named in scenario.champions.items()}
+    champions = {role: {n: anchor(c, True) for n, c in named.items()} for role, named in scenario.champions.items()}
     if champions != scenario.champions:
         scenario = scenario.extend(champions=champions)
-    return scenario.set({key: anchor(path) for key, path in path_settings(scenario).items()})
+    values = setting_values(scenario).items()
+    return scenario.set({key: new for key, value in values if (new := anchor(value, False)) is not value})
 
 
-class _FreshLoader(SourceFileLoader):
-    """Compiles the source every time: a .pyc can miss an edit made within the same second."""
+class _Reads:
+    """Sorts out the files that are opened on behalf of the user's code, and not of a library or of ours."""
 
-    files: dict[Path, bytes]
+    def __init__(self, importer: Importer, later: LaterInputs) -> None:
+        self._importer, self._later = importer, later
+        self.loading = True
+        self.relative: set[Path] = set()
+        self._readers: dict[Path, str] = {}
 
-    def get_code(self, fullname: str) -> CodeType:
-        source = self.files[Path(self.path)] = self.get_data(self.path)
-        _users_code.add(self.path)
-        linecache.cache.pop(self.path, None)
-        return compile(source, self.path, "exec", dont_inherit=True)
+    def hear(self, action: str, path: str, frame: FrameType) -> None:
+        if action == "run" and self._is_importing(frame):
+            return
+        if not (reader := self._reader(frame, action)):
+            return
+        if action == "write":
+            self._later.note_write(path)
+        elif os.path.isfile(path) and is_users(os.path.abspath(path)):
+            if self.loading:
+                self.add(path, reader)
+            else:
+                self._later.note_read(path)
+            if action == "run":
+                users_code[path] = Path(path).read_bytes()
 
+    def add(self, path: str, reader: str = MAIN) -> None:
+        if is_users(file := Path(os.path.abspath(path))):
+            self._readers[file] = reader
+            self.relative |= set() if os.path.isabs(path) else {file}
 
-class _Importer:
-    """Finds the modules beside one scenario file."""
+    def contents(self) -> dict[Path, bytes]:
+        files = {file: file.read_bytes() for file in self._readers if file.is_file()}
+        for file, contents in files.items():
+            self._importer.data_of_others(self._readers[file])[file] = contents
+        return self._importer.data_of_others() | files
 
-    current: "_Importer | None" = None
-
-    def __init__(self, main: Path) -> None:
-        self.main, self.folder = main, main.parent
-        self.files: dict[Path, bytes] = {}
-        self._modules: set[str] = set()
-        self._opened: list[str] | None = None
-
-    def find_spec(self, name: str, path: Sequence[str] | None = None, target: Any = None) -> ModuleSpec | None:
-        if path is not None and name.partition(".")[0] not in self._modules:
-            return None
-        if file := self.main if name == _MAIN else self._file_of(name):
-            loader = _FreshLoader(name, str(file))
-            loader.files = self.files
-            self._modules.add(name)
-            return importlib.util.spec_from_file_location(name, file, loader=loader)
-        folder = self.folder.joinpath(*name.split("."))
-        if folder.is_dir() and (path or not (name in sys.stdlib_module_names or _is_installed(name))):
-            spec = ModuleSpec(name, None, is_package=True)
-            spec.submodule_search_locations = [str(folder)]
-            self._modules.add(name)
-            return spec
+    def _reader(self, start: FrameType, action: str) -> str | None:
+        """The user's module that is being loaded; or afterwards, the one whose function is at work."""
+        others = __name__ if self.loading else f"{__package__}."  # as it loads, a scenario may call the lab
+        for frame, _ in traceback.walk_stack(start):
+            name, at_top = frame.f_globals.get("__name__") or "", frame.f_code.co_name == "<module>"
+            if name == listen.__module__ or (action == "run" and "importlib" in name):
+                continue
+            if frame.f_code.co_filename in users_code:
+                if at_top or not self.loading:
+                    return name or MAIN
+            elif at_top or name.startswith((*_OWN_BUSINESS, others)):
+                break
         return None
 
-    @contextlib.contextmanager
-    def loading(self) -> Iterator[None]:
-        """Files beside the scenario come first while it loads, and last afterwards, so that they shadow no library."""
-        _listen_for_opens()
-        self._forget_modules()
-        _Importer.current, self._opened, known, paths = self, [], set(sys.modules), list(sys.path)
-        sys.meta_path.insert(0, self)
-        try:
-            with contextlib.chdir(self.folder):
-                yield
-        finally:
-            opened, self._opened = self._opened, None
-            sys.meta_path.remove(self)
-            sys.meta_path.append(self)
-        for file in opened:
-            self.add(file)
-        added = tuple(os.path.abspath(self.folder / entry) for entry in sys.path if entry not in paths)
-        for name in sys.modules.keys() - known:  # those of folders that the file put on sys.path itself
-            file = os.path.abspath(self.folder / (getattr(sys.modules[name], "__file__", None) or ""))
-            if file.startswith(added) and self.add(file):
-                self._modules.add(name)
-        sys.path[:] = [*paths, *(entry for entry in sys.path if entry not in paths and not _is_users(entry))]
-
-    def add(self, file: str | Path) -> bool:
-        path = Path(os.path.abspath(file))
-        if wanted := path.is_file() and _is_users(path):
-            self.files[path] = self.files.get(path) or path.read_bytes()
-        return wanted
-
-    def note_open(self, file: Any, flags: int, frame: FrameType | None) -> None:
-        """Keep a file that is read on behalf of the user's top-level code, and not of a library being imported."""
-        if self._opened is None or not isinstance(file, str | os.PathLike) or flags & (os.O_WRONLY | os.O_RDWR):
-            return
-        while frame and frame.f_code.co_name != "<module>":
-            if frame.f_globals.get("__name__", "").startswith(_OWN_BUSINESS):
-                return
-            frame = frame.f_back
-        if frame and frame.f_code.co_filename in _users_code:
-            self._opened.append(os.path.abspath(file))
-
-    def add_late_imports(self) -> None:
-        """Add the modules that functions will import when they run."""
-        pending = [file for file in self.files if file.suffix.lower() == ".py"]
-        while pending:
-            with contextlib.suppress(SyntaxError):  # it is reported if the module is ever imported
-                for name in _imported_names(self.files[pending.pop()]):
-                    if (file := self._file_of(name)) and file not in self.files and self.add(file):
-                        pending.append(file)
-
-    def _file_of(self, name: str) -> Path | None:
-        base = self.folder.joinpath(*name.split("."))
-        files = (base / "__init__.py", base.with_name(f"{base.name}.py"))
-        return next((file for file in files if file != self.main and file.is_file()), None)
-
-    def _forget_modules(self) -> None:
-        """Drop those of the previous scenario, and any of this folder that were imported in the ordinary way."""
-        stale = set()
-        if previous := _Importer.current:
-            stale |= previous._modules
-            if previous in sys.meta_path:
-                sys.meta_path.remove(previous)
-        for name in sys.modules.keys() & {entry.stem for entry in self.folder.iterdir()} - {"__main__"}:
-            if (file := self._file_of(name)) and getattr(sys.modules[name], "__file__", None) == str(file):
-                stale.add(name)
-        for name in [name for name in sys.modules if name in stale or name.partition(".")[0] in stale]:
-            del sys.modules[name]
-
-
-def _imported_names(source: bytes) -> Iterator[str]:
-    for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Import) or (isinstance(node, ast.ImportFrom) and not node.level):
-            for alias in node.names:
-                parts = f"{getattr(node, 'module', '')}.{alias.name}".strip(".").split(".")
-                yield from (".".join(parts[:length]) for length in range(1, len(parts) + 1))
-
-
-def _is_installed(name: str) -> bool:
-    spec = PathFinder.find_spec(name)
-    return bool(spec and spec.origin)
-
-
-def _is_users(path: str | Path) -> bool:
-    """Whether a file belongs to neither Python, an installed package, ecotope nor the system."""
-    ours = [module.__path__[0] for name, module in list(sys.modules.items()) if _is_our_package(name, module)]
-    others = [os.path.dirname(os.__file__), *site.getsitepackages(), site.getusersitepackages(), "/proc", "/sys"]
-    return not any(Path(path).is_relative_to(folder) for folder in (*ours, *others))
-
-
-def _is_our_package(name: str, module: Any) -> bool:
-    return name.startswith("ecotope.") and hasattr(module, "__path__")
-
-
-@functools.cache
-def _listen_for_opens() -> None:
-    def hook(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and _Importer.current:
-            _Importer.current.note_open(arguments[0], arguments[2], sys._getframe(1))
-
-    sys.addaudithook(hook)
+    @staticmethod
+    def _is_importing(start: FrameType) -> bool:
+        """Other than that, a file is run by its path, as `runpy` does."""
+        callers = (frame.f_code for frame, _ in traceback.walk_stack(start))
+        return next((c.co_name for c in callers if c.co_name in ("_find_and_load", "<module>")), "") == "_find_and_load"

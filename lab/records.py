@@ -1,5 +1,6 @@
 """Reading run and sweep folders as data. No code of theirs is run, and unfinished ones can be read too."""
 
+import contextlib
 import json
 import shlex
 from functools import cached_property
@@ -9,8 +10,22 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..ecs import EcotopeError, unknown
-from .folder import FAILURE, HISTORY, RECORDING, RUNS, PathLike, absolute, read_json, read_manifest, read_result
+from ..ecs.files import too_deep
+from .folder import (
+    CHECKPOINT,
+    FAILURE,
+    HISTORY,
+    RECORDING,
+    RESULT,
+    RUNS,
+    PathLike,
+    absolute,
+    read_json,
+    read_manifest,
+    read_result,
+)
 from .grid import PlannedRun, planned_runs
+from .privacy import shortened
 
 if TYPE_CHECKING:
     from ..brains import Graph
@@ -39,6 +54,11 @@ class _Record:
         self.versions: dict[str, str] = manifest["versions"]
         self.repeat: str | None = shlex.join(manifest["repeat"]) if manifest.get("repeat") else None
         """The command that repeats it. None if it was made from a Scenario object."""
+        self.holds_code: bool = manifest["scenario"].get("kind") == "file"
+        """Whether playing it would run code of its own."""
+        self.copied: list[str] = list(manifest["files"])
+        self.left_out: list[str] = list(manifest.get("left_out", ()))
+        """Where the inputs that it does not hold would be."""
 
 
 class RunRecord(_Record):
@@ -52,12 +72,27 @@ class RunRecord(_Record):
     @cached_property
     def history(self) -> list[dict[str, Any]]:
         """A row for each generation so far."""
-        file = self.folder / HISTORY
-        lines = file.read_bytes().split(b"\n")[:-1] if file.exists() else []  # a kill may have cut the last one off
+        file, result = self.folder / HISTORY, self.result or {}
+        saved = 0 if result else self._saved_history()  # before the history, which a training may be adding to
+        text = file.read_bytes() if file.exists() else b""
         try:
-            return [json.loads(line) for line in lines if line.strip()]
-        except ValueError:
-            raise EcotopeError(f"the history {file} is damaged. Restore it from a copy.") from None
+            rows = [json.loads(line) for line in text.split(b"\n")[:-1] if line.strip()]  # a kill may cut the last
+        except (ValueError, RecursionError):
+            rows = [None]
+        if too_deep(rows) or not all(isinstance(row, dict) for row in rows):
+            raise EcotopeError(f"the history {shortened(file)} is damaged. Restore it from a copy.")
+        if len(text) < saved or len(rows) < result.get("generations", 0):
+            raise EcotopeError(
+                f"the history {shortened(file)} is cut off after {len(rows):,} rows. Restore it from a copy, or delete "
+                f"{f'{RESULT} and ' * bool(result)}{CHECKPOINT}, and `ecotope resume` will train it again."
+            )
+        return rows
+
+    def _saved_history(self) -> int:
+        """How many bytes of it the checkpoint counts on."""
+        with contextlib.suppress(EcotopeError, LookupError, TypeError, ValueError):
+            return int(read_json(self.folder / CHECKPOINT, "checkpoint")["state"]["history"][0])
+        return 0
 
     @cached_property
     def graphs(self) -> "dict[str, Graph]":

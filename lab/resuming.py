@@ -6,8 +6,10 @@ from typing import Any
 
 from . import running, training
 from .claiming import locked
-from .experiment import Experiment, reopen, warn_of_edits
+from .experiment import Experiment, reopen
 from .folder import RESULT, PathLike, absolute, read_manifest, read_result
+from .holdings import Holdings
+from .records import RunRecord
 from .updates import Progress, quiet
 
 
@@ -26,12 +28,16 @@ def resume(
     """
     folder = absolute(run)
     manifest = read_manifest(folder)
-    warn_of_edits(folder, manifest)
     if manifest["command"] == "sweep":
         from .sweeping import resume_sweep
 
         return resume_sweep(folder, threads, debug, workers, scheduler, progress)
-    carry_on(folder, threads, debug, progress)
+    if (folder / RESULT).exists():
+        RunRecord(folder).history  # noqa: B018 - it refuses one that is cut off
+    else:
+        experiment = reopen(folder, manifest)
+        Holdings(folder, manifest).warn_of_edits()
+        carry_on(folder, threads, debug, progress, experiment)
     return read_result(folder) or {}
 
 
@@ -47,8 +53,8 @@ def carry_on(
     if (folder / RESULT).exists():
         return
     manifest = read_manifest(folder)
-    with locked(folder):
-        experiment = experiment or reopen(folder, manifest)
+    experiment = experiment or reopen(folder, manifest)
+    with locked(folder), experiment.working_in(folder):
         if manifest["command"] == "train":
             training.carry_on(folder, manifest, experiment, threads, debug, progress, pause)
         else:

@@ -1,6 +1,5 @@
 """One arena, with a recording, a window, a video or a picture if they are asked for."""
 
-import os
 import shutil
 import time
 from collections.abc import Mapping
@@ -11,8 +10,8 @@ from typing import Any
 from ..ecs import Scenario, World
 from ..ecs.errors import check_whole
 from ..ecs.world import MOST_TICKS
-from .claiming import check_free, created
-from .experiment import Experiment, Source, open_experiment
+from .claiming import check_free, created, say_left_out
+from .experiment import Experiment, Source, brain_argument, open_experiment
 from .folder import RECORDING, PathLike, absolute, as_data, read_result, write_result
 from .records import RunRecord
 from .updates import Progress, Update, quiet
@@ -50,11 +49,12 @@ def run(
     world = play.world(seed, folder, events=True)  # what no world can be made of is refused before there is a folder
     arguments = ["--ticks", str(ticks)]
     for role, brain in (brains or {}).items():
-        arguments += ["--brain", f"{role}={os.fspath(brain) if isinstance(brain, str | os.PathLike) else 'GENOME'}"]
+        arguments += ["--brain", f"{role}={brain_argument(brain)}"]
     recorded, genomes = _recorded(play)
     options = {"ticks": ticks, "events": True, "brains": recorded}
     manifest, files = experiment.record("run", seed, options, arguments)
-    with created(folder, manifest, files | genomes):
+    say_left_out(manifest)
+    with created(folder, manifest, files | genomes), experiment.working_in(folder):
         return play.through(world, folder)
 
 

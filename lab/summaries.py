@@ -26,6 +26,12 @@ def typed(path: str | Path) -> str:
     return shlex.quote(text) if os.name != "nt" else f'"{text}"'
 
 
+def listed(names: Iterable[str]) -> str:
+    names = list(names)
+    more = f" and {len(names) - _MOST_ROWS:,} more, which run.json lists" if len(names) > _MOST_ROWS else ""
+    return ", ".join(names[:_MOST_ROWS]) + more
+
+
 def _table(rows: Iterable[Sequence[Any]]) -> Iterator[str]:
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [min(max(map(len, column)), 44) for column in zip(*cells, strict=True)]
@@ -72,9 +78,12 @@ def _description(result: Result) -> Iterator[str]:
         return setting["value"] if isinstance(setting["value"], str) else json.dumps(setting["value"])
 
     yield f"{result['name']}: {result['description']}".rstrip(": ")
-    yield from _section("Kinds:", ((kind, ", ".join(parts)) for kind, parts in result["kinds"].items()))
+    yield from _section("Kinds:", ((kind, ", ".join(parts)) for kind, parts in result.get("kinds", {}).items()))
     settings = result["settings"].items()
     yield from _section("Settings (--set KEY=VALUE):", ((key, value(s), s["doc"]) for key, s in settings))
+    if "run" in result:
+        yield from _next((f"list {typed(result['run'])} --trust", "its kinds and schedule too; this runs its code"))
+        return
     for role, facts in result["roles"].items():
         rows = [(name, ", ".join(facts[name])) for name in ("inputs", "outputs", "champions") if facts[name]]
         yield from _section(f"Role {role} ({facts['brain'] or 'no'} brain):", rows)

@@ -14,8 +14,9 @@ from ..ecs.errors import check_whole
 from ..systems.brain import channels_of
 from ..systems.brain.choice import roles_of
 from . import workers as elsewhere
-from .claiming import check_free, created, locked
-from .experiment import Experiment, Source, as_text, changes_for, open_experiment, reopen
+from .claiming import check_free, created, locked, say_left_out
+from .copies import Copies
+from .experiment import Experiment, Source, as_text, changes_for, open_experiment, reopen, shown_settings
 from .failures import attempt
 from .folder import (
     FAILURE,
@@ -33,10 +34,13 @@ from .folder import (
     write,
 )
 from .grid import PlannedRun, combinations, planned_runs
-from .loading import path_settings
+from .holdings import Holdings
+from .later import pass_on
+from .privacy import without_folders
 from .records import SweepRecord
 from .resuming import carry_on
 from .table import as_csv
+from .training import count_arguments
 from .updates import Progress, Update, quiet
 from .versions import check_versions
 
@@ -55,6 +59,8 @@ def sweep(
     seeds: int,
     out: PathLike,
     vary: Mapping[str, Sequence[Any]] | None = None,
+    generations: int | None = None,
+    population: int | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     seed: int = 0,
@@ -80,11 +86,14 @@ def sweep(
         raise EcotopeError(f"{both[0]} is both set and varied. Choose one.")
     if experiment.origin["kind"] == "object" and (workers or scheduler):
         raise EcotopeError("a Scenario object cannot travel to workers. Put it in a .py file, and pass that.")
-    base, manifest, files = _plan(experiment, changes, vary, seeds, seed)
+    counts = {name: n for name, n in (("generations", generations), ("population", population)) if n is not None}
+    _check_counts(experiment, counts, vary)
+    base, manifest, files = _plan(experiment, changes, vary, counts, seeds, seed)
     if (folder / MANIFEST).exists():
         _check_same(folder, manifest, files)
         return resume_sweep(folder, threads, debug, workers, scheduler, progress)
     _compile(base, seed, threads, debug)
+    say_left_out(manifest)
     with elsewhere.pool(folder, workers, scheduler, threads, debug) as pool, created(folder, manifest, files):
         return _Sweep(folder, base, progress).finish(pool, threads, debug)
 
@@ -98,6 +107,7 @@ def resume_sweep(
         return _result(folder, record.runs)
     with locked(folder):
         base = reopen(folder, record.manifest)
+        Holdings(folder, record.manifest).warn_of_edits()
         _compile(base, record.seed, threads, debug)
         with elsewhere.pool(folder, workers, scheduler, threads, debug) as pool:
             return _Sweep(folder, base, progress).finish(pool, threads, debug)
@@ -111,6 +121,7 @@ class _Sweep:
         self._record = SweepRecord(folder)
         self._planned = {run.name: run for run in planned_runs(self._record.manifest)}
         self._rows = dict(zip(self._planned, self._record.runs, strict=True))
+        self._holdings = Holdings(folder, self._record.manifest)
         self._table_due = 0.0
 
     def finish(self, pool: "elsewhere.Pool | None", threads: int | None, debug: bool) -> dict[str, Any]:
@@ -134,30 +145,36 @@ class _Sweep:
             yield folder, attempt(carry_on, folder, threads, debug, quiet, at_hand)
 
     def _experiment(self, run: PlannedRun) -> Experiment:
-        copies = self._record.manifest["options"]["varied_inputs"]
-        files = {key: copies.get(key, {}).get(as_text(value)) for key, value in run.settings.items()}
-        changed = self._base.changed(run.settings | {key: self._folder / file for key, file in files.items() if file})
+        """With the sweep's copies of its inputs, since the originals may be edited meanwhile."""
+        manifest, options = self._record.manifest, self._record.manifest["options"]
+        varied = {key: options["varied_inputs"].get(key, {}).get(as_text(value)) for key, value in run.settings.items()}
+        places = {key: place for key, place in (manifest["inputs"] | varied).items() if place}
+        changed = self._base.changed(run.settings | {key: self._holdings.setting(key, places[key]) for key in places})
         changes = (word for key, value in run.settings.items() for word in ("--set", f"{key}={as_text(value)}"))
-        return dataclasses.replace(changed, arguments=[*self._record.manifest["options"]["arguments"], *changes])
+        homes = (*changed.homes, self._folder)
+        return dataclasses.replace(changed, arguments=[*options["arguments"], *changes], homes=homes)
 
     def _prepared(self, run: PlannedRun) -> Path:
         folder = self._folder / RUNS / run.name
         if not (folder / MANIFEST).exists():
             experiment = self._experiment(run)
-            experiment = dataclasses.replace(experiment, origin=experiment.origin | {"copied_from": None})
             if experiment.scenario.training:
-                manifest, files = experiment.record("train", run.seed, {}, [])
+                counts = self._record.manifest["options"].get("counts", {})
+                manifest, files = experiment.record("train", run.seed, counts, count_arguments(counts))
             else:
                 options = {"ticks": experiment.scenario.ticks, "events": False}
                 manifest, files = experiment.record("run", run.seed, options, [])
             with created(folder, manifest, files):
                 pass
         (folder / FAILURE).unlink(missing_ok=True)
+        pass_on(self._folder, folder)
         return folder
 
     def _note(self, folder: Path, error: str | None) -> None:
         if error and not (folder / RESULT).exists():
+            error = without_folders(error.replace(str(folder), _inside_sweep(folder)))
             write(folder / FAILURE, encode({"format": FORMAT, "error": error}))
+        pass_on(folder, self._folder)
         self._rows[folder.name] = self._record.row(self._planned[folder.name])
         if (started := time.perf_counter()) >= self._table_due:
             with contextlib.suppress(EcotopeError):  # on Windows, a spreadsheet that shows it locks it
@@ -168,8 +185,14 @@ class _Sweep:
         write(self._folder / TABLE, as_csv(list(self._rows.values())))
 
 
+def _inside_sweep(run: PathLike) -> str:
+    """What the sweep's own files call a run's folder."""
+    return f"./{RUNS}/{Path(run).name}"
+
+
 def _result(folder: Path, runs: list[dict[str, Any]]) -> dict[str, Any]:
     failed = sum(not run["digest"] for run in runs)
+    runs = [r | {"error": r["error"] and r["error"].replace(_inside_sweep(r["run"]), r["run"])} for r in runs]
     return {"command": "sweep", "sweep": str(folder), "table": str(folder / TABLE), "failed": failed, "runs": runs}
 
 
@@ -186,37 +209,53 @@ def _check_size(vary: Mapping[str, Sequence[Any]], seeds: int, limit: Any) -> No
         raise EcotopeError(f"that is {runs:,} runs, and the limit is {most:,}. If it is meant, raise {MOST_RUNS}.")
 
 
+def _check_counts(experiment: Experiment, counts: dict[str, int], vary: Mapping[str, Any]) -> None:
+    for name in counts:
+        counts[name] = check_whole(f"--{name}", counts[name], 1, 10**9)
+        if not experiment.scenario.training:
+            raise EcotopeError(f"{experiment.name} does not train, so --{name} would do nothing. Leave it out.")
+        if hidden := [key for key in vary if key.partition(".")[2] == name]:
+            raise EcotopeError(f"--{name} would replace every value of {hidden[0]}. Choose one.")
+
+
 def _plan(
-    experiment: Experiment, changes: dict[str, Any], vary: Mapping[str, Sequence[Any]], seeds: int, seed: int
+    experiment: Experiment,
+    changes: dict[str, Any],
+    vary: Mapping[str, Sequence[Any]],
+    counts: dict[str, int],
+    seeds: int,
+    seed: int,
 ) -> tuple[Experiment, dict[str, Any], dict[str, bytes]]:
     """The first combination's experiment, and the folder's manifest and files. Every combination is checked."""
     changes = {key: value for key, value in changes.items() if key not in vary}
     vary = {key: [changes_for(experiment.scenario, {key: v}, None)[key] for v in as_data(vary[key])] for key in vary}
     base = experiment.changed(changes | next(combinations(vary)))
-    typed: dict[str, dict[str, Any]] = {key: {} for key in vary}  # each value as its setting holds it, by its text
-    copies: dict[str, dict[str, str]] = {}
-    files = {}
+    typed: dict[str, dict[str, Any]] = {key: {} for key in vary}  # each value as it is shown, by its full text
+    places: dict[str, dict[str, Any]] = {}
+    copies = Copies()
     for combination in combinations(vary):
-        scenario = _checked(base, combination).scenario
-        flat, paths = as_data(scenario.settings.flat()), path_settings(scenario)
+        checked = _checked(base, combination)
+        flat = checked.scenario.settings.flat()
         for key in vary:
-            typed[key][text := as_text(flat[key])] = flat[key]
-            if key in paths and paths[key].is_file() and text not in copies.setdefault(key, {}):
-                copies[key][text] = f"inputs/{key}/{len(copies[key])}/{paths[key].name}"
-                files[copies[key][text]] = paths[key].read_bytes()
+            if (text := as_text(flat[key])) not in typed[key]:
+                shown, number = shown_settings(checked.scenario, [key])[key], len(typed[key])
+                typed[key][text] = shown = f"{number}/{shown}" if shown in typed[key].values() else shown
+                if inputs := checked.inputs(copies, [key], f"/{number}"):
+                    places.setdefault(key, {})[as_text(shown)] = inputs[key]
     if repeated := [key for key in vary if len(typed[key]) < len(vary[key])]:
         raise EcotopeError(f"a value of {repeated[0]} is listed twice. For repeats, raise the number of seeds.")
     fixed = base.arguments[: len(base.arguments) - 2 * len(vary)]
-    arguments = [word for key in vary for word in ("--vary", f"{key}={','.join(typed[key])}")]
+    arguments = [word for key in vary for word in ("--vary", f"{key}={','.join(map(as_text, typed[key].values()))}")]
     options = {
         "vary": {key: list(values.values()) for key, values in typed.items()},
         "seeds": seeds,
-        "varied_inputs": copies,
+        "counts": counts,
+        "varied_inputs": places,
         "arguments": fixed,
     }
     recorded = dataclasses.replace(base, arguments=fixed)
-    manifest, shared = recorded.record("sweep", seed, options, [*arguments, "--seeds", str(seeds), "--out", "again"])
-    return base, manifest, shared | files
+    arguments += [*count_arguments(counts), "--seeds", str(seeds), "--out", "again"]
+    return base, *recorded.record("sweep", seed, options, arguments, copies)
 
 
 def _checked(base: Experiment, combination: dict[str, Any]) -> Experiment:
@@ -234,12 +273,14 @@ def _checked(base: Experiment, combination: dict[str, Any]) -> Experiment:
 def _check_same(folder: Path, planned: dict[str, Any], files: dict[str, bytes]) -> None:
     def essence(manifest: dict[str, Any]) -> Any:
         seeds, vary = manifest["options"].get("seeds"), list(manifest["options"].get("vary", {}).items())
-        return as_data([manifest["command"], manifest["seed"], manifest["settings"], seeds, vary])
+        counts = manifest["options"].get("counts", {})
+        return as_data([manifest["command"], manifest["seed"], manifest["settings"], seeds, vary, counts])
 
     existing = read_manifest(folder)
     if essence(existing) != essence(planned):
         raise EcotopeError(f"{folder} already holds another run. Choose another --out, or `ecotope resume` that one.")
-    if existing["files"] != {name: checksum(contents) for name, contents in files.items()}:
+    edited = any(existing.get(key, planned[key]) != planned[key] for key in ("code", "left_out"))
+    if edited or existing["files"] != {name: checksum(contents) for name, contents in files.items()}:
         raise EcotopeError(
             f"the code or the inputs have changed since the sweep in {folder} began. Choose another --out, "
             "or finish it from its own copies with `ecotope resume`."

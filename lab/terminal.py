@@ -34,7 +34,10 @@ class Terminal:
         if not self._began:
             self._folder, self._first, self._began, self._shown = update.folder, update.done, now, now
             if update.folder:
+                from .folder import read_manifest
+
                 print(f"Saving to {summaries.typed(update.folder)}", file=sys.stderr)
+                print(f"Copied into it: {summaries.listed(read_manifest(update.folder)['files'])}", file=sys.stderr)
         brief = update.unit == "tick" and now - self._began < 1  # most single runs need no bar
         if brief or update.done == self._first:
             return

@@ -13,9 +13,9 @@ from ..brains import Genome
 from ..ecs import World
 from ..evolution import Trainer
 from .checkpoint import Checkpoints
-from .claiming import check_free, created, new_folder
+from .claiming import check_free, created, new_folder, say_left_out
 from .evaluating import as_result
-from .experiment import Experiment, Source, open_experiment
+from .experiment import Experiment, Source, brain_argument, open_experiment
 from .folder import (
     CHAMPIONS,
     FORMAT,
@@ -67,12 +67,13 @@ def train(
     genomes = {} if start is None else starting_genomes(experiment.scenario, start)
     counts: dict[str, Any] = {"generations": generations, "population": population}
     trainer = Trainer(experiment.scenario, seed, **counts, start=genomes, threads=threads, debug=debug)
-    arguments = [word for name, count in counts.items() if count is not None for word in (f"--{name}", str(count))]
-    manifest, files = experiment.record("train", seed, counts | {"paths": True}, [*arguments, *_start_arguments(start)])
+    arguments = [*count_arguments(counts), *_start_arguments(start)]
+    manifest, files = experiment.record("train", seed, counts | {"paths": True}, arguments)
     if genomes:
         files[_START] = _encoded(genomes)
     folder = new_folder(experiment.name) if out is None else absolute(out)
-    with created(folder, manifest, files):
+    say_left_out(manifest)
+    with created(folder, manifest, files), experiment.working_in(folder):
         (_evolve_in_view if render else _evolve)(folder, trainer, debug, progress)
     return read_result(folder) or {}
 
@@ -172,7 +173,11 @@ def _encoded(genomes: Mapping[str, list[Genome]]) -> bytes:
     return encode({"format": FORMAT, "genomes": {role: [g.to_data() for g in gs] for role, gs in genomes.items()}})
 
 
+def count_arguments(counts: Mapping[str, int | None]) -> list[str]:
+    return [word for name, count in counts.items() if count is not None for word in (f"--{name}", str(count))]
+
+
 def _start_arguments(start: Start | None) -> list[str]:
     given = start.items() if isinstance(start, Mapping) else [] if start is None else [("", start)]
-    names = ((role, "GENOME" if isinstance(brain, Genome) else os.fspath(brain)) for role, brain in given)
+    names = ((role, brain_argument(brain)) for role, brain in given)
     return [word for role, name in names for word in ("--from", f"{role}={name}" if role else name)]

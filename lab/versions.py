@@ -3,7 +3,10 @@
 import functools
 import hashlib
 import platform
-from importlib.metadata import version
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, packages_distributions, version
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +27,21 @@ def versions() -> dict[str, str]:
     }
 
 
+def library_versions(imported: Iterable[str]) -> dict[str, str]:
+    """Of the further libraries that a scenario imports, by the names that they are installed under."""
+    modules = sorted(set(imported) - {"ecotope", "neat", *_LIBRARIES, *sys.stdlib_module_names})
+    return {name: version(name) for module in modules for name in _distributions().get(module, ()) if name}
+
+
 def check_versions(folder: Path, recorded: dict[str, Any]) -> None:
     """Refuse to go on with other code than a run began with. Another machine is allowed."""
+    installed = dict(versions())
+    for name in recorded.keys() - installed.keys():
+        with suppress(PackageNotFoundError, ValueError):  # if it is needed, importing it says so
+            installed[name] = version(name)
     changes = [
         f"{name} was {recorded.get(name)} and is {now}"
-        for name, now in versions().items()
+        for name, now in installed.items()
         if name != "machine" and recorded.get(name) != now
     ]
     if changes:
@@ -36,6 +49,9 @@ def check_versions(folder: Path, recorded: dict[str, Any]) -> None:
             f"{folder} cannot go on with changed code: {'; '.join(changes)}. Install what it began with, "
             "or train on from its champions in a new folder with `ecotope train --from`."
         )
+
+
+_distributions = functools.cache(packages_distributions)
 
 
 def _source_hash() -> str:

@@ -1,12 +1,14 @@
 """Finishing run folders in other processes, local or on a Dask cluster. They need share no disk with us."""
 
 import contextlib
+import inspect
+import logging
 import multiprocessing
-import os
 import shutil
 import signal
 import sys
 import time
+import traceback
 from collections import Counter, deque
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
@@ -15,14 +17,19 @@ from pathlib import Path
 from typing import Any
 
 from ..ecs import EcotopeError
+from ..ecs.cores import usable_cores
 from ..ecs.errors import check_whole
-from .folder import RESULT
+from .folder import RESULT, SCRATCH
 from .jobs import Files, Job, pack, serve, spell_apart, spell_here, unpack, work
 
 SPELL = 30.0
 """Seconds of training between two journeys: the most that a dead worker, or a kill, can lose of one run."""
 _ATTEMPTS = 2
-_PATIENCE = 10.0  # seconds for which a cluster may have no worker
+_PATIENCE = 24 * 3600.0  # seconds for which a cluster may have no worker: a batch queue can take hours
+_ANSWER = 10.0  # seconds in which a scheduler answers
+_BACKLOG = 16  # runs that wait on a cluster, at least, since an adaptive one grows only for those
+
+_log = logging.getLogger("ecotope")
 
 Outcome = tuple[Path, str | None]
 """A folder, and why its run failed, if it did."""
@@ -33,6 +40,9 @@ def check(workers: int | None, scheduler: str | None) -> None:
         raise EcotopeError("give --workers or --scheduler, not both.")
     if workers is not None:
         check_whole("the number of workers", workers, 1, 1024)
+    places = ((f.f_globals.get("__name__"), f.f_code.co_name) for f, _ in traceback.walk_stack(inspect.currentframe()))
+    if ("__mp_main__", "<module>") in places and workers:
+        raise SystemExit(1)  # a worker is importing a script that has no guard; its parent says so
 
 
 @contextlib.contextmanager
@@ -68,6 +78,8 @@ class Pool:
                 folder = running.pop(future)
                 try:
                     files, error = self._collect(future)
+                except EcotopeError:
+                    raise
                 except Exception as death:
                     deaths[folder] += 1
                     files, error = {}, f"its worker died, twice ({death!r})" if deaths[folder] >= _ATTEMPTS else None
@@ -94,10 +106,11 @@ class _Processes(Pool):
     """An executor for each worker, since a death fails every job of its executor."""
 
     def __init__(self, folder: Path, workers: int, threads: int | None, debug: bool) -> None:
-        super().__init__(folder / ".scratch", threads or max((os.cpu_count() or 1) // workers, 1), debug)
+        super().__init__(folder / SCRATCH, threads or max(usable_cores() // workers, 1), debug)
         self._workers, self._context = workers, multiprocessing.get_context("spawn")
         self._idle: list[Executor] = []
         self._busy: dict[Future[Any], Executor] = {}
+        self._greetings: list[Future[Any]] = []
         self._lifeline, self._held_end = self._context.Pipe(duplex=False)
 
     def close(self) -> None:
@@ -112,11 +125,12 @@ class _Processes(Pool):
         return self._workers
 
     def _submit(self, job: Job) -> Future[Any]:
-        if not self._idle:
+        if new := not self._idle:
             self._idle.append(ProcessPoolExecutor(1, self._context, serve, (self._lifeline,)))
         executor = self._idle.pop()
         try:
             with _ctrl_c_blocked():
+                self._greetings += [executor.submit(int)] if new else []
                 future = executor.submit(work, job, spell_here)
         except BrokenProcessPool:  # it died while it was idle
             return self._submit(job)
@@ -125,6 +139,11 @@ class _Processes(Pool):
 
     def _collect(self, future: Future[Any]) -> tuple[Files, str | None]:
         self._idle.append(self._busy.pop(future))
+        if future.exception() and all(greeting.exception() for greeting in self._greetings):
+            raise EcotopeError(
+                "no worker could start. Each imports your script, so that must be a file, and must call "
+                '`lab.sweep` under `if __name__ == "__main__":`.'
+            )
         return future.result()
 
 
@@ -143,27 +162,29 @@ class _Cluster(Pool):
         except (OSError, ValueError) as error:
             raise EcotopeError(f"no Dask scheduler answers at {address} ({error}). Check the address.") from None
         self._executor = self._client.get_executor(pure=False)
+        self._last_staffed, self._said_so = time.monotonic(), False
 
     def close(self) -> None:
         self._client.close(timeout=2)
 
     def _places(self) -> int:
-        """Dask would wait for a worker for ever."""
-        deadline = time.monotonic() + _PATIENCE
-        while time.monotonic() < deadline:
-            try:
-                if places := sum(self._client.nthreads(callback_timeout=_PATIENCE).values()):
-                    return places
-            except Exception:
-                raise EcotopeError(
-                    f"the Dask scheduler at {self._address} has stopped answering. What has finished is kept: "
-                    "carry on with `ecotope resume`."
-                ) from None
-            time.sleep(0.2)
-        raise EcotopeError(
-            f"the Dask scheduler at {self._address} has no workers. Start some with `dask worker {self._address}`, "
-            "and carry on with `ecotope resume`."
-        )
+        try:
+            threads = sum(self._client.nthreads(callback_timeout=_ANSWER).values())
+        except Exception:
+            raise EcotopeError(
+                f"the Dask scheduler at {self._address} has stopped answering. What has finished is kept: "
+                "carry on with `ecotope resume`."
+            ) from None
+        if threads:
+            self._last_staffed, self._said_so = time.monotonic(), False
+        waited = time.monotonic() - self._last_staffed
+        lack = f"Dask scheduler at {self._address} has no workers. Start some with `dask worker {self._address}`"
+        if waited > _PATIENCE:
+            raise EcotopeError(f"the {lack}, and carry on with `ecotope resume`.")
+        if waited > _ANSWER and not self._said_so:
+            _log.warning("Waiting: the %s, unless they are on their way.", lack)
+            self._said_so = True
+        return threads + max(threads, _BACKLOG)
 
     def _submit(self, job: Job) -> Future[Any]:
         return self._executor.submit(work, job, spell_apart)

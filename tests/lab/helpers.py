@@ -148,7 +148,7 @@ def rows_in(folder):
 
 
 def contents(folder):
-    return {file: file.read_bytes() for file in Path(folder).rglob("*") if file.is_file() and file.name != ".lock"}
+    return {file: file.read_bytes() for file in Path(folder).rglob("*") if file.is_file()}
 
 
 def stop_after(count):

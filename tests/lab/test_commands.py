@@ -1,8 +1,10 @@
 """Each command's result, and its answer to bad input."""
 
 import dataclasses
+import importlib.metadata
 import json
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -166,6 +168,35 @@ def test_training_goes_on_from_a_run_a_file_or_a_name(town):
     assert "ROLE=FILE" in refusal("train", "predator-prey", "--from", "who.json")
 
 
+def test_training_starts_from_a_list_of_genomes():
+    genomes = [Genome.load(TABLE_1[name]) for name in ("run1", "run2")]
+    options = {"generations": 1, "population": 4}
+    expected = evolution.train(grid_world.scenario, 0, **options, start={"agent": genomes}).digest
+    for start in genomes, {"agent": tuple(genomes)}, ["run1", TABLE_1["run2"]]:
+        assert lab.train("grid-world", **options, start=start)["digest"] == expected
+    with pytest.raises(EcotopeError, match="is empty"):
+        lab.train("grid-world", start=[])
+
+
+def test_the_version_is_the_installed_one():
+    assert ecotope("--version")[:2] == (0, f"ecotope {importlib.metadata.version('ecotope')}\n")
+
+
+@pytest.mark.parametrize("value", [" = " + "[" * 5000 + "]" * 5000, " = " + "[" * 200 + "]" * 200, ".a" * 900 + " = 1"])
+def test_deeply_nested_settings_are_refused(value):
+    Path("deep.toml").write_text(f"[food]\ncount{value}\n")
+    assert "deep.toml" in refusal("list", "grid-world", "--settings", "deep.toml")
+
+
+@pytest.mark.parametrize("depth", [600, 100_000])
+@pytest.mark.parametrize("name", ["run.json", "result.json", "history.jsonl"])
+def test_deeply_nested_json_in_a_folder_is_refused(name, depth):
+    shutil.copytree(Path(__file__).parent / "format-1/training", "a")
+    file = Path("a", name)
+    file.write_text(file.read_text().replace("{", '{"x": ' + "[" * depth + "]" * depth + ",", 1))
+    assert "damaged" in refusal("resume", "a")
+
+
 def test_analyses_are_kept_with_the_result(town):
     scenario = lab.load_scenario(town)
     analyses = {"age": lambda trainer: np.array([trainer.generation, np.nan])}
@@ -203,6 +234,9 @@ BAD_INPUT = {
     "run grid-world --set food.count=many": "food.count cannot be 'many'",
     "train grid-world --set food.count=400": "do not fit",
     "run grid-world --settings none.toml": "cannot read the settings file",
+    "sweep wolf-sheep --seeds 1 --out x --generations 2": "does not train",
+    "sweep grid-world --seeds 1 --out x --generations 0": "--generations must be",
+    "sweep grid-world --seeds 1 --out x --generations 2 --vary training.generations=1,3": "would replace",
     "run grid-world --brain agent=run9": "unknown champion",
     "run grid-world --brain agnet=run1": "Did you mean 'agent'",
     "run grid-world --brain agent=broken.json --out x": "not valid JSON",

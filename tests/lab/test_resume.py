@@ -1,5 +1,6 @@
 """Whatever happens to a run, it resumes to the same result or says why not."""
 
+import errno
 import json
 import random
 import shutil
@@ -10,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from ecotope import lab
-from ecotope.lab import checkpoint
+from ecotope.ecs import EcotopeError, files
+from ecotope.lab import checkpoint, locking
 
 from .helpers import as_json, contents, edit, refusal, rows_in, start, stop_after, wait_for
 
@@ -135,6 +137,52 @@ def test_the_remedy_for_a_damaged_checkpoint_works(stopped, town):
     assert "Delete checkpoint.json" in refusal("resume", stopped)
     (stopped / "checkpoint.json").unlink()
     assert essence(lab.resume(stopped)) == essence(lab.train(town))
+
+
+@pytest.mark.parametrize("finished", [False, True])
+@pytest.mark.parametrize("keep", [0, 1, 2.5])
+def test_a_cut_off_history_is_named_wherever_it_is_read(stopped, finished, keep):
+    if finished:
+        lab.resume(stopped)
+    file = stopped / "history.jsonl"
+    file.write_bytes(file.read_bytes()[: int(keep * (file.read_bytes().index(b"\n") + 1))])
+    with pytest.raises(EcotopeError, match=f"cut off after {int(keep)} rows"):
+        _ = lab.read(stopped).history
+    assert "cut off" in refusal("report", stopped)
+    assert "cut off" in refusal("resume", stopped)
+
+
+@pytest.mark.parametrize(("refusals", "patience"), [(3, 60), (1, 0)])
+def test_a_file_that_another_program_has_open_costs_no_run(town, monkeypatch, refusals, patience):
+    whole, replace, left = lab.train(town), Path.replace, iter(range(refusals))
+
+    def as_on_windows(draft, path):
+        if path.name == "checkpoint.json" and next(left, None) is not None:
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return replace(draft, path)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    monkeypatch.setattr(files, "_PATIENCE", patience)
+    assert essence(lab.train(town, out="a")) == essence(whole)
+    assert next(left, None) is None
+    assert Path("a/checkpoint.json").exists()
+
+
+@posix_only
+@pytest.mark.parametrize("number", [errno.ENOSYS, errno.ENOLCK])
+def test_without_flock_a_live_holder_is_respected_and_a_dead_one_is_not(stopped, monkeypatch, number):
+    def flock(*_):
+        raise OSError(number, "no locks here")
+
+    monkeypatch.setattr("fcntl.flock", flock)
+    with locking.held(stopped):
+        assert "another process is working" in refusal("resume", stopped)
+    monkeypatch.setattr(locking, "LEASE_SECONDS", 0.5)
+    with locking.held(stopped):
+        lease = (stopped / locking.LEASE).read_text()
+    (stopped / locking.LEASE).write_text(lease.replace("host=", "host=another-"))
+    assert lab.resume(stopped)["generations"] == 6
+    assert not list(stopped.glob(".*"))
 
 
 def test_editing_the_original_is_noted_and_never_mixed_in(stopped, town, caplog):

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -14,6 +15,7 @@ import pytest
 
 from ecotope import lab
 from ecotope.ecs import EcotopeError
+from ecotope.ecs.cores import usable_cores
 from ecotope.lab import workers
 from ecotope.scenarios import predator_prey
 
@@ -48,6 +50,30 @@ def test_every_combination_has_its_own_seed_and_repeats_alone(town):
         lab.sweep(town, seeds=1, out="t")["runs"][0]["seed"]
         != lab.sweep(town, seeds=1, out="u", seed=1)["runs"][0]["seed"]
     )
+
+
+def test_generations_and_population_reach_every_run(town):
+    [run] = as_json("sweep", town, "--seeds", 1, "--generations", 2, "--population", 5, "--out", "s")["runs"]
+    assert run["digest"] == lab.train(town, generations=2, population=5, seed=run["seed"])["digest"]
+    assert as_json(*shlex.split(lab.read(run["run"]).repeat)[1:])["digest"] == run["digest"]
+    assert "another run" in refusal("sweep", town, "--seeds", 1, "--generations", 3, "--population", 5, "--out", "s")
+
+
+def test_a_script_without_a_main_guard_is_told_so(town):
+    Path("script.py").write_text(f"from ecotope import lab\nlab.sweep({str(town)!r}, seeds=2, out='s', workers=1)\n")
+    ran = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
+    assert 'if __name__ == "__main__":' in ran.stderr.splitlines()[-1]
+    assert (ran.returncode, ran.stderr.count("Traceback")) == (1, 1)
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs affinity")
+def test_only_the_allowed_cores_are_counted():
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(allowed)})
+    try:
+        assert usable_cores() == 1
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 def test_a_scenario_that_does_not_train_is_run():
@@ -182,6 +208,15 @@ def cluster(folder):
             process.wait()
 
 
+def test_an_adaptive_cluster_is_given_a_reason_to_grow(town):
+    distributed = pytest.importorskip("distributed")
+    local = {"processes": False, "protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=0, threads_per_worker=1, **local) as empty:
+        empty.adapt(minimum=0, maximum=1, interval="100ms")
+        there = lab.sweep(town, seeds=1, out="there", scheduler=empty.scheduler_address)
+    assert essence(there) == essence(lab.sweep(town, seeds=1, out="here"))
+
+
 def test_a_dask_cluster_gives_the_same_and_never_hangs(town, tmp_path, monkeypatch):
     pytest.importorskip("distributed")
     with cluster(tmp_path / "elsewhere") as (address, (scheduler, first, second)):
@@ -197,7 +232,7 @@ def test_a_dask_cluster_gives_the_same_and_never_hangs(town, tmp_path, monkeypat
         assert essence(lab.sweep(town, **options, out="one-dies", progress=killing(first))) == essence(here)
         monkeypatch.setattr(workers, "_PATIENCE", 1)
         with pytest.raises(EcotopeError, match="has no workers"):
-            lab.sweep(town, **options, out="all-die", progress=killing(second))
+            lab.sweep(town, **options, out="all-die", progress=lambda update: second.kill())
         with pytest.raises(EcotopeError, match="stopped answering"):
             lab.sweep(town, **options, out="no-scheduler", progress=lambda update: scheduler.kill())
     assert essence(lab.resume("all-die")) == essence(here)

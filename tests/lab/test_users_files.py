@@ -9,7 +9,7 @@ import pytest
 
 from ecotope import lab
 
-from .helpers import PROJECT, as_json, edit, refusal, start, write_project
+from .helpers import PROJECT, as_json, ecotope, edit, refusal, start, write_project
 
 
 def test_an_edit_takes_effect_though_size_and_time_are_the_same(town, monkeypatch):
@@ -99,7 +99,22 @@ def test_reading_a_folder_runs_none_of_its_code(town):
     assert (len(record.history), list(record.measures), list(record.graphs)) == (6, ["coins"], ["worker"])
     assert as_json("resume", "a")["digest"] == record.result["digest"]
     assert as_json("inspect", "a")["brain"] == "dense"
+    listed = as_json("list", "a")
+    assert (listed["name"], listed["settings"]["market.pay"]["value"]) == ("town", 1)
+    assert "list a --trust" in ecotope("list", "a").out
+    assert "--trust" in refusal("list", "a", "--set", "market.pay=2")
+    edit(Path("a/champions/worker.json"), '"dense"', '"theirs"')
+    assert "--scenario a" in refusal("inspect", "a")
+    Path("a/champions/worker.json").write_text("{")
+    assert "not valid JSON" in refusal("inspect", "a")
     assert not list(Path().rglob("ran"))
+    Path("a/scenario/town.py").write_text(PROJECT["town.py"])
+    assert as_json("list", "a", "--trust") == as_json("list", town)
+
+
+def test_a_scenario_that_loads_another_is_told_to_import_it(town):
+    Path("outer.py").write_text(f"from ecotope import lab\nscenario = lab.load_scenario({str(town)!r})\n")
+    assert "Import that file" in refusal("list", "outer.py")
 
 
 def test_a_family_of_ones_own_is_inspected_from_its_run_or_scenario(town):
@@ -107,7 +122,7 @@ def test_a_family_of_ones_own_is_inspected_from_its_run_or_scenario(town):
     edit(town, "Dense(hidden=0)", "Mine(hidden=0)")
     champion = lab.train(town, out="a")["champions"]["worker"]["file"]
     shutil.copy(champion, "loose.json")
-    for arguments, status in ([champion], 0), (["loose.json", "--scenario", town], 0), (["loose.json"], 2):
+    for arguments, status in ([champion], 2), (["a", "--scenario", "a"], 0), (["loose.json", "--scenario", town], 0):
         process = start("inspect", *arguments)
         assert "only-in-this-test" in "".join(process.communicate())
         assert process.returncode == status
