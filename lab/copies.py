@@ -40,18 +40,18 @@ class Copies:
         """Take in what a setting's paths name. Gives the value with their places instead."""
         numbers = itertools.count()
 
-        def place_of(path: Path) -> str:
+        def place_of(path: str | Path) -> str:
             folder = under if is_path(value) else f"{under}/{next(numbers)}"
             return self._add_path(f"{folder}/{absolute(path).name}", path, [Path.cwd(), *homes])
 
         return with_paths(value, place_of)
 
-    def _add_path(self, place: str, typed: Path, homes: list[Path]) -> str:
+    def _add_path(self, place: str, typed: str | Path, homes: list[Path]) -> str:
         path = absolute(typed)
         if path.is_file():
             self.add(place, path, path.read_bytes(), is_users(path) and is_hidden(path, homes))
             return place
-        if path.is_dir():
+        if path.is_dir() and isinstance(typed, Path):
             files = [] if is_hidden(path, homes) or any(h.is_relative_to(path) for h in homes) else _files_in(path)
             for file in files:
                 name = f"{place}/{file.relative_to(path).as_posix()}"
@@ -64,7 +64,7 @@ class Copies:
             self.left_out[place] = None
         if shortened(typed) == str(typed):
             return str(typed)
-        self.origins[place] = str(path)
+        self.origins[place] = typed if isinstance(typed, str) else str(path)
         return place
 
 
@@ -99,11 +99,11 @@ def with_paths(value: Any, change: Callable[[Any], Any], wanted: Callable[[Any],
         return [with_paths(item, change, wanted) for item in value]
     if isinstance(value, dict):
         return {key: with_paths(item, change, wanted) for key, item in value.items()}
-    return change(Path(value)) if wanted(value) else value
+    return change(value) if wanted(value) else value
 
 
 def _files_in(folder: Path) -> list[Path]:
-    """None if they are too many or too large to copy, or if runs are kept there."""
+    """No files if they are too many or too large to copy, or if runs are kept there."""
 
     def walk() -> Iterator[Path]:
         for parent, folders, names in os.walk(folder):

@@ -64,12 +64,14 @@ class Holdings:
     def setting(self, key: str, recorded: Any) -> Any:
         """A setting's value, with the present paths of its inputs for their places."""
 
-        def located(place: Path) -> str:
-            if not (file := self._find(name := place.as_posix())).exists():
-                if any(f"{other}/".startswith(f"{name}/") for other in self._files | self._hidden):
-                    raise EcotopeError(f"{self._missing(name)} Or name another with --set {key}=FILE.")
-                return self._origins.get(name, place.name)
-            return str(file)
+        def located(place: str) -> str:
+            if (file := self._find(place)).exists():
+                return str(file)
+            if any(f"{other}/".startswith(f"{place}/") for other in self._files | self._hidden):
+                raise EcotopeError(f"{self._missing(place)} Or name another with --set {key}=FILE.")
+            if place not in self._origins:
+                _log.warning("%s named a path on another machine, and is now %s.", key, file.name)
+            return self._origins.get(place, file.name)
 
         return with_paths(recorded, located, lambda value: str(value).startswith(f"{INPUTS}/{key}/"))
 

@@ -172,10 +172,9 @@ class Importer:
             _forget(set(map(_top, trial.others)))
 
 
-def source_of(file: Path) -> bytes:
-    """As it was when it ran, if it is a module that has."""
-    running = any(getattr(module, "__file__", None) == str(file) for module in list(sys.modules.values()))
-    return users_code[str(file)] if running and str(file) in users_code else file.read_bytes()
+def source_of(name: str, file: Path) -> bytes:
+    """A module's, as it was when it ran, if it has."""
+    return users_code[str(file)] if name in sys.modules and str(file) in users_code else file.read_bytes()
 
 
 def _is_edited(file: Path) -> bool:

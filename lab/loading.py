@@ -57,8 +57,8 @@ def load_file(file: Path, also: Iterable[str] = ()) -> Loaded:
         finally:
             reads.loading = False
         importer.survey(also)
-        files = {path: source_of(path) for path in importer.own.values()} | reads.contents()
-        code = {name: checksum(source_of(path).replace(b"\r\n", b"\n")) for name, path in importer.others.items()}
+        files = {path: source_of(name, path) for name, path in importer.own.items()} | reads.contents()
+        code = {name: checksum(source_of(name, p).replace(b"\r\n", b"\n")) for name, p in importer.others.items()}
         return Loaded(scenario, file, files, reads.relative, code, importer.libraries, later)
 
 

@@ -66,7 +66,7 @@ def _lease(folder: Path) -> Any:
         try:
             lease.acquire(timeout=beat)
         except filelock.Timeout:
-            if renewed() != first or time.monotonic() > deadline:
+            if renewed() not in (first, None) or time.monotonic() > deadline:
                 raise
         else:
             return lease

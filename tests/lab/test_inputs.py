@@ -223,7 +223,7 @@ def test_a_hidden_file_stays_at_home_and_is_named_where_it_is_missed(town, tmp_p
     edit(town.with_name("systems.py"), "WAGE = 1.0", "WAGE = 2.0")
     assert lab.resume("a")["digest"] == whole
     as_json("run", "a", *QUICK, "--out", "b")
-    assert not lab.sweep(town, seeds=1, out="s")["failed"]
+    assert not lab.sweep(town, seeds=1, out="s", workers=1 if name == ".env" else None)["failed"]
     for folder in "abs":
         assert_shareable(folder, tmp_path)
     as_on_another_machine()
@@ -263,6 +263,15 @@ def test_what_a_setting_names_is_kept_under_no_absolute_path(town, tmp_path, dec
     assert_shareable("a", tmp_path)
     shutil.rmtree("a/inputs")
     assert "is missing from the run" in refusal("run", "a")
+
+
+def test_a_path_that_is_not_copied_keeps_its_value_on_this_machine(town, tmp_path):
+    with_setting(town, "prefix: str = ''\n    project: Path = Path()")
+    given = {"market.prefix": f"{tmp_path}{os.sep}", "market.project": str(town.parent)}
+    lab.run(town, set=given, ticks=1, debug=True, out="a")
+    assert given.items() <= lab.load_scenario("a").settings.flat().items()
+    assert lab.read("a").left_out == [f"inputs/market.project/{town.parent.name}"]
+    assert_shareable("a", tmp_path)
 
 
 def test_a_hidden_file_that_a_setting_names_can_be_named_again(town, tmp_path):
