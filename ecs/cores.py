@@ -3,6 +3,6 @@
 
 def usable_cores() -> int:
     """The machine's, less those that affinity (Slurm, taskset) or a cgroup quota (Docker, Kubernetes) withholds."""
-    from loky import cpu_count  # type: ignore[import-untyped]
+    from loky import cpu_count
 
     return cpu_count()

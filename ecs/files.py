@@ -4,8 +4,9 @@ import contextlib
 import os
 import time
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from .errors import EcotopeError
 
@@ -41,10 +42,17 @@ def too_deep(data: Any) -> bool:
 
 def write_atomically(path: Path, contents: bytes) -> None:
     """Replace a file in one step, or leave it as it was."""
+    with writing_atomically(path) as file:
+        file.write(contents)
+
+
+@contextlib.contextmanager
+def writing_atomically(path: Path) -> Iterator[BinaryIO]:
+    """The same for contents that come piece by piece."""
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.part")
     try:
         with draft.open("wb") as file:
-            file.write(contents)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         replace_file(draft, path)

@@ -1,6 +1,5 @@
 """A world: one or many independent arenas of a scenario, stepped together."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence, Sized
 from contextlib import AbstractContextManager
 from importlib.metadata import entry_points
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .contents import Contents
+from .cores import usable_cores
 from .errors import EcotopeError, check_whole, unknown
 from .history import History
 from .plan import plan_for
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 MOST_TICKS = 2**31 - 2
 MOST_ARENAS = 10_000_000
 _OWN_OPTIONS = ("arenas", "episode", "threads", "debug", "series", "events", "observers")
-_CORES = os.cpu_count() or 1
 
 
 class World(Contents):
@@ -49,10 +48,10 @@ class World(Contents):
         """
         check_whole("the seed", seed, 0, 2**63 - 1)
         check_whole("the number of arenas", arenas, 1, MOST_ARENAS)
-        check_whole("the number of threads", _CORES if threads is None else threads, 1, 1024)
+        check_whole("the number of threads", 1 if threads is None else threads, 1, 1024)
         check_layers(scenario, arenas)
         self.scenario, self.settings, self.seed, self.arenas = scenario, scenario.settings, seed, arenas
-        self.options, self.threads, self.debug = options, threads or _CORES, debug
+        self.options, self.threads, self.debug = options, threads or usable_cores(), debug
         self.attached: dict[str, Any] = {}
         """What plugins keep for this world, by their names."""
         plugins = [step for step in (*scenario.setup, *scenario.systems) if isinstance(step, Plugin)]

@@ -3,7 +3,6 @@
 A recording may hold many millions of births, so it is read a part at a time, and only the living are carried along.
 """
 
-import uuid
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +14,8 @@ import pyarrow.csv
 
 from ..ecs import EcotopeError, unknown
 from ..ecs.errors import check_whole
-from .folder import PathLike, absolute, writing
+from ..ecs.files import writing_atomically
+from .folder import PathLike, absolute
 from .parts import Table, read_part
 from .records import Missing, RunRecord
 
@@ -44,17 +44,11 @@ def export_phylogeny(folder: PathLike, file: PathLike, kind: str | None = None) 
         raise EcotopeError(f"a phylogeny is written as CSV, so the name {path.name!r} must end in .csv.")
     events = _Events(folder, kind)
     bare = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")  # the standard forbids "[1]"
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.part")
-    with writing(path):
-        try:
-            with draft.open("wb") as stream:
-                for number, table in enumerate(_as_exported(_standard(lives)) for lives in events.lives()):
-                    if number == 0:
-                        stream.write(f"{','.join(table.column_names)}\n".encode())
-                    pyarrow.csv.write_csv(table, stream, bare)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+    with writing_atomically(path) as stream:
+        for number, table in enumerate(_as_exported(_standard(lives)) for lives in events.lives()):
+            if number == 0:
+                stream.write(f"{','.join(table.column_names)}\n".encode())
+            pyarrow.csv.write_csv(table, stream, bare)
     return path
 
 

@@ -9,4 +9,5 @@ def compile_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         if not os.environ.get("ECOTOPE_CACHE"):
             patch.setenv("ECOTOPE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         yield

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 from matplotlib.figure import Figure
 
 from ...ecs import EcotopeError
+from ..privacy import without_folders
 from ..records import Missing
 
 MOST_ROWS = 300
@@ -96,7 +97,7 @@ def picture(title: str, caption: str, draw: Callable[..., Figure], *arguments: A
     except Missing:
         return None
     except EcotopeError as error:
-        return Note(f"{title}: {error}")
+        return Note(without_folders(f"{title}: {error}"))
     contents = io.BytesIO()
     figure.savefig(contents, format="png", dpi=max(figure.dpi, 140), metadata={"Software": None})
     encoded, size = base64.b64encode(contents.getvalue()).decode(), figure.canvas.get_width_height()
