@@ -1,24 +1,24 @@
 """The engine: components in tables, systems whose signature is their query, and worlds that run them."""
 
-from .columns import Columns
 from .errors import EcotopeError, unknown
-from .esper_bridge import Identity
-from .fields import Blob, Id, actuator, array, component, gene, named, optional, sensor, state
 from .files import read_text, write_atomically
-from .maps import text_map
+from .model.components import Blob, Id, actuator, array, component, gene, named, optional, sensor, state
+from .model.groups import Settings, read_settings, setting, settings
+from .model.series import mean, total
+from .model.spaces import Grid, Plane, Position, Segment
+from .model.systems import Before, Data, Observer, Plugin, System, WorldStep, column_system, system
+from .model.text_map import text_map
+from .runtime.columns import Columns
+from .runtime.esper.bridge import Identity
 from .scenario import Scenario
-from .series import mean, total
-from .settings import Settings, read_settings, setting, settings
-from .spaces import Grid, Plane, Position, Segment
-from .system import Before, Data, Observer, Plugin, System, WorldStep, column_system, system
 from .views.arena import Arena
 from .views.entity import Entity
-from .views.geometry import bearing, direction, length
-from .views.layer import Layer
+from .views.kind import Kind
 from .views.memory import read_only
 from .views.random import Random
-from .views.space import Space
-from .views.table import Kind
+from .views.space.geometry import bearing, direction, length
+from .views.space.layer import Layer
+from .views.space.places import Space
 from .world import World
 
 __all__ = [

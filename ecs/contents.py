@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from . import tables
-from .columns import Columns, refuse_nan
-from .compiler.chores import Op
+from .compiler.table_ops import Op
 from .errors import EcotopeError, check_whole, unknown
-from .fields import BLOB, declared_type, name_of
-from .history import History
-from .storage import Storage, word
+from .model.components import BLOB, declared_type, name_of
+from .runtime import export as tables
+from .runtime.columns import Columns, refuse_nan
+from .runtime.history import History
+from .runtime.storage import Storage, word
 
 if TYPE_CHECKING:
     from .scenario import Scenario

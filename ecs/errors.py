@@ -42,5 +42,10 @@ def check_whole(what: str, value: Any, low: int, high: int) -> int:
     return int(value)
 
 
+def is_engine_module(names: dict[str, Any]) -> bool:
+    """Whether these are the globals of one of the engine's own modules."""
+    return f"{names.get('__name__')}.".startswith(f"{__package__}.")
+
+
 def _is_passed_through(names: dict[str, Any]) -> bool:
-    return names.get("__package__") == __package__ or names.get("__name__") in ("dataclasses", "functools")
+    return is_engine_module(names) or names.get("__name__") in ("dataclasses", "functools")

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .errors import at_caller, unknown
-from .fields import name_of
-from .kinds import component_type
-from .settings import is_settings
-from .system import System, step_name
+from .model.components import name_of
+from .model.groups import is_settings
+from .model.rows import component_type
+from .model.systems import System, step_name
 
 _ENTRIES = {
     "layers": '"name": 0.0',

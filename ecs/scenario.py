@@ -12,16 +12,16 @@ from typing import Any
 
 import esper
 
-from .binding import REDEFINE, bind, classes_seen
-from .compiler.reach import Reach
 from .errors import EcotopeError, at_caller, unknown
 from .extending import check_mapping, inserted, listed, merge, named_groups, swap
-from .fields import name_of
-from .kinds import Rows
-from .series import Series, check_series
-from .settings import Settings, setting, settings
-from .spaces import Grid, Plane, Position
-from .system import Observer, Plugin, System, WorldStep
+from .model.binding import REDEFINE, bind, classes_seen
+from .model.components import name_of
+from .model.groups import Settings, setting, settings
+from .model.reach import Reach
+from .model.rows import Rows
+from .model.series import Series, check_series
+from .model.spaces import Grid, Plane, Position
+from .model.systems import Observer, Plugin, System, WorldStep
 from .world import World
 
 MOST_KINDS = 62  # each has a bit in `Arena._tracked`
@@ -140,10 +140,7 @@ class Scenario:
         """Whether any system, or any of the tick `before` a step, names one of these verbs, or calls what does."""
         reach = self.plans.get(("reach", before))
         if reach is None or not reach.is_current():
-            steps = [
-                *itertools.takewhile(lambda step: step is not before, self.systems),
-                *self.setup * (before is None),
-            ]
+            steps = itertools.takewhile(lambda step: step is not before, self.systems) if before else self.steps
             systems = [step for step in steps if isinstance(step, System)]
             reach = Reach(systems, classes_seen(systems, self.rows, self.settings.values()), compiled=False)
             self.plans["reach", before] = reach
@@ -157,6 +154,11 @@ class Scenario:
         """The measures that a kind has. Those of "alive" go to the kinds that have brains, if any has."""
         fields = [*self.rows[kind].columns, *(["alive"] if kind in (self.brains or self.kinds) else [])]
         return {name: field for name, field in self.measures.items() if field in fields}
+
+    @property
+    def steps(self) -> list[Any]:
+        """Those of set-up, then those of the tick."""
+        return [*self.setup, *self.systems]
 
     @cached_property
     def rows(self) -> dict[str, Rows]:

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .compiler.plan import plan_for
 from .contents import Contents
 from .cores import usable_cores
 from .errors import EcotopeError, check_whole, unknown
-from .history import History
-from .plan import plan_for
-from .runner import Runner
-from .schedule import Schedule
-from .storage import Storage, check_layers, word
-from .system import Observer, Plugin, WorldStep
+from .model.systems import Observer, Plugin, WorldStep
+from .runtime.history import History
+from .runtime.runner import Runner
+from .runtime.schedule import Schedule
+from .runtime.storage import Storage, check_layers, word
 
 if TYPE_CHECKING:
     from .scenario import Scenario

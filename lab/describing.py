@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..ecs import EcotopeError, Observer, Plugin, Scenario, System
-from ..ecs.binding import Call, bind
-from ..ecs.system import step_name
+from ..ecs.model.binding import Call, bind
+from ..ecs.model.systems import step_name
 from .experiment import Source, open_experiment, run_folder
 from .folder import PathLike, as_data
 from .records import read

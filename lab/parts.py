@@ -9,7 +9,7 @@ import pyarrow
 from pyarrow.parquet import ParquetFile
 
 from ..ecs import EcotopeError
-from ..ecs.tables import Table
+from ..ecs.runtime.export import Table
 
 
 def read_part(part: Path, columns: list[str] | None = None, coded: list[str] | None = None) -> pyarrow.Table:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..ecs import EcotopeError, Observer, Plugin, Scenario, World, unknown, write_atomically
 from ..ecs.errors import check_whole
-from ..ecs.tables import Table, events_table
+from ..ecs.runtime.export import Table, events_table
 from ..ecs.world import MOST_TICKS
 
 _EVENTS = ("birth", "death")

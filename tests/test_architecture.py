@@ -13,7 +13,7 @@ HOMES = {
     "neat": "brains/neat/",
     "esper": "ecs/",
     "distributed": "lab/",
-    "llvmlite": "ecs/compiler/",
+    "llvmlite": "ecs/compiler/backend/",
 }
 SOURCES = [path.relative_to(ROOT) for layer in LAYERS for path in sorted((ROOT / layer).rglob("*.py"))]
 

@@ -8,19 +8,7 @@ import pytest
 from ecotope import systems
 from ecotope.brains import Channels, Dense, Developmental, Family, Genome, Neat, Network, Scripted
 from ecotope.components import Brain
-from ecotope.ecs import (
-    EcotopeError,
-    Entity,
-    Kind,
-    Random,
-    Scenario,
-    actuator,
-    array,
-    sensor,
-    setting,
-    settings,
-    system,
-)
+from ecotope.ecs import EcotopeError, Entity, Kind, Random, Scenario, actuator, array, sensor, setting, settings, system
 from ecotope.evolution import Trainer
 from ecotope.scenarios import grid_world, predator_prey
 from ecotope.systems.brain import brain_graph, channels_of

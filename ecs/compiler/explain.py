@@ -4,9 +4,9 @@ import re
 import traceback
 from typing import Any
 
-from ..errors import EcotopeError, at_line
+from ..errors import EcotopeError, at_line, is_engine_module
+from ..model.reach import Reach, in_library, is_foundation
 from ..views.faults import NONE_HAS_NO_FIELDS, UNASSIGNED, Fault
-from .reach import ENGINE, Reach, in_library, is_foundation
 
 WAYS_OUT = "Rewrite it with numbers, tuples, arrays and `math`, or run it as Python with @column_system."
 _NUMBA_SAYS = (
@@ -101,10 +101,7 @@ def explain_failure(error: Exception, reach: Reach, site: int, blamed: tuple[flo
     frames = [
         (frame.f_code.co_filename, line)
         for frame, line in traceback.walk_tb(error.__traceback__)
-        if not (
-            frame.f_globals.get("__name__", "").startswith(f"{ENGINE}.")
-            or frame.f_code.co_filename.startswith("<schedule")
-        )
+        if not (is_engine_module(frame.f_globals) or frame.f_code.co_filename.startswith("<schedule"))
         and not in_library(frame.f_code.co_filename)
     ]
     place = reach.line_of(site) if site else frames[-1] if frames else None

@@ -7,11 +7,11 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from ..model.reach import Reach
 from ..views.faults import Fault
 from ..views.memory import release
 from ..views.view import Member, Part, View, has_nan, out_of_line, rare
-from .reach import Reach
-from .source import Blueprint, function_name, write_source
+from .tick_source import Blueprint, function_name, write_source
 
 _compiled: dict[str, tuple[str, Any]] = {}
 """The source and numba's result of each program in this process. Machine code is never unloaded."""
@@ -73,9 +73,9 @@ def _execute(source: str, blueprint: Blueprint) -> dict[str, Any]:
 def _compile(name: str, blueprint: Blueprint, layout: list[Any], reach: Reach) -> tuple[str, Any]:
     from numba.core.compiler_lock import global_compiler_lock
 
-    from . import cache
-    from .pipeline import Session
-    from .semantics.elementwise import publish_loops
+    from .backend import cache
+    from .backend.semantics.elementwise import publish_loops
+    from .backend.session import Session
 
     with global_compiler_lock:
         publish_loops()

@@ -10,7 +10,7 @@ from gymnasium import spaces
 from ...components import Brain
 from ...ecs import Data, EcotopeError, Kind, Scenario, WorldStep, system, unknown
 from ...ecs.errors import check_whole
-from ...ecs.system import step_name
+from ...ecs.model.systems import step_name
 from ...ecs.world import MOST_TICKS
 
 METADATA = {"render_modes": ["rgb_array"], "render_fps": 30}

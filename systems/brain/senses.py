@@ -11,9 +11,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from ...ecs import EcotopeError, Observer, Plugin, Scenario, System
-from ...ecs.binding import settings_group
-from ...ecs.compiler.reach import Reach
-from ...ecs.system import step_name
+from ...ecs.model.binding import settings_group
+from ...ecs.model.reach import Reach
+from ...ecs.model.systems import step_name
 from ..noise import blur_inputs
 from .branches import body_of, decided, reached
 

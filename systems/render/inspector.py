@@ -7,7 +7,7 @@ import numpy as np
 
 from ...brains.protocol import Graph, Node
 from ...ecs import World
-from ...ecs.tables import as_table
+from ...ecs.runtime.export import as_table
 from ..brain import brain_graph
 from .canvas import Box, Canvas, shortened, text_width
 from .colours import ACCENT, EXCITES, HIDDEN, INHIBITS, INPUT, OUTPUT, WHITE, Theme, mix, pixel

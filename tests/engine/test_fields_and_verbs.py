@@ -37,7 +37,7 @@ from ecotope.ecs import (
     state,
     system,
     total,
-)  # fmt: skip
+)
 
 from . import helpers
 from .helpers import doubled, tripled

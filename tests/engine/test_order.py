@@ -23,7 +23,7 @@ from ecotope.ecs import (
     settings,
     state,
     system,
-)  # fmt: skip
+)
 
 
 @component

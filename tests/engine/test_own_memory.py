@@ -9,20 +9,7 @@ import time
 import numpy as np
 import pytest
 
-from ecotope.ecs import (
-    Arena,
-    Blob,
-    Data,
-    Entity,
-    Kind,
-    Plane,
-    Position,
-    Scenario,
-    component,
-    settings,
-    state,
-    system,
-)
+from ecotope.ecs import Arena, Blob, Data, Entity, Kind, Plane, Position, Scenario, component, settings, state, system
 
 TABLE = np.arange(6.0)
 

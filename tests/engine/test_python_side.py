@@ -31,7 +31,7 @@ from ecotope.ecs import (
     state,
     system,
     text_map,
-)  # fmt: skip
+)
 
 
 @component

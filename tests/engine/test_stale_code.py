@@ -8,8 +8,8 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 
 from ecotope.ecs import EcotopeError
-from ecotope.ecs.compiler import cache
-from ecotope.ecs.compiler.reach import Reach
+from ecotope.ecs.compiler.backend import cache
+from ecotope.ecs.model.reach import Reach
 
 from . import helpers
 

@@ -71,4 +71,5 @@ def _conformed(result: Any, form: Any) -> Any:
         raise Fault(f"this gives {result!r:.60}, which is not of the type that compiled code expects here.")
     if form is not wanted:
         return values.item()
-    return np.require(values, None, ["A", *{wanted.layout} - {"A"}, *["W"] * wanted.writable])
+    needs: Any = {"ALIGNED", wanted.layout, "WRITEABLE" if wanted.writable else "ALIGNED"}
+    return np.require(values, None, needs)

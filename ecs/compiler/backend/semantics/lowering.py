@@ -1,0 +1,155 @@
+"""Lowers a rule: each operation by its route, and what has none as the engine's own functions are lowered."""
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from numba import types
+from numba.core import ir
+
+from ....views.view import Effect
+from ...standins.calls import show
+from ..lowering import Lower, call
+from ..view_types import RoutineType, as_view, sessions, widened
+from . import objections, scalars
+from .indexing import read_route, write_route
+from .interpreter import through_python
+from .operands import Operand, Origin, Route, number_type
+from .origins import Origins
+from .routes import Operation, operation_of
+
+
+class LowerRule(Lower):
+    def pre_lower(self) -> None:
+        super().pre_lower()
+        current = sessions[-1].current
+        self._origins = Origins(self.func_ir, self.fndesc.typemap, current.origins)
+        known = sessions[-1].result_origins
+        known[current.function] = known.get(current.function, self._origins.result) | self._origins.result
+
+    # What routes may ask for
+
+    def run(self, function: Any, *operands: Operand) -> Any:
+        """Call a plain function."""
+        kinds = [widened(operand.type) for operand in operands]
+        values = [self.cast(operand, kind) for operand, kind in zip(operands, kinds, strict=True)]
+        return call(self.context, self.builder, function, kinds, values)
+
+    def cast(self, operand: Operand, wanted: Any) -> Any:
+        return self.context.cast(self.builder, operand.value, operand.type, wanted)
+
+    def truth(self, operand: Operand) -> Any:
+        return self.cast(operand, types.boolean)
+
+    def may_be_numpys(self, *operands: Operand) -> bool:
+        """A function that asks this is compiled again for callers that pass numpy's numbers."""
+        sessions[-1].current.minds_origins = True
+        return any(Origin.NUMPY in operand.origin for operand in operands)
+
+    # Numba's hooks
+
+    def lower_assign(self, wanted: Any, inst: Any) -> Any:
+        value = inst.value
+        if isinstance(value, ir.Global | ir.FreeVar):
+            objections.check_constant(wanted)
+        elif isinstance(value, ir.Var) or (isinstance(value, ir.Expr) and value.op == "cast"):
+            scalars.check_exact(self, self._operand(value if isinstance(value, ir.Var) else value.value), wanted)
+        return super().lower_assign(wanted, inst)
+
+    def lower_expr(self, result: Any, expr: Any) -> Any:
+        if expr.op in ("binop", "inplace_binop", "unary"):
+            operands = [self._operand(v) for v in ([expr.value] if expr.op == "unary" else [expr.lhs, expr.rhs])]
+            operation = Operation(expr.fn, tuple(operand.type for operand in operands))
+            return self._perform(result, expr, operation, operands, super().lower_expr)
+        if expr.op == "static_getitem" and (item := self._item_of_optional(self._operand(expr.value), expr.index)):
+            return self.cast(item, result)
+        if expr.op == "build_list" and isinstance(result, types.List):
+            for item in expr.items:
+                scalars.check_exact(self, self._operand(item), result.dtype)
+        if expr.op in ("getiter", "exhaust_iter") and sessions[-1].current.is_users:
+            objections.check_order(self.typeof(expr.value.name))
+        return super().lower_expr(result, expr)
+
+    def lower_call(self, result: Any, expr: Any) -> Any:
+        callee, operands = self.typeof(expr.func.name), [self._operand(argument) for argument in expr.args]
+        if expr.vararg:
+            packed = self._operand(expr.vararg)
+            operands += [
+                Operand(kind, self.builder.extract_value(packed.value, i), packed.origin)
+                for i, kind in enumerate(packed.type)
+            ]
+        keywords = {name: self._operand(argument) for name, argument in expr.kws}
+        given = {name: operand.type for name, operand in keywords.items()}
+        operation = operation_of(callee, [operand.type for operand in operands], given)
+        if isinstance(callee, RoutineType):
+            self._passed = [operand.origin for operand in operands], {name: o.origin for name, o in keywords.items()}
+        if operation is None:
+            return super().lower_call(result, expr)
+        if isinstance(callee, types.BoundFunction):
+            operands.insert(0, Operand(callee.this, self.loadvar(expr.func.name), self._origins[expr.func]))
+        return self._perform(result, expr, operation, [*operands, *keywords.values()], super().lower_call)
+
+    def origins_passed(self, callee: RoutineType, signature: Any) -> tuple[Origin, ...]:
+        positional, named = self._passed
+        rest = [named.get(name, Origin.PYTHON) for name in list(signature.pysig.parameters)[len(positional) :]]
+        origins = (*[Origin.PYTHON] * (callee.receiver is not None), *positional, *rest)
+        return origins if any(Origin.NUMPY in origin for origin in origins) else ()
+
+    def lower_getitem(self, result: Any, expr: Any, container: Any, index: Any, signature: Any) -> Any:
+        operands = self._operand(container), self._operand(index)
+        operation = Operation(operator.getitem, tuple(operand.type for operand in operands))
+        if route := read_route(signature.return_type, *operation.plain):
+            return self._follow(route, result, operation, operands)
+        objections.check(self, operation, operands, signature)
+        return super().lower_getitem(result, expr, container, index, signature)
+
+    def lower_setitem(self, container: Any, index: Any, value: Any, signature: Any) -> Any:
+        operands = [self._operand(variable) for variable in (container, index, value)]
+        operation = Operation(operator.setitem, tuple(operand.type for operand in operands))
+        if route := write_route(*operation.plain):
+            return self._follow(route, types.none, operation, operands)
+        objections.check(self, operation, operands, signature)
+        return super().lower_setitem(container, index, value, signature)
+
+    def lower_print(self, inst: Any) -> None:
+        """Lines come in the order of the lot, as they do in plain Python."""
+        sessions[-1].current.effects.add(Effect("write", "", "output"))
+        operands = [self._operand(argument) for argument in inst.args]
+        route: Any = through_python(show, types.none, ["starred"] * bool(inst.vararg))
+        route.emit(self, *operands, *map(self._operand, filter(None, [inst.vararg])))
+
+    def _operand(self, variable: Any) -> Operand:
+        return Operand(self.typeof(variable.name), self.loadvar(variable.name), self._origins[variable])
+
+    def _item_of_optional(self, holder: Operand, index: Any) -> Operand | None:
+        """`best[0]`, where `best` began as None. Numba can type that, but not lower it."""
+        items = holder.type.type if isinstance(holder.type, types.Optional) else None
+        if not (isinstance(items, types.BaseTuple) and isinstance(index, int)):
+            return None
+        item = Operand(items[index], self.builder.extract_value(self.cast(holder, items), index % len(items)))
+        self.incref(item.type, item.value)
+        return item
+
+    def _perform(
+        self, result: Any, expr: Any, operation: Operation, operands: Sequence[Operand], usual: Callable[..., Any]
+    ) -> Any:
+        if route := sessions[-1].routes[operation]:
+            return self._follow(route, result, operation, operands)
+        objections.check(self, operation, operands, self.fndesc.calltypes[expr])
+        return usual(result, expr)
+
+    def _follow(self, route: Route, result: Any, operation: Operation, operands: Sequence[Operand]) -> Any:
+        plain = [
+            operand._replace(type=kind, value=self._present(operand, kind))
+            for operand, kind in zip(operands, operation.plain, strict=True)
+        ]
+        value = route.emit(self, *plain)
+        made = Operand(route.result, self.context.get_dummy_value() if route.result == types.none else value)
+        if number_type(route.result):
+            scalars.check_exact(self, made, result)
+        return self.cast(made, result)
+
+    def _present(self, operand: Operand, kind: Any) -> Any:
+        if operand.type is kind:
+            return operand.value
+        return self.unwrapped(operand.type, operand.value) if as_view(kind) else self.cast(operand, kind)

@@ -1,0 +1,101 @@
+"""Passes over a rule before it is typed: names that may be unassigned, and statements that numba gets wrong."""
+
+import dis
+import operator
+from collections.abc import Iterator
+from types import CodeType
+from typing import Any
+
+from numba.core import analysis, ir, ir_utils
+
+from ....errors import at_line
+from ....views.faults import UNASSIGNED, Fault
+from ..view_types import sessions
+
+_REFUSED = {
+    "PUSH_EXC_INFO": "`try` and `with` cannot be compiled. Test for the case with `if`.",
+    "DELETE_FAST": "`del` of a name cannot be compiled. Leave it out.",
+    "DELETE_DEREF": "`del` of a name cannot be compiled. Leave it out.",
+}
+
+
+def refuse_statements(code: CodeType) -> None:
+    line = code.co_firstlineno
+    for instruction in dis.get_instructions(code):
+        line = (instruction.positions and instruction.positions.lineno) or line
+        if reason := _REFUSED.get(instruction.opname):
+            raise sessions[-1].problem(at_line(code.co_filename, line, reason), placed=True)
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            refuse_statements(constant)
+
+
+def float_powers(code: Any) -> None:
+    """`2 ** -n` is a float. Any other int to a negative power is an error, since its type would depend on the value."""
+    for block in code.blocks.values():
+        for power in block.find_exprs("binop"):
+            base, exponent = (ir_utils.guard(ir_utils.get_definition, code, side) for side in (power.lhs, power.rhs))
+            negated = isinstance(exponent, ir.Expr) and exponent.op == "unary" and exponent.fn is operator.neg
+            if power.fn is operator.pow and negated and power.lhs.is_temp and type(getattr(base, "value", None)) is int:
+                base.value = float(base.value)
+
+
+def reads(statement: Any) -> list[str]:
+    if isinstance(statement, ir.Assign):
+        value = statement.value
+        return [
+            v.name
+            for v in ([value] if isinstance(value, ir.Var) else value.list_vars() if isinstance(value, ir.Expr) else ())
+        ]
+    return [variable.name for variable in statement.list_vars()]
+
+
+def _doubtful_reads(code: Any) -> Iterator[tuple[Any, str]]:
+    """The statements that read a name which some path has not assigned."""
+    graph, assigned = analysis.compute_cfg_from_blocks(code.blocks), analysis.compute_use_defs(code.blocks).defmap
+    names = {name for block in assigned.values() for name in block if not name.startswith("$")}
+    unset: dict[int, set[str]] = {label: set() for label in code.blocks}
+    unset[graph.entry_point()], waiting = names, [graph.entry_point()]
+    while waiting:
+        label = waiting.pop()
+        for successor, _ in graph.successors(label):
+            if more := unset[label] - assigned[label] - unset[successor]:
+                unset[successor] |= more
+                waiting.append(successor)
+    for label, block in code.blocks.items():
+        for statement in block.body:
+            yield from ((statement, name) for name in dict.fromkeys(reads(statement)) if name in unset[label])
+            if isinstance(statement, ir.Assign):
+                unset[label].discard(statement.target.name)
+
+
+def check_assigned(code: Any) -> None:
+    """Gives each such name a flag, and tests it before the name is read."""
+    doubtful = list(_doubtful_reads(code))
+    entry = code.blocks[min(code.blocks)]
+    flags = {name: entry.scope.redefine(f"assigned_{name}", entry.loc) for _, name in doubtful}
+
+    def set_flag(name: str, value: bool, loc: Any) -> Any:
+        return ir.Assign(ir.Const(value, loc, use_literal_type=False), flags[name], loc)
+
+    for block in list(code.blocks.values()) if flags else ():
+        statements, block.body = block.body, [set_flag(name, False, block.loc) for name in flags if block is entry]
+        for statement in statements:
+            for name in (name for reader, name in doubtful if reader is statement):
+                block = _raise_unless(code, block, flags[name], name, statement.loc)
+            block.append(statement)
+            if isinstance(statement, ir.Assign) and statement.target.name in flags:
+                block.append(set_flag(statement.target.name, True, statement.loc))
+    code._definitions = ir_utils.build_definitions(code.blocks)
+
+
+def _raise_unless(code: Any, block: Any, flag: Any, name: str, loc: Any) -> Any:
+    """Ends a block with the test, and gives the block that goes on."""
+    label, rest, failing = max(code.blocks) + 1, ir.Block(block.scope, loc), ir.Block(block.scope, loc)
+    failing.append(ir.StaticRaise(Fault, (UNASSIGNED.format(name.partition(".")[0]),), loc))
+    truth, test = block.scope.make_temp(loc), block.scope.make_temp(loc)
+    block.append(ir.Assign(ir.Global("bool", bool, loc), truth, loc))
+    block.append(ir.Assign(ir.Expr.call(truth, [flag], (), loc), test, loc))
+    block.append(ir.Branch(test, label, label + 1, loc))
+    code.blocks.update({label: rest, label + 1: failing})
+    return rest

@@ -1,0 +1,177 @@
+"""Compiles plain functions and all that they call, each once for a list of argument types."""
+
+import gc
+import types as python_types
+import uuid
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numba
+from numba import types
+from numba.core import compiler, errors
+from numba.core.registry import cpu_target
+
+from ...errors import EcotopeError
+from ...model.binding import Call
+from ...model.reach import in_engine
+from ...views.view import Effect, View
+from .. import standins
+from ..explain import Problems
+from .linking import Library
+from .lowering import effect_on
+from .passes import EnginePipeline, Pipeline
+from .semantics.operands import Origin
+from .semantics.routes import Routes, RuleTyping
+from .verb_cache import Shelf
+from .view_types import ViewType, as_view, sessions, view_type
+
+_SHARED_ENVIRONMENT = "ecotope_environment"
+_RENAMED = {"random": "_random"}
+_DATA = types.Array(types.float64, 1, "C", readonly=True)
+
+
+@dataclass
+class Compiled:
+    """One function for one list of argument types."""
+
+    function: Any
+    is_entry: bool = False
+    keeps_site: bool = False
+    is_users: bool = False
+    is_rule: bool = False  # whether it must mean what it means in CPython; the engine's own functions need not
+    origins: tuple[Origin, ...] = ()  # of its parameters, if any may be numpy's and that matters
+    minds_origins: bool = False
+    shelf_key: Any = None
+    line: int = 0  # how far lowering has come
+    effects: set[Effect] = field(default_factory=set)
+    signature: Any = None
+    descriptor: Any = None
+    failure: Exception | None = None
+
+
+class Session:
+    """The compilation of one program, under numba's compiler lock."""
+
+    def __init__(self, root: type[View], shelf_name: str, users: Collection[Any]) -> None:
+        """`users` holds the functions whose lines an error may name."""
+        self.root: Any = root
+        self._users = users
+        self._compiled: dict[Any, Compiled] = {}
+        self._stack: list[Compiled] = []
+        self._problems = Problems()
+        self._shelf, self._mark = Shelf(shelf_name, root), uuid.uuid4().hex[:12]
+        self.library = Library(cpu_target.target_context.codegen(), self._shelf)
+        self.typing = RuleTyping(cpu_target.typing_context)
+        self.routes = Routes(self.typing)
+        self.result_origins: dict[Any, Origin] = {}
+
+    def __enter__(self) -> "Session":
+        sessions.append(self)
+        self._thresholds = gc.get_threshold()
+        gc.set_threshold(50_000, 1000, 1000)  # numba makes millions of objects; searching the old ones again is slow
+        return self
+
+    def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
+        sessions.pop()
+        gc.set_threshold(*self._thresholds)
+        if isinstance(error, errors.NumbaError) and (message := self._problems.message(error)):
+            raise EcotopeError(message) from None
+
+    @property
+    def current(self) -> Compiled:
+        return self._stack[-1]
+
+    def problem(self, reason: str, placed: bool = False) -> Exception:
+        """An error that passes through numba, and comes out with the user's line before it."""
+        return self._problems.new(reason, placed)
+
+    def effects_of(self, call: Call) -> frozenset[Effect]:
+        """Compile a system, and say what it touches."""
+        entity = getattr(self.root, f"kind_{call.kind}").view._own_entity.view if call.kind else None
+        arguments = []
+        for parameter, part in zip(call.system.parameters, call.parts, strict=True):
+            owner = entity if parameter.role == "component" else self.root
+            view: Any = (
+                entity if parameter.role == "entity" else getattr(owner, _RENAMED.get(parameter.role, part)).view
+            )
+            arguments.append(_DATA if parameter.role == "data" else view_type(view))
+        return frozenset(self.specialise(call.system.function, arguments).effects)
+
+    def entry_point(self, function: Any) -> Any:
+        """Compile the whole program, and give numba's result."""
+        self._stack.append(Compiled(function, is_entry=True))
+        function.__module__ = __name__
+        arguments = (types.int64,) * function.__code__.co_argcount
+        options = {"nogil": True, "no_cfunc_wrapper": True, "pipeline_class": EnginePipeline}
+        return numba.njit(types.int64(*arguments), **options)(function).overloads[arguments]
+
+    def specialise(self, function: Any, arguments: Sequence[Any], origins: tuple[Origin, ...] = ()) -> Compiled:
+        if variants := getattr(function, "__by_type__", None):
+            function = variants[0] if as_view(arguments[0]) else variants[1]
+        if hasattr(function, "__common__"):
+            arguments = [view_type(arguments[0].view._common), *arguments[1:]]
+        key = (function, origins, *arguments)
+        if key not in self._compiled:
+            if any(active.function is function for active in self._stack) and not in_engine(function):
+                raise self.problem(f"{function.__name__} calls itself, and compiled code cannot. Use a loop instead.")
+            self._compiled[key] = self._compile(function, tuple(arguments), origins)
+        compiled = self._compiled[key]
+        if compiled.failure:
+            raise compiled.failure
+        return compiled
+
+    def _compile(self, function: Any, arguments: tuple[Any, ...], origins: tuple[Origin, ...]) -> Compiled:
+        receiver = arguments[0].view if arguments and isinstance(arguments[0], ViewType) else None
+        generated = function.__globals__.get("Root") is self.root
+        users, simple = function in self._users, generated or in_engine(function)
+        rule = (
+            not simple
+            or hasattr(function, "__as_rule__")
+            or function.__globals__["__name__"].startswith(standins.__name__)
+        )
+        key = self._shelf.key(function, arguments) if in_engine(function) and not rule else None
+        assert key or not (self._stack and self.current.shelf_key), "a verb calls a function that cannot be shelved"
+        compiled = Compiled(
+            function, keeps_site=generated, is_users=users, is_rule=rule, origins=origins, shelf_key=key
+        )
+        if key in self._shelf.entries:
+            compiled.signature, compiled.descriptor, compiled.effects = self._shelf.entries[key]
+            return compiled
+        stated = (effect_on(receiver, mode, what) for mode, what in getattr(function, "__effects__", ()))
+        compiled.effects = {effect for effect in stated if effect}
+        flags = compiler.Flags()
+        flags.nrt = flags.boundscheck = flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+        attributes = getattr(function, "__attributes__", ())
+        flags.forceinline = not attributes
+        twin = python_types.FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+        twin.__module__ = __name__  # numba imports a function's module by name, and a user's may have none
+        twin.__qualname__ += f"_{self._mark}"  # unlike any symbol that another process left on the shelf
+        self._stack.append(compiled)
+        try:
+            pipeline = EnginePipeline if simple else Pipeline
+            contexts = self.typing, cpu_target.target_context
+            result = compiler.compile_extra(*contexts, twin, arguments, None, flags, {}, pipeline_class=pipeline)
+            compiled.signature, compiled.descriptor = result.signature, result.fndesc
+            self.library.finish_function(result.fndesc.mangled_name, attributes)
+            result.fndesc.typemap = result.fndesc.calltypes = None
+            if key:
+                self._shelf.add(key, compiled.signature, compiled.descriptor, compiled.effects)
+        except (EcotopeError, MemoryError):
+            raise
+        except Exception as error:  # numba reports what it cannot compile through many types
+            compiled.failure = self._problems.locate(error, function, compiled.line, users)
+        finally:
+            self._stack.pop()
+        return compiled
+
+    def share_environment(self, lower: Any) -> None:
+        """`print` needs numba's environment object, which only the entry point is given."""
+        context, module = lower.context, self.library.rules
+        shared = context.declare_env_global(module, _SHARED_ENVIRONMENT)
+        shared.linkage = "internal"
+        if self.current.is_entry:
+            own = context.declare_env_global(module, context.get_env_name(lower.fndesc))
+            lower.builder.store(lower.builder.load(own), shared)
+        else:
+            context.get_env_name = lambda descriptor: _SHARED_ENVIRONMENT

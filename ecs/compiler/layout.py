@@ -1,0 +1,271 @@
+"""An arena's header: the view classes of one scenario, and where each part lies."""
+
+import dataclasses
+import enum
+import inspect
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property, partialmethod
+from typing import Any
+
+import numpy as np
+
+from ..model.components import BLOB, methods_of
+from ..model.rows import Placement, Rows, place, write_defaults
+from ..model.spaces import Grid, Plane, Position, Segment
+from ..views.arena import Arena
+from ..views.blob import BlobView
+from ..views.buffers import Buffer, Data
+from ..views.entity import Entity, Placed, PositionView, WithBlobs, WithGenes
+from ..views.faults import Fault
+from ..views.kind import Found, Kind, Listing
+from ..views.space.grid import GridKind, GridView
+from ..views.space.layer import Layer
+from ..views.space.plane import PlaneKind, PlaneView
+from ..views.space.walls import WallKind
+from ..views.view import Absent, Maker, Part, Slot, Vector, View, size_of
+
+_FROZEN = "it belongs to a Before copy. Get the real entity by its id from a Kind."
+_SPATIAL_VERBS = ("near", "nearest", "spot", "scatter", "sectors", "ray")
+_SPACES: dict[Any, Any] = {Grid: (GridView, GridKind), Plane: (PlaneView, PlaneKind), type(None): (None, None)}
+
+
+def _refuse_equality(component: Any, other: Any) -> bool:
+    raise Fault("components cannot be compared with `==`. Compare their fields, or use `is`.")
+
+
+_NO_EQUALITY = partialmethod(_refuse_equality)  # being no plain function, it does not compile either
+
+
+def derive(name: str, bases: tuple[type, ...], members: Mapping[str, Any]) -> Any:
+    return type(name, bases, {"__slots__": (), **members})
+
+
+class Layout:
+    """`root` is the view of a whole header. Its parts are named `kind_sheep`, `before_layer_grass` and so on."""
+
+    def __init__(
+        self,
+        kinds: Mapping[str, Rows],
+        space: Any,
+        layers: Mapping[str, float],
+        states: Mapping[str, Any],
+        groups: Mapping[str, type],
+        data: Iterable[str],
+        copies: Iterable[str],
+    ) -> None:
+        self.kinds = kinds
+        self.parts: dict[str, Part] = {}
+        self.size = size_of(Arena)
+        self._defaults: list[tuple[int, np.ndarray]] = []
+        self._words: dict[tuple[str, str], int] = {}
+        self._commons: dict[Any, Any] = {}
+        self._piece_numbers: dict[Any, int] = {}  # what `become` matches between two kinds' rows
+        space_view, self._spatial_kind = _SPACES[type(space)]
+        self._space: dict[str, Part] = {}
+        if space_view:
+            self._space["_space"] = Part(space_view, self._add("space", space_view), rooted=True)
+        start = self.size
+        for name in data:
+            self._add(f"data_{name}", Data)
+        self._data = start, self.size
+        copies = set(copies)
+        for number, (name, rows) in enumerate(kinds.items()):
+            self._add_kind(f"kind_{name}", rows, 1 << number)
+            if f"kind_{name}" in copies:
+                self._add_kind(f"before_kind_{name}", rows, 0)
+        for name, value in layers.items():
+            for part in (f"layer_{name}", f"before_layer_{name}")[: 1 + (f"layer_{name}" in copies)]:
+                self._add(part, self._layer(part, name, type(value)))
+        for name, defaults in states.items():
+            self._add_state(name, defaults)
+        for name, group in groups.items():
+            self._add(f"settings_{name}", _settings_view(name, group))
+        tops = [Part(Arena, 0), *self.parts.values()]
+        self.buffers = tuple(offset for part in tops for offset in _buffers(part.view, part.offset))
+        self.root = derive("Root", (Arena,), {**self.parts, "arena": Part(Arena, 0), "_buffers": self.buffers})
+
+    @cached_property
+    def lasting(self) -> np.ndarray:
+        """Which words of a header tell where its memory is, and so outlast a reset."""
+        words = [offset // 8 + i for offset in self.buffers for i in (0, 1)]
+        words += [slot.offset // 8 for slot in (Arena._workspace, Arena._workspace_length, Arena._retired)]
+        kept = {Kind: ("_rows", "_nursery", "_capacity", "_adopted"), Layer: ("_address",), Data: ("address", "length")}
+        for name, part in self.parts.items():
+            words += [
+                self.word(name, member)
+                for view, members in kept.items()
+                if issubclass(part.view, view)
+                for member in members
+            ]
+        return np.isin(np.arange(self.size // 8), words)
+
+    def blank(self) -> np.ndarray:
+        """The words of a header with only the kinds' and states' starting values in it."""
+        header = np.zeros(self.size, np.uint8)
+        for offset, values in self._defaults:
+            header[offset : offset + len(values)] = values
+        return header.view(np.int64)
+
+    def word(self, part: str, member: str) -> int:
+        """Which word of the header holds a member of a part."""
+        if (part, member) not in self._words:
+            self._words[part, member] = (self.parts[part].offset + getattr(self.parts[part].view, member).offset) // 8
+        return self._words[part, member]
+
+    @property
+    def placed(self) -> list[str]:
+        """The kinds that have a Position."""
+        return [kind for kind, rows in self.kinds.items() if Position in rows.components]
+
+    def named(self, prefix: str) -> list[str]:
+        return [name for name in self.parts if name.startswith(prefix)]
+
+    def _add(self, name: str, view: Any) -> int:
+        self.parts[name] = Part(view, self.size)
+        self.size += size_of(view)
+        return self.parts[name].offset
+
+    def _add_kind(self, part: str, rows: Rows, bit: int) -> None:
+        frozen = part.startswith("before")
+        origin = self.parts[f"kind_{rows.name}"].offset if frozen else self.size + rows.stride
+        template = origin - rows.stride
+        if not frozen:
+            self._defaults.append((template, rows.template))
+            self.size += rows.stride
+        table = Part(lambda: self.parts[part].view, self.size, rooted=True)
+        shared = {"_owner": part, "_table": table, "_data": self._data, **self._space}
+        entity = self._entity(rows, shared, frozen)
+        members: dict[str, Any] = {
+            **shared,
+            "_entity": Maker(entity),
+            "_own_entity": Maker(_as_own(entity)),
+            "_found": Listing(derive("Found", (Found,), {"_entity": Maker(entity)})),
+            "_origin": Part(lambda: self.parts[f"kind_{rows.name}"].view, origin, rooted=True),
+            "_stride": rows.stride,
+            "_reciprocal": 2**64 // rows.stride + 1,  # `high_product` with it divides by the stride
+            "_template_offset": template,
+            "_has_blobs": bool(rows.blobs),
+            "_bit": bit,
+        }
+        bases: tuple[type, ...] = (WallKind,) if Segment in rows.components else ()
+        if Position in rows.components:
+            bases += (self._spatial_kind,)
+        missing = [
+            verb for verb in (*_SPATIAL_VERBS, "at", "one_at", "any_at") if not any(hasattr(b, verb) for b in bases)
+        ]
+        reason = (
+            "it needs a Grid. On a Plane use `near`." if Position in rows.components else "the kind has no Position."
+        )
+        members |= {verb: Absent(reason) for verb in missing}
+        members |= {verb: Absent(_FROZEN) for verb in ("spawn", "scatter", "_add") if frozen}
+        members["_common"] = self._common(bases or (Kind,), rows)
+        offset = self._add(part, derive(rows.name, bases or (Kind,), members))
+        self._defaults.append((offset + Kind._row_size.offset, np.array([rows.stride], np.int64).view(np.uint8)))
+
+    def _common(self, bases: tuple[type, ...], rows: Rows) -> type[Kind]:
+        position = rows.components.get(Position)
+        key = (bases, position and position.start)
+        if key not in self._commons:
+            parts = {"position": Part(_component_view(position, {}, frozen=True), 0)} if position else {}
+            members = {
+                "_entity": Maker(derive("Entity", (Entity,), parts)),
+                "_stride": property(lambda kind: kind._row_size),
+                **self._space,
+            }
+            common = self._commons[key] = derive("Kind", bases, members)
+            common._common = common
+        return self._commons[key]
+
+    def _entity(self, rows: Rows, shared: Mapping[str, Any], frozen: bool) -> type[Entity]:
+        members: dict[str, Any] = {
+            part.name: Part(_component_view(part, shared, frozen), 0) for part in rows.components.values()
+        }
+        members |= {
+            side: Vector(np.float64, (count,), offset, side, not frozen)
+            for side, (offset, count) in rows.channel_spans.items()
+        }
+        spans = {(cls, "fields"): (p.start, p.end - p.start) for cls, p in rows.components.items()}
+        spans |= {(cls, "switch"): (p.switch, 1) for cls, p in rows.components.items() if p.switch is not None}
+        numbers = self._piece_numbers
+        pieces = [(numbers.setdefault(piece, len(numbers)), *span) for piece, span in spans.items()]
+        genes = tuple((offset, *dataclasses.astuple(field.gene)) for _, field, offset in rows.fields() if field.gene)
+        constants = {"_pieces": (*pieces, (-1, 0, 0)), "_genes": genes, "_blobs": tuple(rows.blobs.values())}
+        verbs = {verb: Absent(_FROZEN) for verb in ("kill", "claim", "copy", "breed", "become") if frozen}
+        traits = {Placed: Position in rows.components, WithGenes: genes, WithBlobs: rows.blobs}
+        bases = (*(trait for trait, wanted in traits.items() if wanted), Entity)
+        return derive(rows.name, bases, {**shared, **members, **constants, **verbs})
+
+    def _layer(self, part: str, name: str, number: type) -> type[Layer]:
+        locked = "It is a Before copy." if part.startswith("before") else ""
+        dtype = np.float64 if number is float else np.int64
+        value, unchecked = (Slot(dtype, 0, what="cells", checked=True, locked=locked) for _ in range(2))
+        cell = derive(name, (View,), {"_owner": part, "value": value, "unchecked": unchecked})
+        value.label = unchecked.label = f"the layer {name!r}"
+        unchecked.refuses_nan = False
+        return derive(name, (Layer,), {"_owner": part, "_cell": Maker(cell), **self._space})
+
+    def _add_state(self, name: str, defaults: Any) -> None:
+        placement = place(defaults, 0)
+        values = np.zeros(placement.end, np.uint8)
+        write_defaults(placement, values)
+        view = _component_view(placement, {"_owner": f"state_{name}", "_size": placement.end}, frozen=False)
+        self._defaults.append((self._add(f"state_{name}", view), values))
+
+
+def _buffers(view: type[View], offset: int) -> Iterator[int]:
+    """Where the buffers lie in a view and in its parts."""
+    if view is Buffer:
+        yield offset
+    for _, part in inspect.getmembers_static(view, lambda member: type(member) is Part and not member.rooted):
+        yield from _buffers(part.view, offset + part.offset)
+
+
+def _as_own(view: Any) -> Any:
+    """An entity's view, or that of a part of it, as a system gets it for its own entity."""
+    parts = {name: part for name, part in vars(view).items() if type(part) is Part and not part.rooted}
+    marked = {name: Part(_as_own(part.view), part.offset) for name, part in parts.items()}
+    return derive(view.__name__, (view,), {**marked, "_own": True, "_general": view})
+
+
+def _component_view(placement: Placement, shared: Mapping[str, Any], frozen: bool) -> type[View]:
+    what = getattr(placement.type, "__channels__", None) or placement.name
+    locked = f"It {_FROZEN[3:]}" if frozen else ""
+    members: dict[str, Any] = {"__eq__": _NO_EQUALITY}
+    if placement.type is Position:
+        for field, offset in placement.fields:
+            members[f"_{field.name}"] = Slot(field.dtype, offset)
+            members[f"_read_{field.name}"] = Slot(field.dtype, offset, what=what)
+            members[f"_write_{field.name}"] = Slot(field.dtype, offset, what=what, checked=True, locked=locked)
+        view = derive("Position", (PositionView,), {**shared, **members})
+        view._write_x.label, view._write_y.label = "Position.x", "Position.y"
+        return view
+    for field, offset in placement.fields:
+        if field.dtype == BLOB:
+            blob = derive("Blob", (BlobView,), shared)
+            members[field.name] = Absent(_FROZEN) if frozen else Part(blob, offset)
+        elif field.shape:
+            members[field.name] = Vector(field.dtype, field.shape, offset, what, not frozen)
+        else:
+            exposed = what in ("inputs", "outputs") or field.gene is not None
+            members[field.name] = Slot(
+                field.dtype, offset, what=what, members=field.members, checked=True, locked=locked, exposed=exposed
+            )
+    if placement.switch is None:
+        members["active"] = Absent(f"list it as optional({placement.type.__name__}) in its kind.")
+    else:
+        members["active"] = Slot(np.bool_, placement.switch, what=what, checked=True, locked=locked)
+    return derive(placement.type.__name__, (View,), {**methods_of(placement.type), **shared, **members})
+
+
+def _settings_view(name: str, group: Any) -> type[View]:
+    locked = "Settings never change in a run. Keep what does in a @state class."
+    members: dict[str, Any] = {}
+    for field, info in group.__pydantic_fields__.items():
+        kind = info.annotation
+        if kind in (float, int, bool):
+            members[field] = Slot(kind, locked=locked, fixed=True)
+        elif inspect.isclass(kind) and issubclass(kind, enum.Enum) and all(type(m.value) is int for m in kind):
+            members[field] = Slot(members=kind, locked=locked, fixed=True)
+        else:
+            members[field] = Absent("compiled code reads only floats, ints, bools and enums of whole numbers.")
+    return derive(name, (View,), {**methods_of(group), **members})

@@ -1,0 +1,94 @@
+"""The generated source that is not a system's loop: series, the check of arrays, and what Python asks of tables."""
+
+import enum
+from collections.abc import Iterable, Mapping
+
+from ..model.series import Series
+from ..views.view import Vector
+from .layout import Layout
+
+_NAN_IN_ARRAY = "{} holds a NaN. Look for 0 * inf, or the root of a negative number, in the systems that fill it."
+
+
+class Op(enum.IntEnum):
+    """What the entry point can be asked to do to each arena."""
+
+    RUN = 0
+    COMMIT = 1  # apply births
+    SETTLE = 2  # and remove the dead
+    REFIT = 3  # take in what numpy may have written
+    GATHER = 4  # copy the rows out to `Kind._report`
+    SCATTER = 5  # and back in
+    REPORT = 6  # copy out the founders' last rows
+    KILL = 7  # those whose ids lie at `Kind._report`; no row moves
+    CLEAR = 8  # free the blobs
+    RELEASE = 9  # free everything
+
+
+def indent(lines: Iterable[str], depth: int = 1) -> list[str]:
+    return ["    " * depth + line for line in lines]
+
+
+def check_arrays(layout: Layout) -> list[str]:
+    """A NaN is refused as it is stored in a field. An array's elements are looked at once a tick.
+
+    Inputs are left to the brain that takes them.
+    """
+
+    def check(path: str, view: type) -> list[str]:
+        arrays = {name: m for name, m in vars(view).items() if isinstance(m, Vector) and m.dtype.kind == "f"}
+        return [
+            line
+            for name, array in arrays.items()
+            if array.what != "inputs"
+            for line in (f"if has_nan({path}.{name}):", f"    raise Fault({_NAN_IN_ARRAY.format(array.label)!r})")
+        ]
+
+    lines = [line for part in layout.named("state_") for line in check(f"root.{part}", layout.parts[part].view)]
+    for kind, rows in layout.kinds.items():
+        entity = layout.parts[f"kind_{kind}"].view._entity.view  # type: ignore[attr-defined]
+        names = [placement.name for placement in rows.components.values()]
+        body = [line for name in names for line in check(f"me.{name}", getattr(entity, name).view)]
+        lines += [f"for me in root.kind_{kind}:", *indent(body)] if body else []
+    return lines
+
+
+def record(layout: Layout, series: Mapping[str, Series]) -> list[str]:
+    lines = [f"root._record(root.kind_{kind}._living)" for kind in layout.kinds]
+    for reduction, path in series.values():
+        owner, _, rest = path.partition(".")
+        if path.count(".") == 2:
+            count = f"root.kind_{owner}._living"
+            value = f"total / {count} if {count} else NAN" if reduction == "mean" else "total"
+            lines += [
+                "total = 0.0",
+                f"for me in root.kind_{owner}:",
+                f"    total += me.{rest}",
+                f"root._record({value})",
+            ]
+        else:
+            lines.append(f"root._record(root.state_{path})" if rest else f"root._record(root.layer_{owner}.total())")
+    return lines
+
+
+def chores(layout: Layout) -> list[str]:
+    tables = [f"root.kind_{kind}" for kind in layout.kinds]
+    with_blobs = [f"root.kind_{kind}" for kind, rows in layout.kinds.items() if rows.blobs]
+    placed = [f"root.kind_{kind}" for kind in layout.placed]
+    free = [line for table in tables for line in (f"if not {table}._adopted:", f"    release({table}._rows)")]
+    free += ["root._release_workspace()", "root._release_buffers()"]
+    branches = {
+        f"== {Op.GATHER} or op == {Op.SCATTER}": [f"{table}._exchange(op == {Op.GATHER})" for table in tables],
+        f"== {Op.SCATTER}": [line for table in placed for line in (f"if {table}._report:", f"    {table}._refit()")],
+        f"== {Op.REPORT}": [f"{table}._report_founders()" for table in tables],
+        f">= {Op.CLEAR}": [f"{table}._release_blobs()" for table in with_blobs],
+        f"== {Op.RELEASE}": free,
+    }
+    lines = [f"if op == {Op.KILL}:", *indent([*(f"{table}._kill_listed()" for table in tables), "return"])]
+    for table in placed:  # numpy's writes are taken in before a table leaves the block that it sees
+        wanted = f"op == {Op.REFIT} or (op < {Op.REFIT} and {table}._nursery != {table}._rows)"
+        lines += [f"if {table}._adopted and ({wanted}):", f"    {table}._refit()"]
+    lines.append(f"commit(root, op == {Op.SETTLE})")
+    for test, body in branches.items():
+        lines += [f"if op {test}:", *indent(body)] if body else []
+    return lines

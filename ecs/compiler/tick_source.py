@@ -1,0 +1,293 @@
+"""Writes the Python source of a schedule: its loops over entities, its phases, and the entry point.
+
+A system means "one entity at a time, in an order drawn by lot". Where its effects show that no order can matter, the
+loop skips the lot, joins its neighbours, and may be split over threads. Without effects (as plain Python) every loop
+goes by lot, which must give the same result.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeGuard
+
+from ..model.binding import Call
+from ..model.reach import Reach
+from ..model.series import Series
+from ..views.view import Effect
+from .layout import Layout
+from .table_ops import Op, check_arrays, chores, indent, record
+
+Effects = frozenset[Effect]
+_EVERYTHING = frozenset(
+    {Effect("write", "", "")}
+    | {Effect("use", "", w) for w in ("random", "scratch", "workspace", "retired", "cause", "commit")}
+)
+_STRIP = 16
+_MARKS = dict.fromkeys(("phase_0", "record", "commit"), "@out_of_line\n") | {"chores": "@rare\n"}
+_EMPTY_CELL_VERBS = {"is_empty", "random_empty_cell"}
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """All that the source depends on."""
+
+    layout: Layout
+    setup: Sequence[Any]
+    tick: Sequence[Any]
+    causes: Sequence[str]
+    agents: Sequence[str]
+    series: Mapping[str, Series]
+    classes: Sequence[type]
+    """Those whose methods the systems could call."""
+
+    @property
+    def compiled(self) -> list[Call]:
+        return [step for step in (*self.setup, *self.tick) if _is_compiled(step)]
+
+
+@dataclass
+class _Phase:
+    lines: list[str] = field(default_factory=list)
+    splits: str | None = None  # the kind whose rows may be shared out among threads
+
+
+def _is_compiled(step: Any) -> TypeGuard[Call]:
+    return isinstance(step, Call) and not step.system.on_columns
+
+
+def _independent(effects: Iterable[Effect]) -> bool:
+    effects = list(effects)
+    written = {(effect.owner, effect.what) for effect in effects if effect.mode == "own"}
+    return not any(e.mode == "write" or (e.mode == "read" and (e.owner, e.what) in written) for e in effects)
+
+
+def _uses(effects: Effects, what: str) -> bool:
+    return any(effect.mode == "use" and effect.what == what for effect in effects)
+
+
+def _when_due(call: Call, lines: list[str]) -> list[str]:
+    if call.period is None:
+        return lines
+    period = call.period if isinstance(call.period, int) else f"root.settings_{call.period}"
+    return [f"if {period} > 0 and root._tick % {period} == 0:", *indent(lines)]
+
+
+def function_name(call: Call) -> str:
+    return f"{call.system.name.strip('<>')}_{call.key % 2**32:08x}"
+
+
+def write_source(blueprint: Blueprint, name: str, effects_of: Callable[[Call], Effects] | None) -> str:
+    """The module's text. `PYTHON_STEPS` tells before which phase each step that is not compiled belongs."""
+    return _Writer(blueprint, effects_of).module(name)
+
+
+class _Writer:
+    def __init__(self, blueprint: Blueprint, effects_of: Callable[[Call], Effects] | None) -> None:
+        self.blueprint, self.layout = blueprint, blueprint.layout
+        self.effects = {
+            call: effects_of(call) if effects_of else self._any_effects(call) for call in blueprint.compiled
+        }
+        self.phases = [_Phase(["root._begin_setup()"])]
+        self.python_steps: list[int] = []
+        self._add_steps(blueprint.setup)
+        self._emit(*check_arrays(self.layout))
+        self._emit("root._fresh = 0", "root._stopped = root._stopping", "if root._recording:", "    record(root)")
+        self.first_tick_phase = len(self.phases)
+        self.phases.append(_Phase(["root._begin_tick()"]))
+        self._emit(*(f"root._steps += root.kind_{kind}._acts * root.kind_{kind}._living" for kind in blueprint.agents))
+        self._add_steps(blueprint.tick)
+        self._emit(*check_arrays(self.layout))
+        self._emit("root._done += 1", "root._stopped = root._stopping", "if root._recording:", "    record(root)")
+
+    def _any_effects(self, call: Call) -> Effects:
+        indexed = [part for _, part in call.wanted("kind") if hasattr(self.layout.parts[part].view, "_prepare")]
+        services = {Effect("use", part, what) for part in indexed for what in ("index", "order")}
+        return _EVERYTHING | services | {Effect("use", part, "no dead") for _, part in call.wanted("kind")}
+
+    def _emit(self, *lines: str) -> None:
+        self.phases[-1].lines += lines
+
+    def _add_steps(self, steps: Sequence[Any]) -> None:
+        groups: list[list[Call]] = []
+        for step in (*steps, None):
+            if _is_compiled(step):
+                kinds = self._on_all_kinds(step)
+                if _independent(self._effects_of(kinds)):
+                    self._group_for(step, groups).append(step)
+                elif step is kinds[0]:
+                    groups.append(kinds)
+                continue
+            while groups:
+                self._add_group(groups.pop(0))
+            if step is not None:
+                self.python_steps.append(len(self.phases))
+                self.phases.append(_Phase())
+
+    def _on_all_kinds(self, call: Call) -> list[Call]:
+        return [other for other in self.effects if other.step == call.step]
+
+    def _effects_of(self, calls: Iterable[Call]) -> Effects:
+        return frozenset().union(*(self.effects[call] for call in calls))
+
+    def _group_for(self, call: Call, groups: list[list[Call]]) -> list[Call]:
+        """The latest loop over its kind, if the call can share it and pass the loops between; else a new one."""
+        loose = call.kind and not call.period and not any(parameter.before for parameter in call.system.parameters)
+        for group in reversed(groups) if loose else ():
+            copied = [part[7:] for _, part in group[0].wanted("kind", "layer") if part.startswith("before_")]
+            if not _independent(self._effects_of((*group, call))):
+                break
+            if group[0].kind == call.kind and not group[0].period:
+                return group
+            if group[0].kind == call.kind or copied:
+                break
+        groups.append([])
+        return groups[-1]
+
+    def _add_group(self, group: Sequence[Call]) -> None:
+        effects = self._effects_of(group)
+        first, table = group[0], f"root.kind_{group[0].kind}"
+        counts_cells = not _independent(effects) and self._asks_for_empty_cells(first)
+        before = ["commit(root, True)"] if _uses(effects, "no dead") else []
+        copies = [
+            part for p, part in first.wanted("kind", "layer") if p.before and first is self._on_all_kinds(first)[0]
+        ]
+        before += [f"root.{part}._mirror(root.{part[7:]})" for part in copies]
+        indexed = sorted(effect.owner for effect in effects if (effect.mode, effect.what) == ("use", "index"))
+        before += [f"root.{part}._prepare({Effect('use', part, 'order') in effects})" for part in indexed]
+        before.append(f"root._tracked = {' | '.join(f'root.{part}._bit' for part in indexed) or 0}")
+        after = ["if root._changed:", "    commit(root, False)"] if _uses(effects, "commit") else []
+        if counts_cells:
+            placed = [f"root.kind_{kind}" for kind in self.layout.placed]
+            before.append(f"root.space._start_counting({' + '.join(['0', *(f'{kind}._living' for kind in placed)])})")
+            before += [f"{kind}._count_occupants()" for kind in placed]
+            after.insert(0, "root.space._occupancy.counting = 0")
+        self._emit(f"# {', '.join(call.system.name for call in group)}")
+        if first.kind is None:
+            self._emit(*_when_due(first, [*before, *self._calls(group), *after]))
+        elif _independent(effects):
+            self._emit(*_when_due(first, [*before, f"{table}._plan_route()"] if indexed else before))
+            self.phases += [_Phase(_when_due(first, self._free_loop(group, bool(indexed))), first.kind), _Phase(after)]
+        else:
+            lines = [*before, *(self._loop_by_lot(first) if len(group) == 1 else self._loop_over_kinds(group)), *after]
+            living = " or ".join(f"root.kind_{call.kind}._living" for call in group)
+            self._emit(*_when_due(first, [f"if {living}:", *indent(lines)]))
+
+    def _loop_by_lot(self, call: Call) -> list[str]:
+        """The next entity is fetched, and its stream keyed, a turn ahead: a mispredicted `if` then delays neither."""
+        table = f"root.kind_{call.kind}"
+
+        def fetch(turn: str) -> list[str]:
+            return [f"ahead = {table}._drawn({turn})", f"stream_ahead = root._stream_for({call.key}, ahead._id)"]
+
+        body = ["me, stream = ahead, stream_ahead", *fetch("turn + 1"), *self._calls([call], "stream")]
+        return [f"turns = {table}._shuffle({call.key})", *fetch("0"), "for turn in range(turns):", *indent(body)]
+
+    def _loop_over_kinds(self, calls: Sequence[Call]) -> list[str]:
+        """One lot for the entities of all the kinds, whose rows are numbered on from kind to kind."""
+        lines, body = ["turns = start_0 = 0"], ["row = root._in_turn(turn)"]
+        for n, call in enumerate(calls):
+            table, me = f"root.kind_{call.kind}", f"one_{call.kind}"
+            lines += [f"turns = {table}._enter_lot(turns, start_{n})", f"start_{n + 1} = start_{n} + {table}._count"]
+            turn = [f"{me} = {table}._own_item(row - start_{n})", *self._calls([call], me=me)]
+            body += [f"{'elif' if n else 'if'} row < start_{n + 1}:", *indent(turn)]
+        return [*lines, f"root._mix_order({calls[0].key}, turns)", "for turn in range(turns):", *indent(body)]
+
+    def _free_loop(self, group: Sequence[Call], routed: bool) -> list[str]:
+        """Neighbour queries make long chains of dependent work. Taking a few entities through each system in turn lets
+        the processor overlap their chains, while the rows stay in its cache.
+        """
+        table = f"root.kind_{group[0].kind}"
+        stop = f"stop = min(root._last_row, {table}.{'_visits' if routed else '_count'})"
+        me = f"me = {table}.{'_visit' if routed else '_own_item'}(turn)"
+        if not any(_uses(self.effects[call], "scratch") for call in group):
+            body = self._calls(group)
+            return [stop, "for turn in range(root._first_row, stop):", *indent([me, *body])]
+        lines = [f"end = min(start + {_STRIP}, stop)"]
+        lines += [f"{table}._fetch_ahead(end, min(end + {_STRIP}, stop))"] if routed else []
+        for call in group:
+            lines += ["for turn in range(start, end):", *indent([me, *self._calls([call])])]
+        return [stop, f"for start in range(root._first_row, stop, {_STRIP}):", *indent(lines)]
+
+    def _asks_for_empty_cells(self, call: Call) -> bool:
+        """Judged by names rather than effects, so that plain Python counts the same cells."""
+        if "space" not in self.layout.parts or not hasattr(self.layout.parts["space"].view, "_start_counting"):
+            return False
+        return not Reach([call.system], self.blueprint.classes, compiled=False).names.isdisjoint(_EMPTY_CELL_VERBS)
+
+    def _calls(self, group: Sequence[Call], stream: str = "", me: str = "me") -> list[str]:
+        """The dead are passed over: at first, and after each system that may kill."""
+        lines: list[str] = []
+        may_be_dead = group[0].kind is not None
+        for call in group:
+            lines += [f"if not {me}._alive:", "    continue"] * may_be_dead + self._call(call, stream, me)
+            may_be_dead = _uses(self.effects[call], "commit")
+        return lines
+
+    def _call(self, call: Call, stream: str, me: str) -> list[str]:
+        effects = self.effects[call]
+        sources = {"component": me + ".{}", "entity": me, "random": "root._random", "data": "root.{}.values()"}
+        pairs = zip(call.system.parameters, call.parts, strict=True)
+        arguments = ", ".join(sources.get(parameter.role, "root.{}").format(part) for parameter, part in pairs)
+        stream = stream or f"root._stream_for({call.key}, {me + '._id' if call.kind else 0})"
+        services = {
+            "random": f"root._random._stream = {stream}",
+            "scratch": "root._top = 0",
+            "workspace": "root._workspace_used = 0",
+            "retired": "root._free_retired()",
+            "cause": f"root._cause = {self.blueprint.causes.index(call.system.name)}",
+        }
+        lines = [line for what, line in services.items() if _uses(effects, what)] + [
+            f"{function_name(call)}({arguments})"
+        ]
+        if call.kind is None:
+            return lines
+        placements = self.layout.kinds[call.kind].components
+        optional = [
+            f"{me}.{part}.active" for p, part in call.wanted("component") if placements[p.type].switch is not None
+        ]
+        return [f"if {' and '.join(optional)}:", *indent(lines)] if optional else lines
+
+    def _guarded(self, numbers: range) -> list[str]:
+        filled = [number for number in numbers if self.phases[number].lines]
+        return [line for n in filled for line in (f"if first <= {n} < last:", f"    phase_{n}(root)")]
+
+    def module(self, name: str) -> str:
+        tables = [f"root.kind_{kind}" for kind in self.layout.kinds]
+        work = " + ".join(
+            ["1", *(f"{table}._count" for table in sorted({f"root.kind_{c.kind}" for c in self.effects if c.kind}))]
+        )
+        functions = {f"phase_{n}(root)": phase.lines for n, phase in enumerate(self.phases) if phase.lines}
+        functions["commit(root, thorough)"] = ["root._changed = 0", *(f"{table}._settle(thorough)" for table in tables)]
+        functions["record(root)"] = record(self.layout, self.blueprint.series) or ["pass"]
+        functions["chores(root, op)"] = chores(self.layout)
+        functions[f"{name}(headers, begin, end, op, first, last, budget)"] = [
+            '"""Run phases `first` to `last` of each tick that is due. Gives the arena where the budget ran out."""',
+            "for arena in range(begin, end):",
+            f"    root = Root(headers + arena * {self.layout.size}, headers + arena * {self.layout.size})",
+            f"    if op != {Op.RUN}:",
+            "        chores(root, op)",
+            "        continue",
+            "    if root._fresh:",
+            "        if budget < 0:",
+            "            return arena",
+            *indent(self._guarded(range(self.first_tick_phase)), 2),
+            "        budget -= 16 + root._serial",
+            "    while root._done < root._goal and not root._stopped:",
+            "        if budget < 0:",
+            "            return arena",
+            *indent(self._guarded(range(self.first_tick_phase, len(self.phases))), 2),
+            f"        budget -= {work}",
+            f"        if last < {len(self.phases)}:",
+            "            break",
+            "return end",
+        ]
+        facts = {
+            "PHASES": len(self.phases),
+            "FIRST_TICK_PHASE": self.first_tick_phase,
+            "PYTHON_STEPS": self.python_steps,
+            "SPLITS": {n: phase.splits for n, phase in enumerate(self.phases) if phase.splits},
+        }
+        text = "".join(f"{k} = {v!r}\n" for k, v in facts.items())
+        for signature, lines in functions.items():
+            mark = _MARKS.get(signature.partition("(")[0], "")
+            text += f"\n\n{mark}def {signature}:\n" + "\n".join(indent(lines)) + "\n"
+        return text

@@ -1,0 +1,138 @@
+"""Matching systems to a scenario: which kinds each runs on, and what each parameter is given."""
+
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..errors import unknown
+from ..views.random import mix
+from .components import name_of
+from .rows import Rows
+from .systems import Parameter, System
+
+if TYPE_CHECKING:
+    from ..scenario import Scenario
+
+REDEFINE = "After defining a class again, run the code that defines its systems and the scenario again too."
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    """A system applied to one kind, or to the arena."""
+
+    system: System
+    kind: str | None
+    parts: tuple[str, ...]
+    """For each parameter, the name of its component or of its part of the header."""
+    key: int
+    """Keys its random streams. It comes from names, so that adding a system disturbs no other."""
+    arrays: dict[str, np.ndarray]
+    step: int
+    """The calls of one system on several kinds have the same number."""
+
+    @property
+    def period(self) -> int | str | None:
+        return self.system.period
+
+    def wanted(self, *roles: str) -> Iterator[tuple[Parameter, str]]:
+        return ((p, part) for p, part in zip(self.system.parameters, self.parts, strict=True) if p.role in roles)
+
+
+def bind(scenario: "Scenario", steps: Sequence[Any]) -> list[Any]:
+    """The steps, with each system replaced by its calls."""
+    seen: Counter[str] = Counter()
+    bound = []
+    for number, step in enumerate(steps):
+        if not isinstance(step, System):
+            bound.append(step)
+            continue
+        if isinstance(step.period, str):
+            whole = [key for key, value in scenario.settings.flat().items() if type(value) is int]
+            if step.period not in whole:
+                raise step.error(f"{step.name}.every() names an {unknown('whole-number setting', step.period, whole)}")
+        for kind in _kinds(scenario, step):
+            label = f"{step.name} {kind}"
+            seen[label] += 1
+            key = mix(zlib.crc32(label.encode()), seen[label])
+            arrays: dict[str, np.ndarray] = {}
+            parts = tuple(_part(scenario, step, kind, parameter, key, arrays) for parameter in step.parameters)
+            bound.append(Call(step, kind, parts, key, arrays, number))
+    return bound
+
+
+def classes_seen(systems: Iterable[System], kinds: Mapping[str, Rows], groups: Iterable[Any]) -> list[type]:
+    """The user's classes whose methods these systems could call."""
+    states = [p.type for system in systems for p in system.parameters if p.role == "state"]
+    return [*states, *map(type, groups), *(cls for rows in kinds.values() for cls in rows.components)]
+
+
+def _kinds(scenario: "Scenario", system: System) -> Sequence[str | None]:
+    if not system.per_entity:
+        return [None]
+    needed = [parameter.type for parameter in system.parameters if parameter.role == "component"]
+    lacks = {kind: [cls for cls in needed if cls not in rows.components] for kind, rows in scenario.rows.items()}
+    for kind in system.kinds:
+        if kind not in lacks:
+            raise system.error(f"{system.name} runs on an {unknown('kind', kind, lacks)}")
+    matching = [kind for kind in dict.fromkeys(system.kinds or lacks) if not lacks[kind]]
+    if len(matching) >= max(len(set(system.kinds)), 1):
+        return matching
+    if not lacks:
+        raise system.error(f"{system.name} matches no kind, since the scenario has none. Give it `kinds=`.")
+    nearest = min((kind for kind in system.kinds or lacks if lacks[kind]), key=lambda kind: len(lacks[kind]))
+    names = ", ".join(cls.__name__ for cls in lacks[nearest])
+    problem = f"cannot run on {nearest!r}, which" if system.kinds else f"matches no kind. The nearest, {nearest!r},"
+    fix = f'Add it with extend(components={{"{nearest}": [{names}]}}).'
+    if {cls.__name__ for cls in lacks[nearest]} & {cls.__name__ for cls in scenario.rows[nearest].components}:
+        fix = f"The kind has another class of that name. {REDEFINE}"
+    raise system.error(f"{system.name} {problem} lacks {names}. {fix}")
+
+
+def _part(scenario: "Scenario", system: System, kind: str | None, parameter: Parameter, key: int, arrays: Any) -> str:
+    role, name = parameter.role, system.bindings.get(parameter.name, parameter.name)
+    if role in ("component", "state"):
+        return ("state_" if role == "state" else "") + name_of(parameter.type)
+    if role == "settings":
+        return "settings_" + settings_group(scenario.settings, system, kind, parameter)
+    if role == "data":
+        if not isinstance(name, str):
+            values, name = name, f"{parameter.name}_{key % 2**32}"
+            arrays[name] = np.array(values, dtype=float).ravel()
+        return f"data_{name}"
+    if role in ("kind", "layer"):
+        known = scenario.rows if role == "kind" else scenario.layers
+        if name not in known:
+            raise system.error(
+                f"{system.name} asks for an {unknown(role, name, known)} Name the parameter after the {role}, "
+                f'or write {system.name}.using({parameter.name}="...").'
+            )
+        return ("before_" if parameter.before else "") + f"{role}_{name}"
+    if role == "space" and scenario.space is None:
+        raise system.error(f"{system.name} asks for the space, but there is none. Give the scenario a Grid or a Plane.")
+    return role
+
+
+def settings_group(groups: Any, system: System, kind: str | None, parameter: Parameter) -> str:
+    """The group that is bound, else the one named after the parameter or the entity's kind, else the only one."""
+    fitting = [name for name, group in groups.items() if isinstance(group, parameter.type)]
+    if (bound := system.bindings.get(parameter.name)) is not None:
+        if bound not in fitting:
+            raise system.error(
+                f"{system.name} asks for an {unknown(f'group of {parameter.type.__name__}', bound, fitting)}"
+            )
+        return bound
+    if not fitting:
+        raise system.error(f"{system.name} asks for an earlier class named {parameter.type.__name__}. {REDEFINE}")
+    for name in (parameter.name, kind):
+        if name and name in fitting:
+            return name
+    if len(fitting) == 1:
+        return fitting[0]
+    raise system.error(
+        f"{system.name} could read its {parameter.type.__name__} from any of {', '.join(fitting)}. "
+        f'Name the parameter after one, or write {system.name}.using({parameter.name}="...").'
+    )

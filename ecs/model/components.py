@@ -1,0 +1,225 @@
+"""Components and arena state: small typed classes whose fields live in the engine's tables."""
+
+import dataclasses
+import enum
+import functools
+import inspect
+import re
+import typing
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import FunctionType
+from typing import Any, TypeVar, dataclass_transform
+
+import numpy as np
+
+from ..errors import at_caller, unknown
+
+T = TypeVar("T")
+
+Id = int
+"""The type of a field that refers to another entity. 0 refers to none."""
+
+
+class Blob:
+    """The type of a field that holds any number of floats, which may differ from entity to entity."""
+
+    values: np.ndarray
+    shared: np.ndarray
+
+    if typing.TYPE_CHECKING:
+
+        def resize(self, length: int) -> None: ...
+        def assign(self, values: np.ndarray) -> None: ...
+        def borrow(self, values: np.ndarray) -> None: ...
+
+
+BLOB = np.dtype([("address", np.int64), ("length", np.int32), ("owned", np.int32)])
+_SCALARS: dict[Any, Any] = {float: np.float64, int: np.int64, bool: np.bool_}
+_SCALARS |= {t: t for t in (np.float32, np.float64, np.int8, np.int16, np.int32, np.int64, np.uint8, np.bool_)}
+
+
+@dataclass(frozen=True)
+class Gene:
+    """How a heritable number varies."""
+
+    low: float
+    high: float
+    sigma: float
+    chance: float
+
+
+@dataclass(frozen=True)
+class Field:
+    """One field of a component, as the tables store it."""
+
+    name: str
+    dtype: np.dtype
+    shape: tuple[int, ...] = ()
+    members: type[enum.Enum] | None = None
+    gene: Gene | None = None
+
+
+def array(*shape: int, default: float = 0, dtype: Any = float) -> Any:
+    """The default of a fixed-length array field: `rays: np.ndarray = array(16)`."""
+    if not shape or min(shape) < 1 or dtype not in _SCALARS:
+        raise at_caller("array() takes lengths of at least 1, and a dtype of float, int, bool or a numpy number.")
+    stored = np.dtype(_SCALARS[dtype])
+    return dataclasses.field(
+        default_factory=lambda: np.full(shape, default, stored), metadata={"array": (stored, shape)}
+    )
+
+
+def gene(default: float, low: float, high: float, *, sigma: float | None = None, chance: float = 1.0) -> Any:
+    """The default of a heritable float. With `chance`, `breed` adds N(0, sigma) and keeps it in [low, high].
+
+    `sigma` defaults to a twentieth of the range.
+    """
+    if not low <= default <= high:
+        raise at_caller(f"the gene's default {default} lies outside its bounds [{low}, {high}].")
+    rule = Gene(float(low), float(high), (high - low) / 20 if sigma is None else float(sigma), float(chance))
+    return dataclasses.field(default=default, metadata={"gene": rule})
+
+
+def _declare(role: str, channels: str | None = None) -> Callable[[Any], Any]:
+    def declare(cls: Any) -> Any:
+        refuse_unannotated(cls)
+        frame: Any = inspect.currentframe()
+        declarer = frame.f_back.f_back
+        try:
+            hints = typing.get_type_hints(cls, localns={**declarer.f_globals, **declarer.f_locals})
+        except NameError as error:
+            raise at_caller(f"an annotation of {cls.__name__} is not defined yet: {error}.") from None
+        for name in inspect.get_annotations(cls):
+            if not hasattr(cls, name) and name in hints:
+                setattr(cls, name, _zero(hints[name]))
+            if isinstance(getattr(cls, name, None), np.ndarray | list):
+                shape = ", ".join(map(str, np.shape(getattr(cls, name))))
+                raise at_caller(f"{cls.__name__}.{name} is an array. Write `{name}: np.ndarray = array({shape})`.")
+        cls = dataclass(cls)
+        cls.__ecotope__ = role
+        cls.__channels__ = channels
+        cls.__layout__ = tuple(_field(cls, field, hints[field.name]) for field in dataclasses.fields(cls))
+        return cls
+
+    return declare
+
+
+@dataclass_transform()
+def component(cls: type[T]) -> type[T]:
+    """Declare data that an entity can have. A field without a default starts at zero."""
+    return _declare("component")(cls)
+
+
+@dataclass_transform()
+def sensor(cls: type[T]) -> type[T]:
+    """Declare a component whose float fields are input channels."""
+    return _declare("component", "inputs")(cls)
+
+
+@dataclass_transform()
+def actuator(cls: type[T]) -> type[T]:
+    """Declare a component whose float fields are output channels."""
+    return _declare("component", "outputs")(cls)
+
+
+@dataclass_transform()
+def state(cls: type[T]) -> type[T]:
+    """Declare data that each arena has once, and that systems may write."""
+    return _declare("state")(cls)
+
+
+@functools.cache
+def named(cls: type[T], name: str, **shapes: int | tuple[int, ...]) -> type[T]:
+    """A component under another name, so that a kind can hold it twice, and perhaps with arrays of other shapes.
+
+    `Far = named(Rays, "far", closeness=32)` is `me.far`, and `see_rays.using(rays=Far)` fills it.
+    """
+    if getattr(cls, "__ecotope__", None) != "component":
+        raise at_caller(f"named() takes a component, sensor or actuator, and {cls!r} is none.")
+    title = name.title().replace("_", "")
+    if not title.isidentifier() or name_of(type(title, (), {})) != name:
+        raise at_caller(f"{name!r} cannot name a component. Use lower-case words joined by underscores, like far_eye.")
+    arrays = {field.name: field for field in dataclasses.fields(cls) if "array" in field.metadata}  # type: ignore[arg-type]
+    members: dict[str, Any] = {"__annotations__": dict.fromkeys(shapes, np.ndarray), "__doc__": cls.__doc__}
+    for field, shape in shapes.items():
+        if field not in arrays:
+            raise at_caller(f"{cls.__name__} has an {unknown('array field', field, arrays)}")
+        start = getattr(cls(), field)
+        members[field] = array(*np.atleast_1d(shape).tolist(), default=start.flat[0], dtype=start.dtype.type)
+    made: Any = dataclass(type(title, (cls,), {**members, "__module__": cls.__module__}))
+    fields = {field.name: field for field in dataclasses.fields(made)}
+    made.__layout__ = tuple(_field(made, fields[f.name], None) if f.name in shapes else f for f in made.__layout__)
+    return made
+
+
+@dataclass(frozen=True)
+class OptionalComponent:
+    """A component that each entity switches on and off through its `active` field."""
+
+    part: Any
+    active: bool
+
+
+def optional(part: Any, *, active: bool = False) -> OptionalComponent:
+    """Give a kind a component that starts switched off. Systems that ask for it skip entities where it is off."""
+    return OptionalComponent(part, active)
+
+
+def name_of(cls: type) -> str:
+    """The name a class goes by in attributes, keys and tables: `BodySize` is `body_size`."""
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
+
+
+def methods_of(cls: type) -> dict[str, Any]:
+    """A user's own methods, properties and class constants, which work on views as they do on instances."""
+    found = inspect.getmembers_static(cls, lambda member: isinstance(member, FunctionType | property | int | float))
+    fields = {field.name for field in dataclasses.fields(cls)}
+    return {name: member for name, member in found if not (name.startswith("__") or name in fields)}
+
+
+def declared_type(part: Any) -> type:
+    """The component class of an instance, or of a live view of one."""
+    return next((cls for cls in type(part).__mro__ if "__layout__" in vars(cls)), type(part))
+
+
+def refuse_unannotated(cls: type) -> None:
+    """A value without an annotation would silently be no field at all."""
+    annotated = inspect.get_annotations(cls)
+    for name, value in vars(cls).items():
+        is_value = not callable(value) and not isinstance(value, property | staticmethod | classmethod)
+        if is_value and not name.startswith("_") and name not in annotated:
+            kind = type(value).__name__ if type(value) in (int, float, bool, str) else "float"
+            raise at_caller(f"{cls.__name__}.{name} has no annotation. Write `{name}: {kind} = ...`.")
+
+
+def _zero(hint: Any) -> Any:
+    if inspect.isclass(hint) and issubclass(hint, enum.Enum):
+        return next(iter(hint))
+    return hint(0) if hint in _SCALARS else None
+
+
+def _field(cls: type, field: dataclasses.Field[Any], hint: Any) -> Field:
+    where = f"{cls.__name__}.{field.name}"
+    if field.name.startswith("_") or field.name == "active":
+        raise at_caller(f"{where}: `active` and names that start with an underscore belong to the engine. Rename it.")
+    if "array" in field.metadata:
+        made = Field(field.name, *field.metadata["array"])
+    elif hint is Blob:
+        if getattr(cls, "__ecotope__", None) == "state":
+            raise at_caller(f"{where}: only a component can have a Blob. Use `np.ndarray = array(n)`.")
+        made = Field(field.name, BLOB)
+    elif inspect.isclass(hint) and issubclass(hint, enum.Enum):
+        if not all(isinstance(member.value, int) for member in hint):
+            raise at_caller(f"{where}: the members of {hint.__name__} must be whole numbers. Use enum.auto().")
+        made = Field(field.name, np.dtype(np.int64), members=hint)
+    elif hint in _SCALARS:
+        made = Field(field.name, np.dtype(_SCALARS[hint]), gene=field.metadata.get("gene"))
+    else:
+        raise at_caller(
+            f"{where} is a {getattr(hint, '__name__', hint)}, which tables cannot store. Use float, int, bool, an "
+            "enum, Id or `np.ndarray = array(n)`; other Python objects can live in a plain esper component."
+        )
+    if (made.gene or getattr(cls, "__channels__", None)) and made.dtype != np.float64:
+        raise at_caller(f"{where}: genes and channels are floats. Annotate it as float.")
+    return made

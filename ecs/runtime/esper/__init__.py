@@ -1,0 +1,1 @@
+"""Lets ordinary esper processors run in a schedule."""

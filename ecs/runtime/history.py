@@ -1,0 +1,125 @@
+"""What a world has been through: its series, its births and deaths, and its founders' last rows."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..compiler.table_ops import Op
+from ..errors import EcotopeError
+from ..views import memory
+from .export import Table, joined, taken
+from .storage import Storage
+
+
+@dataclass
+class _Place:
+    """How far a reader has got in one arena's logs."""
+
+    series: int = 0
+    changes: dict[str, tuple[int, int]] = field(default_factory=dict)  # by kind: log rows passed, and the last id
+
+
+class History:
+    """Reads the logs that compiled code keeps, and remembers how far they have been cleared.
+
+    A follower, such as a recorder, reads them too, and neither reader's progress costs the other any rows.
+    """
+
+    def __init__(self, storage: Storage, series_names: list[str], keeps_series: bool, keeps_events: bool) -> None:
+        self._storage, self._series_names = storage, series_names
+        self._keeps_series, self._keeps_events = keeps_series, keeps_events
+        self._cleared: defaultdict[int, _Place] = defaultdict(_Place)
+        self._followed: defaultdict[int, _Place] = defaultdict(_Place)
+        self._catch_up: Callable[[], None] | None = None
+        self._moved_to: str | None = None
+
+    def follow(self, catch_up: Callable[[], None] | None, moved_to: str | None = None) -> None:
+        """`catch_up` is called before rows are cleared. With `moved_to`, rows are kept only until it has read them."""
+        self._catch_up, self._moved_to = catch_up, moved_to or self._moved_to
+
+    def catch_up(self) -> None:
+        """Let the follower read what is about to be lost."""
+        if self._catch_up:
+            self._catch_up()
+
+    def forget(self, arenas: np.ndarray | slice) -> None:
+        for places in self._cleared, self._followed:
+            for arena in list(places) if isinstance(arenas, slice) else arenas.tolist():
+                places.pop(arena, None)
+
+    def series(self, arena: int, clear: bool) -> Table:
+        self._before_reading(clear)
+        table = self._series_after(0, arena)
+        if clear:
+            self._storage.root(arena)._recorded = self._followed[arena].series = 0
+        return table
+
+    def changes(self, kind: str, arena: int, clear: bool) -> tuple[np.ndarray, np.ndarray]:
+        self._before_reading(clear)
+        result = self._changes_after(self._cleared[arena], kind, arena)
+        if clear:
+            self._clear_changes(kind, arena)
+        return result
+
+    def new_series(self, arena: int) -> Table:
+        """The rows that the follower has not had yet."""
+        place = self._followed[arena]
+        table = self._series_after(place.series, arena)
+        if self._moved_to:
+            self._storage.root(arena)._recorded = 0
+        else:
+            place.series += len(table["tick"])
+        return table
+
+    def new_changes(self, kind: str, arena: int) -> tuple[np.ndarray, np.ndarray]:
+        """The born and the dead that the follower has not had yet."""
+        place = self._followed[arena]
+        result = self._changes_after(place, kind, arena)
+        if self._moved_to:
+            self._clear_changes(kind, arena)
+        else:
+            place.changes[kind] = len(self._storage.dead(kind, arena)), self._storage.root(arena)._serial
+        return result
+
+    def _before_reading(self, clear: bool) -> None:
+        if self._moved_to:
+            raise EcotopeError(
+                f"this world's series, births and deaths are not kept in memory, but only recorded in {self._moved_to}."
+                " Read them there, or make the world without `record_only`."
+            )
+        if clear:
+            self.catch_up()
+
+    def _series_after(self, passed: int, arena: int) -> Table:
+        if not self._keeps_series:
+            raise EcotopeError("this world keeps no series. Make it with series=True.")
+        root, kinds = self._storage.root(arena), self._storage.layout.kinds
+        names = [*kinds, *self._series_names]
+        values = memory.float_array(root._series.address, root._recorded).reshape(-1, len(names) or 1)[passed:]
+        table = {"tick": np.arange(root._done + 1 - len(values), root._done + 1)}
+        return table | {name: values[:, i].astype(int if name in kinds else float) for i, name in enumerate(names)}
+
+    def _changes_after(self, place: _Place, kind: str, arena: int) -> tuple[np.ndarray, np.ndarray]:
+        if not self._keeps_events:
+            raise EcotopeError("this world keeps no births and deaths. Make it with events=True.")
+        log, living = self._storage.dead(kind, arena), self._storage.peek(kind, arena)
+        seen, newest = place.changes.get(kind, (0, 0))
+        dead = log[seen:]
+        born = joined(taken(dead, np.flatnonzero(dead["id"] > newest)), living[living["id"].searchsorted(newest + 1) :])
+        return taken(born, np.argsort(born["id"], kind="stable")), taken(dead, np.lexsort((dead["id"], dead["stamp"])))
+
+    def _clear_changes(self, kind: str, arena: int) -> None:
+        log, root = self._storage.dead(kind, arena), self._storage.root(arena)
+        founders = taken(log, np.flatnonzero(log["seat"] >= 0))  # measures still need them
+        log[: len(founders)] = founders
+        getattr(root, f"kind_{kind}")._logged = len(founders)
+        self._cleared[arena].changes[kind] = self._followed[arena].changes[kind] = len(founders), root._serial
+
+    def founders(self, kind: str) -> np.ndarray:
+        storage = self._storage
+        seats = int(storage.column(f"kind_{kind}", "_seats").max())
+        rows = np.zeros(storage.count * seats, storage.layout.kinds[kind].dtype)
+        storage.exchange(Op.REPORT, kind, rows, np.full(storage.count, seats))
+        return rows.reshape(storage.count, seats)

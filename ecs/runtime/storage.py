@@ -1,0 +1,237 @@
+"""The memory of a world's arenas: their headers, layers and provided arrays, and numpy's way into their tables."""
+
+import dataclasses
+import math
+import weakref
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..compiler.explain import explain_failure
+from ..compiler.plan import Plan
+from ..compiler.table_ops import Op
+from ..errors import EcotopeError
+from ..model.spaces import Grid
+from ..views import memory
+from ..views.arena import Arena
+from ..views.checked import strict_numpy
+from ..views.kind import KEEP_ALL, KEEP_FOUNDERS
+from ..views.view import Slot
+
+if TYPE_CHECKING:
+    from ..scenario import Scenario
+
+
+def word(name: str) -> int:
+    """Which word of a header holds a member of `Arena`."""
+    return getattr(Arena, name).offset // 8
+
+
+class _Block:
+    """Owns a table's rows once numpy looks at them, so that an array outlives the table's growth and the world."""
+
+    def __init__(self, address: int) -> None:
+        weakref.finalize(self, memory.release, address).atexit = False
+
+
+class Storage:
+    """`headers` has a row of words for each arena, laid out by the plan. Compiled code allocates the rest."""
+
+    def __init__(self, plan: Plan, scenario: "Scenario", seed: int, count: int, series: bool, events: bool) -> None:
+        self.plan, self.layout, self.count = plan, plan.layout, count
+        self.layers = _make_layers(scenario, plan, count)
+        self._layer_values = scenario.layers
+        self._arrays: dict[str, np.ndarray] = {}
+        self._lent_out: list[np.ndarray] = []  # replaced arrays that blobs may still borrow from
+        self._blocks: dict[tuple[str, int], np.ndarray] = {}
+        self._starts = _starting_header(plan, scenario).copy()
+        self._starts[word("_world_seed")], self._starts[word("_recording")] = seed, series
+        if events:
+            self._starts[[self.layout.word(f"kind_{kind}", "_keeps") for kind in self.layout.kinds]] = KEEP_ALL
+        self.headers = np.zeros((count, len(self._starts)), np.int64)
+        self.address = self.headers.ctypes.data
+        for part, values in self.layers.items():
+            self._point(part, "_address", values, per_arena=True)
+        for name, values in plan.arrays.items():
+            self.provide(name, values)
+        weakref.finalize(self, _release, plan.program.run, self.headers, self._blocks).atexit = False
+
+    def reset(self, arenas: Any, layouts: Any, episodes: Any, mid_tick: bool) -> None:
+        """Empty some arenas (a slice or their numbers), keeping their memory. They are set up by the next run."""
+        if mid_tick or any(rows.blobs for rows in self.layout.kinds.values()):
+            spans = [(0, self.count)] if isinstance(arenas, slice) else [(arena, arena + 1) for arena in arenas]
+            for begin, end in spans:
+                self.call(self.address, begin, end, int(Op.CLEAR), 0, 0, 0)
+        if isinstance(arenas, slice):
+            self._lent_out.clear()
+        self.headers[arenas] = np.where(self.layout.lasting, self.headers[arenas], self._starts)
+        self.headers[arenas, word("_layout")], self.headers[arenas, word("_episode")] = layouts, episodes
+        for name, value in self._layer_values.items():
+            self.layers[f"layer_{name}"][arenas] = value
+
+    def provide(self, name: str, values: np.ndarray, per_arena: bool = False) -> None:
+        if f"data_{name}" in self.plan.lent and name in self._arrays:
+            self._lent_out.append(self._arrays[name])
+        self._arrays[name] = values = np.require(values, float, ["C_CONTIGUOUS", "ALIGNED"])
+        self._point(f"data_{name}", "address", values, per_arena)
+        self.column(f"data_{name}", "length")[:] = values[0].size if per_arena else values.size
+
+    def set_acting(self, kind: str, acts: bool) -> None:
+        self._starts[self.layout.word(f"kind_{kind}", "_acts")] = self.column(f"kind_{kind}", "_acts")[:] = acts
+
+    def call(self, *arguments: int) -> int:
+        """The program's entry point, with its failures explained."""
+        program = self.plan.program
+        try:
+            if program.is_compiled:
+                return program.run(*arguments)
+            with strict_numpy():
+                return program.run(*arguments)
+        except Exception as error:
+            address, begin, end = arguments[:3]
+            headers = memory.array_at(address, (end, self.headers.shape[1]), np.int64)[begin:]
+            signs = headers[:, word("_site")] != 0, headers[:, word("_blamed_first")] != 0, _under_way(headers)
+            at = address + (begin + next((int(sign.argmax()) for sign in signs if sign.any()), 0)) * self.layout.size
+            root = self.layout.root(at, at)
+            cause = None if root._site or isinstance(error, EcotopeError) else error
+            raise self.explain(error, root) from cause
+
+    @property
+    def is_mid_tick(self) -> bool:
+        """Whether an arena has begun a tick, or its set-up, and not ended it."""
+        return bool((_under_way(self.headers) & (self.headers[:, word("_tick_key")] != 0)).any())
+
+    def explain(self, error: Exception, root: Any) -> EcotopeError:
+        """What went wrong in an arena, as a message that points at the user's line."""
+        when = f"tick {root._tick}" if root._tick else "set-up"
+        when += f" of episode {root._episode}" if self.count > 1 else ""
+        blamed = root._blamed_first, root._blamed_second
+        explained = explain_failure(error, self.plan.program.reach, root._site, blamed, when)
+        root._site = root._blamed_first = 0
+        return explained
+
+    def do(self, op: Op, arena: int | None = None) -> None:
+        begin, end = (0, self.count) if arena is None else (arena, arena + 1)
+        self.call(self.address, begin, end, int(op), 0, 0, 0)
+
+    def take_in_writes(self) -> None:
+        if self._blocks:
+            self.do(Op.REFIT)
+
+    def column(self, part: str, member: str) -> np.ndarray:
+        """One member of one part, across the arenas."""
+        return self.headers[:, self.layout.word(part, member)]
+
+    def root(self, arena: int) -> Any:
+        """An arena's view, for running verbs as Python."""
+        address = self.address + arena * self.layout.size
+        return self.layout.root(address, address)
+
+    def rows(self, kind: str, arena: int) -> np.ndarray:
+        """The living rows themselves, in the order of their ids. Writes reach the world."""
+        self.do(Op.SETTLE, arena)
+        table, dtype = getattr(self.root(arena), f"kind_{kind}"), self.layout.kinds[kind].dtype
+        if not table._rows:
+            return np.zeros(0, dtype)
+        if not table._adopted:
+            self._blocks[kind, arena] = memory.array_at(table._rows, (table._capacity,), dtype, _Block(table._rows))
+            table._adopted = 1
+        return self._blocks[kind, arena][: table._count]
+
+    def peek(self, kind: str, arena: int) -> np.ndarray:
+        """The living rows, to be read before the next call."""
+        self.do(Op.SETTLE, arena)
+        table = getattr(self.root(arena), f"kind_{kind}")
+        return memory.array_at(table._rows, (table._count,), self.layout.kinds[kind].dtype)
+
+    def dead(self, kind: str, arena: int) -> np.ndarray:
+        """The logged rows of the dead, valid until the next call."""
+        self.do(Op.SETTLE, arena)
+        table = getattr(self.root(arena), f"kind_{kind}")
+        return memory.array_at(table._log.address, (table._logged,), self.layout.kinds[kind].dtype)
+
+    def exchange(self, op: Op, kind: str, rows: np.ndarray, lengths: np.ndarray) -> None:
+        """Copy between a kind's tables and `rows`, of which each arena has a stretch of the given length."""
+        report, seats = self.column(f"kind_{kind}", "_report"), self.column(f"kind_{kind}", "_report_seats")
+        report[:], seats[:] = rows.ctypes.data + (np.cumsum(lengths) - lengths) * rows.itemsize, lengths
+        try:
+            self.do(op)
+        finally:
+            report[:] = seats[:] = 0
+
+    def kill(self, kind: str, ids: np.ndarray, arena: int) -> None:
+        table, ids = getattr(self.root(arena), f"kind_{kind}"), np.ascontiguousarray(ids, np.int64)
+        table._report, table._report_seats = ids.ctypes.data, ids.size
+        try:
+            self.do(Op.KILL, arena)
+        finally:
+            table._report = table._report_seats = 0
+
+    def _point(self, part: str, member: str, values: np.ndarray, per_arena: bool) -> None:
+        stride = values[0].nbytes if per_arena else 0
+        self.column(part, member)[:] = values.ctypes.data + stride * np.arange(self.count)
+
+
+def _under_way(headers: np.ndarray) -> np.ndarray:
+    return (headers[:, word("_tick")] > headers[:, word("_done")]) | (headers[:, word("_fresh")] != 0)
+
+
+def _release(run: Callable[..., int], headers: np.ndarray, blocks: Any) -> None:
+    run(headers.ctypes.data, 0, len(headers), int(Op.RELEASE), 0, 0, 0)
+
+
+def _layer_shape(space: Any) -> tuple[int, int, float]:
+    cell = 1.0 if isinstance(space, Grid) else space.cell
+    return math.ceil(space.width / cell), math.ceil(space.height / cell), 1.0 / cell
+
+
+def check_layers(scenario: "Scenario", arenas: int) -> None:
+    if scenario.layers:
+        width, height, _ = _layer_shape(scenario.space)
+        if (cells := len(scenario.layers) * arenas * width * height) > scenario.settings.limits.cells:
+            raise EcotopeError(f"the layers would have {cells:,} cells. If that is meant, raise limits.cells.")
+
+
+def _make_layers(scenario: "Scenario", plan: Plan, count: int) -> dict[str, np.ndarray]:
+    if not scenario.layers:
+        return {}
+    parts = plan.layout.named("layer_") + plan.layout.named("before_layer_")
+    width, height, _ = _layer_shape(scenario.space)
+    return {
+        part: np.zeros((count, width, height), type(scenario.layers[part.partition("layer_")[2]])) for part in parts
+    }
+
+
+def _starting_header(plan: Plan, scenario: "Scenario") -> np.ndarray:
+    """A header as it is before set-up. The plan keeps the last one made."""
+    settings, header = plan.header
+    if settings is scenario.settings:
+        return header
+    header = plan.layout.blank()
+    root = plan.layout.root(header.ctypes.data, header.ctypes.data)
+    root._fresh, root._last_row = 1, 2**62
+    root._limit = scenario.settings.limits.entities
+    values = {
+        part: _fields(scenario.settings[part.removeprefix("settings_")]) for part in plan.layout.named("settings_")
+    }
+    if space := scenario.space:
+        values["space"] = _fields(space) | {"see_across": space.wrap and space.see_across}
+    for part in plan.layout.named("layer_") + plan.layout.named("before_layer_"):
+        values[part] = dict(zip(("width", "height", "_scale"), _layer_shape(space), strict=True))
+    for kind in scenario.kinds:
+        values[f"kind_{kind}"] = {
+            "_acts": kind in plan.agents,
+            "_keeps": KEEP_FOUNDERS * bool(scenario.measures_of(kind)),
+        }
+    for part, fields in values.items():
+        view = getattr(root, part)
+        for name, value in fields.items():
+            if isinstance(slot := getattr(type(view), name, None), Slot):
+                slot.store(view, value)
+    plan.header = (scenario.settings, header)
+    return header
+
+
+def _fields(group: Any) -> dict[str, Any]:
+    return {field.name: getattr(group, field.name) for field in dataclasses.fields(group)}

@@ -1,0 +1,1 @@
+"""Grids and planes: places, layers, the verbs that query a kind, and the indexes behind them."""

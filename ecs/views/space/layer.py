@@ -1,0 +1,110 @@
+"""A value for each cell of the space, such as grass or scent."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..arena import InArena
+from ..faults import Fault
+from ..memory import copy_bytes, floats
+from ..view import Slot, as_rule, effect, rare
+from .places import SPACE_SETTING, cell_at
+
+
+class Layer(InArena):
+    """The layer that the parameter is named after. Index it by a place: `grass[position]` or `grass[x, y]`."""
+
+    _address = Slot(fixed=True)
+    _scale = Slot(np.float64, fixed=True)  # cells per unit
+    width = Slot(locked=SPACE_SETTING, fixed=True)
+    height = Slot(locked=SPACE_SETTING, fixed=True)
+
+    def __getitem__(self, place: Any) -> Any:
+        return self._cell_at(place).value
+
+    def __setitem__(self, place: Any, value: Any) -> None:
+        self._cell_at(place).value = value
+
+    def fill(self, value: Any) -> None:
+        for cell in range(self.width * self.height):
+            self._nth(cell).unchecked = value
+        self._refuse_nan(value != value)
+
+    @as_rule
+    def total(self) -> Any:
+        total = 0
+        for cell in range(self.width * self.height):
+            total += self._nth(cell).value
+        return total
+
+    def add(self, amount: Any, low: Any, high: Any) -> None:
+        """Add to every cell, and keep it between `low` and `high`: regrowth, or a countdown."""
+        nans = 0
+        for cell in range(self.width * self.height):
+            value = self._nth(cell).unchecked = min(max(self._nth(cell).value + amount, low), high)
+            nans += value != value
+        self._refuse_nan(nans > 0)
+
+    def decay(self, rate: float) -> None:
+        """Every cell loses this share of its value."""
+        self._check_rate(rate)
+        nans = 0
+        for cell in range(self.width * self.height):
+            value = self._nth(cell).unchecked = self._nth(cell).value * (1.0 - rate)
+            nans += value != value
+        self._refuse_nan(nans > 0)
+
+    @effect("write", "cells")
+    def diffuse(self, rate: float) -> None:
+        """Every cell gives `rate / 4` of its value to each of its four neighbours. The total stays the same."""
+        self._check_rate(rate)
+        width, height, wrap = self.width, self.height, self._space.wrap
+        arena = self._arena
+        before = arena._scratch.reserve(8 * (arena._top + width * height)) + 8 * arena._top
+        copy_bytes(before, self._address, 8 * width * height)
+        top, bottom, nans = height - 1 if wrap else 0, 0 if wrap else height - 1, 0
+        for x in range(width):
+            here = floats(before + 8 * height * x)
+            left = floats(before + 8 * height * (x - 1 if x > 0 else width - 1 if wrap else x))
+            right = floats(before + 8 * height * (x + 1 if x + 1 < width else 0 if wrap else x))
+            for y in range(1, height - 1):
+                nans += self._blend(x * height + y, here[y], left[y] + right[y] + here[y - 1] + here[y + 1], rate)
+            for y in (0, height - 1):
+                above, below = here[y - 1 if y > 0 else top], here[y + 1 if y + 1 < height else bottom]
+                nans += self._blend(x * height + y, here[y], left[y] + right[y] + above + below, rate)
+        self._refuse_nan(nans > 0)
+
+    def _blend(self, cell: int, own: float, around: float, rate: float) -> bool:
+        value = self._nth(cell).unchecked = own + rate * (0.25 * around - own)
+        return value != value
+
+    def _nth(self, cell: int) -> Any:
+        return self._cell(self._address, 8 * cell)
+
+    def _refuse_nan(self, found: bool) -> None:
+        """After a loop over all cells, since one that can end early cannot be vectorised."""
+        for cell in range(self.width * self.height if found else 0):
+            self._nth(cell).value = self._nth(cell).value
+
+    def _check_rate(self, rate: float) -> None:
+        if not 0.0 <= rate <= 1.0:
+            self._arena._blame(rate, 0.0)
+            raise Fault("a rate of decay or diffusion is a share from 0 to 1, not {0}.")
+
+    def _cell_at(self, place: Any) -> Any:
+        x, y = cell_at(place, self._space)
+        if not self._space.contains((x, y)):
+            x, y = self._bring_in(x, y)
+        column, line = self._space._cell_of(x, y, self)
+        return self._nth(column * self.height + line)
+
+    @rare
+    def _bring_in(self, x: Any, y: Any) -> tuple[Any, Any]:
+        if not (math.isfinite(x) and math.isfinite(y) and (self._space.wrap or self._space._reaches(x, y))):
+            self._arena._blame(x, y)
+            raise Fault("({0}, {1}) is outside the layer. Check `space.contains((x, y))` first, or let the space wrap.")
+        return self._space._fit(x, y)
+
+    def _mirror(self, source: Any) -> None:
+        copy_bytes(self._address, source._address, 8 * self.width * self.height)

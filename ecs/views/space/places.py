@@ -1,0 +1,68 @@
+"""What grids and planes share: offsets and distances between places."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..arena import InArena
+from ..faults import Fault
+from ..view import Slot, by_type
+from .geometry import NEVER_WRAPS, length, shortest
+
+SPACE_SETTING = "Change it with the `space` settings."
+
+
+def _pair_in_cell(place: Any, space: Any) -> tuple[Any, Any]:
+    x, y = place
+    return space._snap(x, y)
+
+
+def _pair_in_sight(place: Any, space: Any) -> tuple[Any, Any]:
+    x, y = _pair_in_cell(place, space)
+    if not space.contains((x, y)):
+        if not (math.isfinite(x) and math.isfinite(y)):
+            raise Fault("a place is NaN or infinite.")
+        if space.see_across:
+            x, y = space._fit(x, y)
+        elif abs(x) + abs(y) > 1e70:
+            raise Fault("a place is too far away for its distance to be worked out.")
+    return x, y
+
+
+cell_at = by_type(lambda place, space: place._locate(), _pair_in_cell)
+"""Like `locate`, but on a grid a pair of floats means the cell that it lies in."""
+
+in_sight = by_type(lambda place, space: place._locate(), _pair_in_sight)
+"""The same, and a pair beyond an edge that can be seen across is brought in."""
+
+
+class Space(InArena):
+    """The arena's grid or plane. A place is a Position, an entity that has one, or an `(x, y)` pair."""
+
+    wrap = Slot(np.bool_, locked=SPACE_SETTING, fixed=True)
+    see_across = Slot(np.bool_, locked=SPACE_SETTING, fixed=True)
+
+    def offset(self, start: Any, end: Any) -> tuple[Any, Any]:
+        """The shortest `(dx, dy)` from one place to another, across the edges if they can be seen across."""
+        x, y = in_sight(start, self)
+        end_x, end_y = in_sight(end, self)
+        return self._shortest(end_x - x, end_y - y)
+
+    def distance(self, start: Any, end: Any) -> float:
+        dx, dy = self.offset(start, end)
+        return length(dx, dy)
+
+    def _shortest(self, dx: Any, dy: Any) -> tuple[Any, Any]:
+        if self.see_across:
+            dx, dy = shortest(dx, self.width), shortest(dy, self.height)
+        return dx, dy
+
+    def _periods(self) -> tuple[float, float]:
+        return (float(self.width), float(self.height)) if self.see_across else (NEVER_WRAPS, NEVER_WRAPS)
+
+    def _snap(self, x: Any, y: Any) -> tuple[Any, Any]:
+        return float(x), float(y)
+
+    def _occupy(self, x: Any, y: Any, change: int) -> None:
+        """A grid counts the entities in each cell while a system asks for empty ones."""
