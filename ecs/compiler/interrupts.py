@@ -28,7 +28,7 @@ class Watch:
 
 
 def poll(raised: type[BaseException] | None, error: Any, traceback: Any) -> None:
-    """Compiled code calls this from a long `while` loop, or before it calls Python, with whatever a signal's handler has just raised."""
+    """Called from a long `while` loop, and before Python is, with whatever a signal's handler has just raised."""
     watch: Watch = _local.watch
     if raised is not None:
         watch.note(error := error if isinstance(error, BaseException) else raised())

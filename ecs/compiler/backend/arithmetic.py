@@ -8,10 +8,11 @@ import operator
 from typing import Any
 
 from numba import types
-from numba.core import cgutils, datamodel, ir, lowering, typing
+from numba.core import cgutils, datamodel, ir, lowering
 from numba.cpython.builtins import do_minmax
 
 from .aliasing import mark_memory
+from .compat import hook
 from .primitives import WORD, array_over
 
 _NUMBERS = (types.int64, types.float64, types.boolean, types.int32, types.uint8, types.uint32)
@@ -46,37 +47,18 @@ def _own_signature(context: Any, function: Any, arguments: Any) -> Any:
     return types.int64(*arguments) if key is int and len(arguments) == 1 else None
 
 
-class Typing(typing.Context):
-    """Numba's typing context, sharing all its state, with a memory for the calls that it has resolved."""
-
-    __slots__ = ("_resolved",)
-
-    def __init__(self, context: Any) -> None:
-        self.__dict__ = context.__dict__  # type: ignore[misc]
-        self._resolved: dict[Any, Any] = {}
-
-    def refresh(self) -> None:
-        """The target context does it for both."""
-
-    def resolve_function_type(self, function: Any, arguments: Any, keywords: Any) -> Any:
-        if keywords or not isinstance(function, types.Function):
-            return super().resolve_function_type(function, arguments, keywords)
-        key = (function, *arguments)
-        if not self._resolved.get(key):
-            own = _own_signature(self, function, arguments)
-            self._resolved[key] = own or super().resolve_function_type(function, arguments, keywords)
-        return self._resolved[key]
-
-
 class LowerArithmetic(lowering.Lower):
+    @hook
     def incref(self, numba_type: Any, value: Any) -> None:
         if counts_references(numba_type):
             super().incref(numba_type, value)
 
+    @hook
     def decref(self, numba_type: Any, value: Any) -> None:
         if counts_references(numba_type):
             super().decref(numba_type, value)
 
+    @hook
     def lower_inst(self, inst: Any) -> None:
         if isinstance(inst, ir.Assign) and not isinstance(inst.value, ir.Arg):
             self.storevar(self.lower_assign(self.typeof(inst.target.name), inst), inst.target.name)
@@ -86,6 +68,7 @@ class LowerArithmetic(lowering.Lower):
     def _as(self, variable: Any, wanted: Any) -> Any:
         return self.context.cast(self.builder, self.loadvar(variable.name), self.typeof(variable.name), wanted)
 
+    @hook
     def lower_binop(self, result: Any, expr: Any, op: Any) -> Any:
         signature = self.fndesc.calltypes[expr]
         if op in (operator.pow, operator.ipow) or not all(argument in _NUMBERS for argument in signature.args):
@@ -108,6 +91,7 @@ class LowerArithmetic(lowering.Lower):
             after = builder.block
         return _either(builder, (quick, before), (slow, after))
 
+    @hook
     def _lower_call_normal(self, callee: Any, expr: Any, signature: Any) -> Any:
         if getattr(callee, "typing_key", None) == "array.view" and (view := self._view_as(expr, signature)):
             return view
@@ -132,6 +116,7 @@ class LowerArithmetic(lowering.Lower):
         self.incref(new, view)
         return view
 
+    @hook
     def lower_getitem(self, result: Any, expr: Any, container: Any, index: Any, signature: Any) -> Any:
         if (pointer := self._element_of(container, index)) is None:
             return super().lower_getitem(result, expr, container, index, signature)
@@ -139,6 +124,7 @@ class LowerArithmetic(lowering.Lower):
         value = pointer if isinstance(stored, types.Record) else mark_memory(self.builder.load(pointer))
         return self.context.cast(self.builder, value, stored, result)
 
+    @hook
     def lower_setitem(self, container: Any, index: Any, value: Any, signature: Any) -> Any:
         is_number = types.unliteral(self.typeof(value.name)) in _NUMBERS
         if not is_number or (pointer := self._element_of(container, index)) is None:

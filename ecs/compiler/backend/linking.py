@@ -12,30 +12,34 @@ from numba.core import cgutils
 from numba.core.codegen import JITCodeLibrary
 from numba.core.runtime import rtsys
 
-from .verb_cache import Shelf
-from .view_types import sessions
+from .compat import hook
+from .current import session
+from .verb_cache import VerbCache
 
 
 class Library(JITCodeLibrary):
-    """Functions that go on the shelf are written to `verbs`, and all others to `rules`."""
+    """Functions that go in the verb cache are written to `verbs`, and all others to `rules`."""
 
-    def __init__(self, codegen: Any, shelf: Shelf) -> None:
+    def __init__(self, codegen: Any, verbs: VerbCache) -> None:
         super().__init__(codegen, "ecotope")
         self.verbs, self.rules = super().create_ir_module("verbs"), super().create_ir_module("rules")
-        self._shelf = shelf
+        self._verbs = verbs
         self._used_by_verbs: dict[Any, None] = {}  # numba's own compiled helpers
         self.enable_object_caching()
 
+    @hook
     def create_ir_module(self, name: str) -> Any:
-        return self.verbs if sessions[-1].current.shelf_key else self.rules
+        return self.verbs if session().current.verb_key else self.rules
 
+    @hook
     def add_ir_module(self, module: Any) -> None:
         """Ours are taken in when the entry point is done."""
         if module is not self.verbs and module is not self.rules:
             super().add_ir_module(module)
 
+    @hook
     def add_linking_library(self, library: Any) -> None:
-        if sessions[-1].current.shelf_key and library is not rtsys.library:
+        if session().current.verb_key and library is not rtsys.library:
             self._used_by_verbs[library] = None
         else:
             super().add_linking_library(library)
@@ -48,16 +52,17 @@ class Library(JITCodeLibrary):
             function.attributes.add(attribute)
         function.blocks = [_Text(function)]
 
+    @hook
     def finalize(self) -> None:
-        verbs, names = self._parsed(self.verbs), {symbol.mangled_name for _, symbol, _ in self._shelf.entries.values()}
+        verbs, names = self._parsed(self.verbs), {symbol.mangled_name for _, symbol, _ in self._verbs.entries.values()}
         for library in self._used_by_verbs:
             verbs.link_in(library._get_module_for_linking(), preserve=True)
         for function in verbs.functions:  # numba's names are unique only within one process
             if not (function.is_declaration or function.name in names or function.name.lower().startswith("nrt_")):
                 function.linkage = "internal"
-        if self._shelf.bitcode:
-            verbs.link_in(llvm.parse_bitcode(self._shelf.bitcode))
-        self._shelf.store(verbs)
+        if self._verbs.bitcode:
+            verbs.link_in(llvm.parse_bitcode(self._verbs.bitcode))
+        self._verbs.store(verbs)
         self._final_module.link_in(self._parsed(self.rules))
         self._final_module.link_in(verbs)
         for name in names:
@@ -71,9 +76,11 @@ class Library(JITCodeLibrary):
         self._run(parsed, "sroa", "instruction_combine", "simplify_cfg")
         return parsed
 
+    @hook
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
+    @hook
     def _optimize_final_module(self) -> None:
         """Numba optimises fully twice. The first time need only inline, so that reference counts can be pruned."""
         self._run(self._final_module, "global_dead_code_eliminate", "always_inliner", "global_dead_code_eliminate")

@@ -15,6 +15,8 @@ from ...views.faults import NONE_HAS_NO_FIELDS, NOT_A_NUMBER, TOO_LARGE, Fault
 from ...views.view import Effect, Part, Slot, Vector, assign_elements
 from .aliasing import mark_slot
 from .arithmetic import LowerArithmetic, fail_if
+from .compat import hook
+from .current import session
 from .primitives import BYTES, PRIMITIVES, WORD, array_over
 from .view_types import (
     OPERATORS,
@@ -24,7 +26,6 @@ from .view_types import (
     ViewType,
     as_view,
     member_of,
-    sessions,
     slot_type,
     vector_type,
 )
@@ -37,15 +38,17 @@ def effect_on(view: Any, mode: str, what: str) -> Effect | None:
 
 
 def call(context: Any, builder: Any, function: Any, argument_types: Any, values: Any, origins: Any = ()) -> Any:
-    session = sessions[-1]
-    if builder.module not in (session.library.verbs, session.library.rules):
+    compilation = session()
+    if builder.module not in (compilation.library.verbs, compilation.library.rules):
         # Numba is compiling a function of its own, which cannot call ours.
-        raise session.problem("built-in functions cannot loop over entities here. Use `for`, or a list comprehension.")
-    compiled = session.specialise(function, argument_types)
-    session.current.minds_origins |= compiled.minds_origins
+        raise compilation.problem(
+            "built-in functions cannot loop over entities here. Use `for`, or a list comprehension."
+        )
+    compiled = compilation.specialise(function, argument_types)
+    compilation.current.minds_origins |= compiled.minds_origins
     if origins and compiled.minds_origins:
-        compiled = session.specialise(function, argument_types, origins)
-    session.current.effects |= compiled.effects
+        compiled = compilation.specialise(function, argument_types, origins)
+    compilation.current.effects |= compiled.effects
     result = compiled.signature.return_type
     if isinstance(result, types.Optional):
         return context.call_internal(builder, compiled.descriptor, compiled.signature, values)
@@ -67,17 +70,20 @@ def _pair(builder: Any, base: Any, at: Any) -> Any:
 class Lower(LowerArithmetic):
     """Takes over the instructions that involve views and routines, and leaves the rest to numba."""
 
+    @hook
     def pre_lower(self) -> None:
         super().pre_lower()
-        sessions[-1].share_environment(self)
+        session().share_environment(self)
 
+    @hook
     def emit_environment_object(self) -> None:
-        if sessions[-1].current.is_entry:
+        if session().current.is_entry:
             super().emit_environment_object()
 
+    @hook
     def lower_inst(self, inst: Any) -> None:
         blocks = len(self.function.blocks)
-        sessions[-1].current.line = inst.loc.line
+        session().current.line = inst.loc.line
         self.lower_statement(inst)
         if not isinstance(inst, ir.Return):
             for block in self.function.blocks[blocks:] + [self.builder.block] * isinstance(inst, ir.Terminator):
@@ -95,7 +101,7 @@ class Lower(LowerArithmetic):
 
     def _tag_failure(self, exit: Any, line: int) -> None:
         """Any positive status means an exception. Users' code puts its line in it, and the loop keeps that."""
-        current, status = sessions[-1].current, exit.operands[0]
+        current, status = session().current, exit.operands[0]
         exit.tagged = True
         builder = llvm.IRBuilder(exit.parent)
         builder.position_before(exit)
@@ -104,7 +110,7 @@ class Lower(LowerArithmetic):
             exit.replace_usage(status, builder.select(cgutils.is_null(builder, exception), status.type(-1), status))
         elif current.keeps_site:
             at = builder.extract_value(self.fnargs[0], 1)
-            pointer = builder.bitcast(builder.gep(at, [WORD(sessions[-1].root._site.offset)]), WORD.as_pointer())
+            pointer = builder.bitcast(builder.gep(at, [WORD(session().root._site.offset)]), WORD.as_pointer())
             builder.store(builder.sext(status, WORD), pointer)
         elif current.is_users:
             untagged = builder.icmp_signed("==", status, status.type(1))
@@ -112,6 +118,7 @@ class Lower(LowerArithmetic):
                 status, builder.select(untagged, status.type(site_of(current.function.__code__, line)), status)
             )
 
+    @hook
     def lower_expr(self, result: Any, expr: Any) -> Any:
         if expr.op == "getattr" and as_view(self.typeof(expr.value.name)):
             owner, view = self._view(expr.value)
@@ -127,6 +134,7 @@ class Lower(LowerArithmetic):
             return cgutils.as_bool_bit(self.builder, self.context.make_helper(self.builder, declared, value).valid)
         return call(self.context, self.builder, declared.view.__bool__, [declared], [value])
 
+    @hook
     def _lower_call_normal(self, callee: Any, expr: Any, signature: Any) -> Any:
         builder = self.builder
         if not isinstance(callee, RoutineType):
@@ -168,7 +176,7 @@ class Lower(LowerArithmetic):
 
     def _note(self, owner: ViewType, mode: str, what: str) -> None:
         if what and (effect := effect_on(owner.view, mode if owner.view._owner else "use", what)):
-            sessions[-1].current.effects.add(effect)
+            session().current.effects.add(effect)
 
     def _address(self, view: Any, offset: int, rooted: bool = False) -> Any:
         start = self.builder.extract_value(view, 0 if rooted else 1)
@@ -212,9 +220,9 @@ class Lower(LowerArithmetic):
             array = vector_type(member)
             call(context, builder, assign_elements, [array, given], [self._get(owner, view, name, array), value])
         elif isinstance(member, Part):
-            raise sessions[-1].problem(member.refusal())
+            raise session().problem(member.refusal())
         else:
-            raise sessions[-1].problem(f"{owner.view.__name__}.{name} cannot be assigned to.")
+            raise session().problem(f"{owner.view.__name__}.{name} cannot be assigned to.")
 
     def _store(self, owner: ViewType, view: Any, slot: Slot, given: Any, value: Any) -> None:
         context, builder = self.context, self.builder
@@ -225,7 +233,7 @@ class Lower(LowerArithmetic):
             type(given), "view" if as_view(given) else str(given)
         )
         if (slot.checked or slot.locked) and (problem := slot.mismatch(described)):
-            raise sessions[-1].problem(problem)
+            raise session().problem(problem)
         self._note(owner, "write", slot.what)
         stored = from_dtype(slot.dtype)
         if not slot.members:

@@ -26,10 +26,12 @@ from numba.core.rewrites.static_raise import RewriteConstRaises
 from ...model.reach import as_function
 from ...views.view import View
 from .arithmetic import counts_references
+from .compat import hook, require
+from .current import session
 from .lowering import Lower
 from .semantics import names
 from .semantics.loops import LowerLoops
-from .view_types import Callee, as_view, sessions
+from .view_types import Callee, as_view
 
 
 @contextmanager
@@ -61,6 +63,7 @@ def _remove_closures(blocks: Any, *_: Any) -> bool:
 
 
 class _Interpreter(interpreter.Interpreter):
+    @hook
     def _var_used_in_binop(self, name: str, expression: Any) -> bool:
         """Keeps numba from dropping a temporary that `if found := query():` still needs."""
         return True
@@ -78,7 +81,7 @@ class _Translation(untyped_passes.TranslateByteCode):
 
 @register_pass(mutates_CFG=True, analysis_only=False)
 class _Inlining(untyped_passes.InlineClosureLikes):
-    """Of comprehensions and local functions. Numba would also turn `np.array([...])` into stores that nothing checks."""
+    """Of comprehensions and local functions. Numba would also turn `np.array([...])` into unchecked stores."""
 
     _name = "ecotope_inlining"
 
@@ -150,16 +153,18 @@ class _Validation(typed_passes.NoPythonSupportedFeatureValidation):
 class _Lowering(typed_passes.NativeLowering):
     _name = "ecotope_lowering"
 
+    @hook
     @property
     def lowering_class(self) -> Any:
-        return LowerLoops if sessions[-1].current.is_rule else Lower
+        return LowerLoops if session().current.is_rule else Lower
 
 
 class Pipeline(compiler.CompilerBase):
     """For any function that numba could compile."""
 
+    @hook
     def define_pipelines(self) -> list[Any]:
-        self.state.library = sessions[-1].library
+        self.state.library = session().library
         manager = PassManager("ecotope")
         for step in self.steps():
             manager.add_pass(step)
@@ -178,6 +183,8 @@ class Pipeline(compiler.CompilerBase):
             typed_passes.NativeLowering: [_Lowering],
         }
         usual = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state).passes
+        for step in ours:
+            require(step in dict(usual), f"pass {step.__name__}")
         return [kept for step, _ in usual for kept in ours.get(step, [step])]
 
 

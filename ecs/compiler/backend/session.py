@@ -4,7 +4,6 @@ import gc
 import types as python_types
 import uuid
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import numba
@@ -18,62 +17,43 @@ from ...model.reach import in_engine
 from ...views.view import Effect, View
 from .. import standins
 from ..explain import Problems
+from .current import Compiled, under_way
 from .linking import Library
 from .lowering import effect_on
 from .passes import EnginePipeline, Pipeline
 from .semantics.operands import Origin
-from .semantics.routes import Routes, RuleTyping
-from .verb_cache import Shelf
-from .view_types import ViewType, as_view, sessions, view_type
+from .semantics.routes import RuleTyping
+from .verb_cache import VerbCache
+from .view_types import ViewType, as_view, view_type
 
 _SHARED_ENVIRONMENT = "ecotope_environment"
 _RENAMED = {"random": "_random"}
 _DATA = types.Array(types.float64, 1, "C", readonly=True)
 
 
-@dataclass
-class Compiled:
-    """One function for one list of argument types."""
-
-    function: Any
-    is_entry: bool = False
-    keeps_site: bool = False
-    is_users: bool = False
-    is_rule: bool = False  # whether it must mean what it means in CPython; the engine's own functions need not
-    origins: tuple[Origin, ...] = ()  # of its parameters, if any may be numpy's and that matters
-    minds_origins: bool = False
-    shelf_key: Any = None
-    line: int = 0  # how far lowering has come
-    effects: set[Effect] = field(default_factory=set)
-    signature: Any = None
-    descriptor: Any = None
-    failure: Exception | None = None
-
-
 class Session:
     """The compilation of one program, under numba's compiler lock."""
 
-    def __init__(self, root: type[View], shelf_name: str, users: Collection[Any]) -> None:
+    def __init__(self, root: type[View], verbs_name: str, users: Collection[Any]) -> None:
         """`users` holds the functions whose lines an error may name."""
         self.root: Any = root
         self._users = users
         self._compiled: dict[Any, Compiled] = {}
         self._stack: list[Compiled] = []
         self._problems = Problems()
-        self._shelf, self._mark = Shelf(shelf_name, root), uuid.uuid4().hex[:12]
-        self.library = Library(cpu_target.target_context.codegen(), self._shelf)
+        self._verbs, self._mark = VerbCache(verbs_name, root), uuid.uuid4().hex[:12]
+        self.library = Library(cpu_target.target_context.codegen(), self._verbs)
         self.typing = RuleTyping(cpu_target.typing_context)
-        self.routes = Routes(self.typing)
         self.result_origins: dict[Any, Origin] = {}
 
     def __enter__(self) -> "Session":
-        sessions.append(self)
+        under_way.append(self)
         self._thresholds = gc.get_threshold()
         gc.set_threshold(50_000, 1000, 1000)  # numba makes millions of objects; searching the old ones again is slow
         return self
 
     def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
-        sessions.pop()
+        under_way.pop()
         gc.set_threshold(*self._thresholds)
         if isinstance(error, errors.NumbaError) and (message := self._problems.message(error)):
             raise EcotopeError(message) from None
@@ -130,13 +110,13 @@ class Session:
             or hasattr(function, "__as_rule__")
             or function.__globals__["__name__"].startswith(standins.__name__)
         )
-        key = self._shelf.key(function, arguments) if in_engine(function) and not rule else None
-        assert key or not (self._stack and self.current.shelf_key), "a verb calls a function that cannot be shelved"
-        compiled = Compiled(
-            function, keeps_site=generated, is_users=users, is_rule=rule, origins=origins, shelf_key=key
+        key = self._verbs.key(function, arguments) if in_engine(function) and not rule else None
+        assert key or not (self._stack and self.current.verb_key), (
+            "a verb calls a function that cannot be cached with it"
         )
-        if key in self._shelf.entries:
-            compiled.signature, compiled.descriptor, compiled.effects = self._shelf.entries[key]
+        compiled = Compiled(function, keeps_site=generated, is_users=users, is_rule=rule, origins=origins, verb_key=key)
+        if key in self._verbs.entries:
+            compiled.signature, compiled.descriptor, compiled.effects = self._verbs.entries[key]
             return compiled
         stated = (effect_on(receiver, mode, what) for mode, what in getattr(function, "__effects__", ()))
         compiled.effects = {effect for effect in stated if effect}
@@ -146,7 +126,7 @@ class Session:
         flags.forceinline = not attributes
         twin = python_types.FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
         twin.__module__ = __name__  # numba imports a function's module by name, and a user's may have none
-        twin.__qualname__ += f"_{self._mark}"  # unlike any symbol that another process left on the shelf
+        twin.__qualname__ += f"_{self._mark}"  # unlike any symbol that another process left in the verb cache
         self._stack.append(compiled)
         try:
             pipeline = EnginePipeline if simple else Pipeline
@@ -156,7 +136,7 @@ class Session:
             self.library.finish_function(result.fndesc.mangled_name, attributes)
             result.fndesc.typemap = result.fndesc.calltypes = None
             if key:
-                self._shelf.add(key, compiled.signature, compiled.descriptor, compiled.effects)
+                self._verbs.add(key, compiled.signature, compiled.descriptor, compiled.effects)
         except (EcotopeError, MemoryError):
             raise
         except Exception as error:  # numba reports what it cannot compile through many types

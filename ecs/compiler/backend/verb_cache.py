@@ -17,7 +17,7 @@ from . import cache
 from .view_types import ViewType, view_type
 
 
-class Shelf:
+class VerbCache:
     """`entries` has each function's signature, symbol and effects, and `bitcode` their definitions."""
 
     def __init__(self, name: str, root: type[View]) -> None:

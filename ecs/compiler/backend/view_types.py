@@ -16,6 +16,7 @@ from numba.np.numpy_support import from_dtype
 from ...model.reach import in_engine
 from ...views.view import Absent, Maker, Part, Sequence, Slot, Vector, View, no_member
 from ..explain import WAYS_OUT
+from .current import session
 from .primitives import PRIMITIVES
 
 OPERATORS = {
@@ -27,8 +28,6 @@ OPERATORS = {
     bool: "__bool__",
 }
 _numbers = itertools.count()
-sessions: list[Any] = []
-"""The `pipeline.Session` in progress, if any. Numba's compiler lock guards it."""
 
 
 class ViewType(types.Type):
@@ -94,18 +93,18 @@ class RoutineType(types.Callable):
             return PRIMITIVES[self.target][0]
         parameters = list(inspect.signature(self.target).parameters.values())
         if any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD, p.KEYWORD_ONLY) for p in parameters):
-            raise sessions[-1].problem(f"`{self.target.__name__}` cannot be compiled: its def has a `*`. {WAYS_OUT}")
+            raise session().problem(f"`{self.target.__name__}` cannot be compiled: its def has a `*`. {WAYS_OUT}")
         signature = inspect.Signature(parameters[self.receiver is not None :])
         try:
             given = signature.bind(*args, **dict(kws)).arguments
         except TypeError as error:
             listed = ", ".join(signature.parameters)
-            raise sessions[-1].problem(f"{self.target.__name__}({listed}) was called wrongly: {error}.") from None
+            raise session().problem(f"{self.target.__name__}({listed}) was called wrongly: {error}.") from None
         folded = [given[name] if name in given else typeof(p.default) for name, p in signature.parameters.items()]
         folded = [widened(argument, narrow_ints=in_engine(self.target)) for argument in folded]
         if in_engine(self.target):
             folded = [_as_annotated(*pair) for pair in zip(signature.parameters.values(), folded, strict=True)]
-        compiled = sessions[-1].specialise(self.target, [self.receiver] * (self.receiver is not None) + folded)
+        compiled = session().specialise(self.target, [self.receiver] * (self.receiver is not None) + folded)
         return compiled.signature.return_type(*folded).replace(pysig=signature)
 
     def get_call_signatures(self) -> Any:
@@ -117,7 +116,7 @@ class RoutineType(types.Callable):
 
 def _as_annotated(parameter: inspect.Parameter, given: Any) -> Any:
     if parameter.annotation is int and given == types.float64:
-        raise sessions[-1].problem(f"`{parameter.name}` must be an int, and is a float. Use int() or round().")
+        raise session().problem(f"`{parameter.name}` must be an int, and is a float. Use int() or round().")
     return types.int64 if parameter.annotation in (int, float) and isinstance(given, types.IntEnumMember) else given
 
 
@@ -160,7 +159,7 @@ def vector_type(vector: Vector) -> Any:
 def member_of(owner: ViewType, name: str) -> Any:
     member = inspect.getattr_static(owner.view, name, None)
     if member is None or isinstance(member, Absent):
-        raise sessions[-1].problem(no_member(owner.view, name))
+        raise session().problem(no_member(owner.view, name))
     return member
 
 
@@ -179,7 +178,7 @@ class _Members(templates.AttributeTemplate):
         if isinstance(member, Part):
             return RoutineType(member.view, owner) if isinstance(member, Maker) else view_type(member.view)
         if isinstance(member, property):
-            return sessions[-1].specialise(member.fget, [owner]).signature.return_type
+            return session().specialise(member.fget, [owner]).signature.return_type
         return RoutineType(member, owner) if inspect.isfunction(member) else typeof(member)
 
 
@@ -194,7 +193,7 @@ def _type_operator(function: Any, method: str) -> None:
             implementation = getattr(owner.view, method, None)
             if not inspect.isfunction(implementation):
                 raise errors.TypingError(f"{owner.view.__name__} does not support {method}")
-            return sessions[-1].specialise(implementation, [owner, *map(widened, args[1:])]).signature
+            return session().specialise(implementation, [owner, *map(widened, args[1:])]).signature
 
     templates.infer_global(function)(Operator)
 

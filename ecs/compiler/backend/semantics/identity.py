@@ -7,11 +7,26 @@ from numba import types
 from numba.core import cgutils
 
 from ....views.entity import Entity
+from ...standins import sequences
 from ..primitives import WORD
 from ..view_types import as_view
 from .operands import Operand, Route, problem, refusal
+from .operations import TESTS, Operation
 
 _SINGLETONS = (types.Boolean, types.EnumMember, types.List)  # `is` means the same to numba
+
+
+def on_identity(operation: Operation) -> Route | None:
+    op, given = operation.key, operation.plain
+    if op in (operator.is_, operator.is_not):
+        return _identity(op, *given)
+    if op not in TESTS or not any(isinstance(kind, types.Optional) for kind in given):
+        return None
+    if len(given) == 1:
+        return _truth(op)
+    if types.none in given:
+        return _none_test(op)
+    return _allowing_none(op, lambda lower, a, b: lower.run(sequences.equal, a, b))
 
 
 def _inner(given: Any) -> Any:
@@ -26,7 +41,7 @@ def _split(lower: Any, operand: Operand) -> tuple[Any, Operand]:
     return cgutils.as_bool_bit(lower.builder, optional.valid), Operand(operand.type.type, optional.data, operand.origin)
 
 
-def allowing_none(op: Any, compare: Any) -> Route:
+def _allowing_none(op: Any, compare: Any) -> Route:
     """`compare(lower, a, b)` says if two things that are not None are alike. None is like None alone."""
 
     def emit(lower: Any, *operands: Operand) -> Any:
@@ -40,7 +55,7 @@ def allowing_none(op: Any, compare: Any) -> Route:
     return Route(types.boolean, emit)
 
 
-def none_test(op: Any) -> Route:
+def _none_test(op: Any) -> Route:
     """`== None` and `!= None`."""
 
     def emit(lower: Any, *operands: Operand) -> Any:
@@ -50,18 +65,18 @@ def none_test(op: Any) -> Route:
     return Route(types.boolean, emit)
 
 
-def identity(op: Any, left: Any, right: Any) -> Route | None:
+def _identity(op: Any, left: Any, right: Any) -> Route | None:
     left, right = _inner(left), _inner(right)
     if types.none in (left, right):
         return None
     if as_view(left) and as_view(right):
         return _of_views(op, left.view, right.view)
     if left == right == types.boolean:
-        return allowing_none(op, _of_bools)
+        return _allowing_none(op, _of_bools)
     if left == right and isinstance(left, _SINGLETONS):
-        return allowing_none(op, _of_singletons)
+        return _allowing_none(op, _of_singletons)
     if as_view(left) or as_view(right) or all(isinstance(side, types.EnumMember) for side in (left, right)):
-        return allowing_none(op, lambda lower, a, b: cgutils.false_bit)
+        return _allowing_none(op, lambda lower, a, b: cgutils.false_bit)
     return refusal(types.boolean, "`is` asks whether two things are one object, which numbers need not be. Use `==`.")
 
 
@@ -80,23 +95,23 @@ def _of_views(op: Any, left: Any, right: Any) -> Route:
         fix = "Use `==`" if issubclass(left, Entity) else "Compare the entities with `==`"
         return refusal(types.boolean, f"a Before copy is never its original, so `is` cannot match them. {fix}.")
     if (left._general or left) is not (right._general or right):
-        return allowing_none(op, lambda lower, a, b: cgutils.false_bit)
+        return _allowing_none(op, lambda lower, a, b: cgutils.false_bit)
 
     def same_place(lower: Any, *views: Operand) -> Any:
         builder = lower.builder
         return builder.icmp_unsigned("==", *(builder.ptrtoint(builder.extract_value(v.value, 1), WORD) for v in views))
 
-    return allowing_none(op, same_place)
+    return _allowing_none(op, same_place)
 
 
-def truth(op: Any, of_present: Any) -> Route:
-    """`bool` or `not` of what may be None. `of_present(lower, operand)` gives the truth of the rest."""
+def _truth(op: Any) -> Route:
+    """`bool` or `not` of what may be None."""
 
     def emit(lower: Any, operand: Operand) -> Any:
         builder, (present, inner) = lower.builder, _split(lower, operand)
         result = cgutils.alloca_once_value(builder, cgutils.false_bit)
         with builder.if_then(present):
-            builder.store(of_present(lower, inner), result)
+            builder.store(lower.run(sequences.truth, inner), result)
         return builder.load(result) if op is bool else builder.not_(builder.load(result))
 
     return Route(types.boolean, emit)

@@ -10,7 +10,7 @@ from ..aliasing import mark_memory
 from . import elementwise, scalars
 from .interpreter import through_python
 from .operands import Operand, Route, is_array, number_type
-from .routes import stand_in
+from .operations import stand_in
 
 
 def _parts(index: Any) -> list[Any]:
@@ -57,7 +57,7 @@ def read_route(result: Any, container: Any, index: Any) -> Route | None:
     if not isinstance(container, types.Array) or _is_basic(index):
         return None
     if picks := _picks(container, index):
-        return stand_in(arrays.masked if picks == "mask" else arrays.gathered, container, index)
+        return stand_in(arrays.masked if picks == "mask" else arrays.gathered, (container, index))
     return through_python(operator.getitem, result)
 
 
@@ -69,11 +69,11 @@ def write_route(container: Any, index: Any, value: Any) -> Route | None:
     is_number = number_type(value) is not None
     if not _is_basic(index):
         if (picks := _picks(container, index)) and is_number:
-            return stand_in(arrays.fill_masked if picks == "mask" else arrays.fill_places, container, index, value)
+            return stand_in(arrays.fill_masked if picks == "mask" else arrays.fill_places, (container, index, value))
     elif is_number or is_array(value):
         return Route(types.none, _write)
     elif isinstance(value, types.List | types.BaseTuple):
-        return stand_in(arrays.assign_items, container, index, value)
+        return stand_in(arrays.assign_items, (container, index, value))
     return through_python(operator.setitem, types.none)
 
 

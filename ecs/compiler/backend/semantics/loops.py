@@ -8,8 +8,10 @@ from numba import types
 from numba.core import analysis, cgutils, ir
 
 from ....views.kind import Found
+from ..compat import hook
+from ..current import session
 from ..primitives import WORD
-from ..view_types import ViewType, as_view, sessions, view_type
+from ..view_types import ViewType, as_view, view_type
 from .interpreter import enter_python
 from .lowering import LowerRule
 from .operands import Operand
@@ -35,6 +37,7 @@ def _holds_found(given: Any) -> bool:
 
 
 class LowerLoops(LowerRule):
+    @hook
     def pre_lower(self) -> None:
         super().pre_lower()
         graph = analysis.compute_cfg_from_blocks(self.blocks)
@@ -70,7 +73,7 @@ class LowerLoops(LowerRule):
         for given, value in waiting:
             if isinstance(given, ViewType):
                 base = self.builder.extract_value(value, 0)
-                return Operand(view_type(sessions[-1].root), cgutils.make_anonymous_struct(self.builder, [base, base]))
+                return Operand(view_type(session().root), cgutils.make_anonymous_struct(self.builder, [base, base]))
             if isinstance(given, types.BaseTuple):
                 waiting += zip(given, cgutils.unpack_tuple(self.builder, value, len(given)), strict=True)
         return None
@@ -93,7 +96,7 @@ class LowerLoops(LowerRule):
             for name in kept:
                 self._alloca_var(name, self.typeof(name))
                 builder.store(self._moved(self.typeof(name), self.loadvar(name), bounds), self.getvar(name))
-            self.run(sessions[-1].root._drop_scratch, self._arena, *bounds)
+            self.run(session().root._drop_scratch, self._arena, *bounds)
 
     def _moved(self, given: Any, value: Any, bounds: tuple[Operand, Operand]) -> Any:
         builder = self.builder

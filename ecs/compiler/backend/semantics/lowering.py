@@ -9,25 +9,26 @@ from numba.core import ir
 
 from ....views.view import Effect
 from ...standins.calls import show
+from ..compat import hook
+from ..current import session
 from ..lowering import Lower, call
-from ..view_types import RoutineType, as_view, sessions, widened
+from ..view_types import RoutineType, as_view, widened
 from . import objections, scalars
 from .indexing import read_route, write_route
 from .interpreter import through_python
 from .operands import Operand, Origin, Route, number_type
+from .operations import Operation, operation_of
 from .origins import Origins
-from .routes import Operation, operation_of
 
 
 class LowerRule(Lower):
+    @hook
     def pre_lower(self) -> None:
         super().pre_lower()
-        current = sessions[-1].current
+        current = session().current
         self._origins = Origins(self.func_ir, self.fndesc.typemap, current.origins)
-        known = sessions[-1].result_origins
+        known = session().result_origins
         known[current.function] = known.get(current.function, self._origins.result) | self._origins.result
-
-    # What routes may ask for
 
     def run(self, function: Any, *operands: Operand) -> Any:
         """Call a plain function."""
@@ -43,11 +44,10 @@ class LowerRule(Lower):
 
     def may_be_numpys(self, *operands: Operand) -> bool:
         """A function that asks this is compiled again for callers that pass numpy's numbers."""
-        sessions[-1].current.minds_origins = True
+        session().current.minds_origins = True
         return any(Origin.NUMPY in operand.origin for operand in operands)
 
-    # Numba's hooks
-
+    @hook
     def lower_assign(self, wanted: Any, inst: Any) -> Any:
         value = inst.value
         if isinstance(value, ir.Global | ir.FreeVar):
@@ -56,6 +56,7 @@ class LowerRule(Lower):
             scalars.check_exact(self, self._operand(value if isinstance(value, ir.Var) else value.value), wanted)
         return super().lower_assign(wanted, inst)
 
+    @hook
     def lower_expr(self, result: Any, expr: Any) -> Any:
         if expr.op in ("binop", "inplace_binop", "unary"):
             operands = [self._operand(v) for v in ([expr.value] if expr.op == "unary" else [expr.lhs, expr.rhs])]
@@ -66,10 +67,11 @@ class LowerRule(Lower):
         if expr.op == "build_list" and isinstance(result, types.List):
             for item in expr.items:
                 scalars.check_exact(self, self._operand(item), result.dtype)
-        if expr.op in ("getiter", "exhaust_iter") and sessions[-1].current.is_users:
+        if expr.op in ("getiter", "exhaust_iter") and session().current.is_users:
             objections.check_order(self.typeof(expr.value.name))
         return super().lower_expr(result, expr)
 
+    @hook
     def lower_call(self, result: Any, expr: Any) -> Any:
         callee, operands = self.typeof(expr.func.name), [self._operand(argument) for argument in expr.args]
         if expr.vararg:
@@ -95,6 +97,7 @@ class LowerRule(Lower):
         origins = (*[Origin.PYTHON] * (callee.receiver is not None), *positional, *rest)
         return origins if any(Origin.NUMPY in origin for origin in origins) else ()
 
+    @hook
     def lower_getitem(self, result: Any, expr: Any, container: Any, index: Any, signature: Any) -> Any:
         operands = self._operand(container), self._operand(index)
         operation = Operation(operator.getitem, tuple(operand.type for operand in operands))
@@ -103,6 +106,7 @@ class LowerRule(Lower):
         objections.check(self, operation, operands, signature)
         return super().lower_getitem(result, expr, container, index, signature)
 
+    @hook
     def lower_setitem(self, container: Any, index: Any, value: Any, signature: Any) -> Any:
         operands = [self._operand(variable) for variable in (container, index, value)]
         operation = Operation(operator.setitem, tuple(operand.type for operand in operands))
@@ -111,9 +115,10 @@ class LowerRule(Lower):
         objections.check(self, operation, operands, signature)
         return super().lower_setitem(container, index, value, signature)
 
+    @hook
     def lower_print(self, inst: Any) -> None:
         """Lines come in the order of the lot, as they do in plain Python."""
-        sessions[-1].current.effects.add(Effect("write", "", "output"))
+        session().current.effects.add(Effect("write", "", "output"))
         operands = [self._operand(argument) for argument in inst.args]
         route: Any = through_python(show, types.none, ["starred"] * bool(inst.vararg))
         route.emit(self, *operands, *map(self._operand, filter(None, [inst.vararg])))
@@ -133,7 +138,7 @@ class LowerRule(Lower):
     def _perform(
         self, result: Any, expr: Any, operation: Operation, operands: Sequence[Operand], usual: Callable[..., Any]
     ) -> Any:
-        if route := sessions[-1].routes[operation]:
+        if route := session().typing.route(operation):
             return self._follow(route, result, operation, operands)
         objections.check(self, operation, operands, self.fndesc.calltypes[expr])
         return usual(result, expr)

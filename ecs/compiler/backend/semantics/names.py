@@ -10,7 +10,7 @@ from numba.core import analysis, ir, ir_utils
 
 from ....errors import at_line
 from ....views.faults import UNASSIGNED, Fault
-from ..view_types import sessions
+from ..current import session
 
 _REFUSED = {
     "PUSH_EXC_INFO": "`try` and `with` cannot be compiled. Test for the case with `if`.",
@@ -24,7 +24,7 @@ def refuse_statements(code: CodeType) -> None:
     for instruction in dis.get_instructions(code):
         line = (instruction.positions and instruction.positions.lineno) or line
         if reason := _REFUSED.get(instruction.opname):
-            raise sessions[-1].problem(at_line(code.co_filename, line, reason), placed=True)
+            raise session().problem(at_line(code.co_filename, line, reason), placed=True)
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             refuse_statements(constant)

@@ -8,7 +8,8 @@ from numba import types
 
 from . import scalars
 from .operands import Operand, number_type, problem
-from .routes import FLOAT32, Operation
+from .operations import FLOAT32, Operation
+from .sequence_routes import SET_ORDER
 
 _BY_ORDER = (list, tuple, iter, enumerate, zip, map, filter, "pop", "extend")
 
@@ -20,7 +21,7 @@ def check_constant(given: Any) -> None:
 
 def check_order(given: Any) -> None:
     if isinstance(given, types.Set):
-        raise problem("a set has no order that compiled code could keep. Use sorted(), or a list.")
+        raise problem(SET_ORDER)
 
 
 def check(lower: Any, operation: Operation, operands: Sequence[Operand], signature: Any) -> None:

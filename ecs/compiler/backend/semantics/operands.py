@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from numba import types
 
-from ..view_types import sessions
+from ..current import session
 
 
 class Origin(enum.Flag):
@@ -49,7 +49,7 @@ def is_array(given: Any) -> bool:
 
 
 def problem(reason: str) -> Exception:
-    return sessions[-1].problem(reason)
+    return session().problem(reason)
 
 
 def refusal(result: Any, reason: str) -> Route:

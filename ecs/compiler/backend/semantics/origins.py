@@ -9,7 +9,8 @@ from typing import Any
 from numba import types
 from numba.core import ir
 
-from ..view_types import RoutineType, as_view, sessions
+from ..current import session
+from ..view_types import RoutineType, as_view
 from .operands import Origin
 
 _NONE = Origin(0)
@@ -76,7 +77,7 @@ class Origins:
         callee, arguments = self._typemap[call.func.name], [v for v in call.list_vars() if v is not call.func]
         key, given = getattr(callee, "typing_key", None), self._any(arguments)
         if isinstance(callee, RoutineType):
-            return sessions[-1].result_origins.get(callee.target, Origin.PYTHON) | given & Origin.NUMPY
+            return session().result_origins.get(callee.target, Origin.PYTHON) | given & Origin.NUMPY
         if isinstance(callee, types.BoundFunction):
             receiver = self._receivers.get(call.func.name, call.func)
             self._found[receiver.name] |= given  # as `append` does

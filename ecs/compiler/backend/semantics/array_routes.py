@@ -1,0 +1,91 @@
+"""Routes for numpy's functions, and for the operators and methods of arrays."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numba import types
+
+from ...standins import arrays
+from ..current import session
+from . import elementwise
+from .interpreter import through_python
+from .operands import Operand, Route, is_array, is_whole, number_type
+from .operations import Operation, element_type, stand_in
+
+_NUMBAS = {
+    "zeros", "ones", "zeros_like", "ones_like", "eye", "identity", "copy", "reshape", "ravel", "flatten", "transpose",
+    "view", "ascontiguousarray", "shape", "nonzero", "flatnonzero", "count_nonzero", "where", "concatenate",
+    "array_equal", "ndindex", "ndenumerate", "dtype", "iinfo", "finfo",
+}  # fmt: skip
+_NUMBAS_WITHOUT_AXIS = {"min", "max", "amin", "amax", "argmin", "argmax", "any", "all", "cumsum", "sort"}
+
+
+def holds_float32(given: Any) -> bool:
+    return isinstance(given, types.Array) and given.dtype == types.float32
+
+
+def numba_agrees(operation: Operation) -> bool:
+    """For one of numpy's functions or an array's method."""
+    name, given = operation.numpy_name, operation.plain
+    if name in ("array", "asarray", "arange", "full"):
+        converts = any(isinstance(kind, types.DTypeSpec | types.Function) for kind in given)
+        return not converts and (name != "arange" or all(map(is_whole, given)))
+    if name in _NUMBAS_WITHOUT_AXIS:
+        return len(given) == 1 and not (name == "cumsum" and holds_float32(given[0]))
+    return name in _NUMBAS
+
+
+def on_arrays(operation: Operation) -> Route | None:
+    given, name = operation.plain, "dot" if operation.key is operator.matmul else operation.numpy_name
+    elements = [element_type(kind) for kind in given if isinstance(kind, types.DTypeSpec | types.Function)]
+    if all(is_array(kind) or number_type(kind) for kind in given) and (route := _elementwise(operation)):
+        return route
+    if name in arrays.MAKERS and not numba_agrees(operation):
+        return stand_in(arrays.MAKERS[name], given, operation.keywords)
+    if not (given and is_array(given[0]) and given[0].ndim):
+        return None
+    if name == "astype" and len(given) == 2 and any(elements):
+        made = types.Array(elements[0], given[0].ndim, "C")
+        return Route(made, lambda lower, array, _: elementwise.as_type(lower, array, made.dtype))
+    if name == "dot" and len(given) == 2 and all(is_array(kind) and 0 < kind.ndim < 3 for kind in given):
+        return _product(given)
+    fits = given[0].ndim == 1 or (given[0].layout == "C" and name in arrays.OF_ALL_ELEMENTS)
+    if fits and name in arrays.STAND_INS and types.none not in given:
+        function = arrays.add_ints if name == "sum" and is_whole(given[0].dtype) else arrays.STAND_INS[name]
+        return stand_in(function, given, operation.keywords)
+    return None
+
+
+def _elementwise(operation: Operation) -> Route | None:
+    function, given = operation.function, operation.plain
+    ufunc = elementwise.UFUNCS.get(function) if any(map(is_array, given)) else None
+    ufunc = function if isinstance(function, np.ufunc) else ufunc
+    if ufunc is None or ufunc.nout != 1 or ufunc.signature or operation.keywords not in ((), ("out",)):
+        return None
+    in_place = function is not operation.key and is_array(given[0])
+    inputs, outs = list(range(ufunc.nin)), [0] if in_place else list(range(ufunc.nin, len(given)))
+    if len(given) < ufunc.nin or len(outs) > 1 or not all(is_array(given[out]) for out in outs):
+        return None
+    if function is operator.pow and getattr(given[1], "literal_value", None) == 2:
+        ufunc, inputs = np.square, [0]
+    route = elementwise.ufunc_route(ufunc, [given[place] for place in inputs], *(given[out] for out in outs))
+    if route is None:
+        return None
+    return Route(route.result, lambda lower, *operands: route.emit(lower, *(operands[i] for i in inputs + outs)))
+
+
+def _product(given: Sequence[Any]) -> Route | None:
+    """Numba calls BLAS as numpy does, where the arrays are contiguous floats."""
+    if not all(kind.layout == "C" and kind.dtype == types.float64 for kind in given):
+        dimensions = sum(kind.ndim for kind in given) - 2
+        element = types.int64 if all(is_whole(kind.dtype) for kind in given) else types.float64
+        return through_python(np.dot, types.Array(element, dimensions, "C") if dimensions else element)
+    function = session().typing.resolve_value_type(np.dot)
+    signature = session().typing.resolve_as_numba(function, tuple(given), {})
+
+    def emit(lower: Any, *operands: Operand) -> Any:
+        return lower.context.get_function(function, signature)(lower.builder, [operand.value for operand in operands])
+
+    return Route(signature.return_type, emit)
