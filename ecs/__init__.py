@@ -6,11 +6,12 @@ from .model.components import Blob, Id, actuator, array, component, gene, named,
 from .model.groups import Settings, read_settings, setting, settings
 from .model.series import mean, total
 from .model.spaces import Grid, Plane, Position, Segment
-from .model.systems import Before, Data, Observer, Plugin, System, WorldStep, column_system, system
+from .model.systems import Before, Data, System, column_system, system
 from .model.text_map import text_map
 from .runtime.columns import Columns
 from .runtime.esper.bridge import Identity
 from .scenario import Scenario
+from .steps import Observer, Plugin, WorldStep
 from .views.arena import Arena
 from .views.entity import Entity
 from .views.kind import Kind

@@ -12,16 +12,20 @@ from typing import Any
 
 import esper
 
+from .compiler.ordering import Loop
+from .compiler.plan import plan_for
 from .errors import EcotopeError, at_caller, unknown
 from .extending import check_mapping, inserted, listed, merge, named_groups, swap
-from .model.binding import REDEFINE, bind, classes_seen
+from .model.binding import REDEFINE, bind
 from .model.components import name_of
 from .model.groups import Settings, setting, settings
+from .model.model import Model
 from .model.reach import Reach
-from .model.rows import Rows
+from .model.rows import RowLayout
 from .model.series import Series, check_series
-from .model.spaces import Grid, Plane, Position
-from .model.systems import Observer, Plugin, System, WorldStep
+from .model.spaces import Position, SpaceSettings
+from .model.systems import System
+from .steps import Observer, Plugin, WorldStep, expand
 from .world import World
 
 MOST_KINDS = 62  # each has a bit in `Arena._tracked`
@@ -39,7 +43,7 @@ class Scenario:
 
     kinds: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     """Each kind's components: classes, or instances that give the starting values."""
-    space: Grid | Plane | None = None
+    space: SpaceSettings | None = None
     layers: Mapping[str, float] = field(default_factory=dict)
     """Each layer's starting value. An int makes a layer of ints."""
     setup: Sequence[Any] = ()
@@ -68,7 +72,7 @@ class Scenario:
     description: str = ""
 
     def __post_init__(self) -> None:
-        if not isinstance(self.space, Grid | Plane | None):
+        if not isinstance(self.space, SpaceSettings | None):
             raise at_caller("`space` takes a Grid(width, height) or a Plane(width, height).")
         for name in ("kinds", "layers", "measures", "series", "brains", "champions", "looks"):
             check_mapping(name, getattr(self, name))
@@ -78,8 +82,8 @@ class Scenario:
         object.__setattr__(self, "space", self.settings.get("space"))
         object.__setattr__(self, "brains", {kind: self.settings[f"{kind}_brain"] for kind in self.brains})
         self._check_names()
-        bind(self, [*self.setup, *self.systems])
-        check_series(self)
+        bind(self.model, self.steps)
+        check_series(self.series, self.rows, self.layers, self.steps)
         self._check_values()
 
     def world(self, seed: int = 0, *, set: Mapping[str, Any] | None = None, **options: Any) -> World:
@@ -96,6 +100,7 @@ class Scenario:
         brains = {kind: changed[f"{kind}_brain"] for kind in self.brains}
         scenario = copy.copy(self)  # values are data to the compiled code, so it shares `rows` and `plans`
         vars(scenario).update(settings=changed, space=changed.get("space"), brains=brains, plans=self.plans)
+        vars(scenario).pop("model", None)
         scenario._check_values()
         return scenario
 
@@ -142,9 +147,14 @@ class Scenario:
         if reach is None or not reach.is_current():
             steps = itertools.takewhile(lambda step: step is not before, self.systems) if before else self.steps
             systems = [step for step in steps if isinstance(step, System)]
-            reach = Reach(systems, classes_seen(systems, self.rows, self.settings.values()), compiled=False)
+            reach = Reach(systems, self.model.classes_seen_by(systems), compiled=False)
             self.plans["reach", before] = reach
         return not reach.names.isdisjoint(verbs)
+
+    def loops(self, **options: Any) -> list[Loop]:
+        """Which systems share a loop, and why one is shuffled. It compiles the schedule, as a world would."""
+        steps = expand(self, options)
+        return plan_for(self.plans, self.model, steps.setup, steps.tick, debug=False).program.loops
 
     def __deepcopy__(self, memo: Any) -> "Scenario":
         """It never changes, and its compiled code cannot be copied."""
@@ -161,9 +171,15 @@ class Scenario:
         return [*self.setup, *self.systems]
 
     @cached_property
-    def rows(self) -> dict[str, Rows]:
+    def rows(self) -> dict[str, RowLayout]:
         """The layout of each kind."""
-        return {name: Rows(name, parts, isinstance(self.space, Grid)) for name, parts in self.kinds.items()}
+        coordinate = self.space.coordinate if self.space else float
+        return {name: RowLayout(name, parts, coordinate) for name, parts in self.kinds.items()}
+
+    @cached_property
+    def model(self) -> Model:
+        measured = frozenset(kind for kind in self.kinds if self.measures_of(kind))
+        return Model(self.rows, self.space, self.layers, self.settings, self.series, measured, self.agents)
 
     @cached_property
     def plans(self) -> dict[Any, Any]:
@@ -178,12 +194,7 @@ class Scenario:
         groups: dict[str, Any] = {"space": self.space} if self.space else {}
         groups |= {name: group for name, group in named_groups(self.settings).items() if name not in groups}
         groups |= named_groups({f"{kind}_brain": family for kind, family in self.brains.items()})
-        asked = [
-            p.type
-            for step in (*self.setup, *self.systems)
-            for p in getattr(step, "parameters", ())
-            if p.role == "settings"
-        ]
+        asked = [p.type for step in self.steps for p in getattr(step, "parameters", ()) if p.role == "settings"]
         for cls in (*asked, *getattr(self.training, "groups", ()), Limits):
             if any(isinstance(group, cls) for group in groups.values()):
                 continue

@@ -1,32 +1,39 @@
 """A world: one or many independent arenas of a scenario, stepped together."""
 
+import weakref
 from collections.abc import Iterator, Mapping, Sequence, Sized
 from contextlib import AbstractContextManager
 from importlib.metadata import entry_points
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from .compiler.plan import plan_for
-from .contents import Contents
+from .compiler.table_ops import Op
 from .cores import usable_cores
 from .errors import EcotopeError, check_whole, unknown
-from .model.systems import Observer, Plugin, WorldStep
+from .model.components import name_of
+from .runtime import editing, export
+from .runtime.columns import Columns, refuse_nan
 from .runtime.history import History
 from .runtime.runner import Runner
 from .runtime.schedule import Schedule
-from .runtime.storage import Storage, check_layers, word
+from .runtime.storage import Storage, blob_floats, check_layers, digest
+from .steps import Observer, Plugin, WorldStep, expand
+from .views.parts import PartKey
 
 if TYPE_CHECKING:
     from .scenario import Scenario
+
+T = TypeVar("T")
 
 MOST_TICKS = 2**31 - 2
 MOST_ARENAS = 10_000_000
 _OWN_OPTIONS = ("arenas", "episode", "threads", "debug", "series", "events", "observers")
 
 
-class World(Contents):
-    """`scenario.world(seed)` makes one and sets it up. `Contents` has the methods that look into it."""
+class World:
+    """`scenario.world(seed)` makes one and sets it up. Methods that take `arena` look at the first by default."""
 
     def __init__(
         self,
@@ -49,31 +56,33 @@ class World(Contents):
         check_whole("the seed", seed, 0, 2**63 - 1)
         check_whole("the number of arenas", arenas, 1, MOST_ARENAS)
         check_whole("the number of threads", 1 if threads is None else threads, 1, 1024)
-        check_layers(scenario, arenas)
+        check_layers(scenario.model, arenas)
         self.scenario, self.settings, self.seed, self.arenas = scenario, scenario.settings, seed, arenas
         self.options, self.threads, self.debug = options, threads or usable_cores(), debug
         self.attached: dict[str, Any] = {}
         """What plugins keep for this world, by their names."""
-        plugins = [step for step in (*scenario.setup, *scenario.systems) if isinstance(step, Plugin)]
-        _check_options(options, [name for plugin in plugins for name in plugin.options])
-        for plugin in plugins:
-            options.update(plugin.resolve(scenario, options))
-        openings = [step for plugin in plugins for step in plugin.opening(scenario, options)]
-        setup, tick = self._expand(scenario.setup), [*openings, *self._expand(scenario.systems)]
-        observers = [step for step in (*tick, *observers) if isinstance(step, Observer)]
+        _check_options(options, [name for step in scenario.steps if isinstance(step, Plugin) for name in step.options])
+        steps = expand(scenario, options)
+        observers = [*steps.observers, *(step for step in observers if isinstance(step, Observer))]
         for observer in observers:
             check_whole(f"{type(observer).__name__}.every", observer.every, 1, MOST_TICKS)
-        tick = [step for step in tick if not isinstance(step, Observer)]
-        self._storage = Storage(plan_for(scenario, setup, tick, debug), scenario, seed, arenas, series, events)
-        self._runner = Runner(self._storage, self.threads, debug)
-        self._schedule = Schedule(self, [*setup, *tick], self._runner)
-        self._history = History(self._storage, list(scenario.series), series, events)
+        plan = plan_for(scenario.plans, scenario.model, steps.setup, steps.tick, debug)
+        self._storage = Storage(plan, scenario.model, seed, arenas, series, events)
+        self._runner = Runner(self._storage, self.threads)
+        world = weakref.proxy(self)  # so that its memory is freed as soon as it is dropped
+        self._schedule = Schedule(
+            self._storage, self._runner, [*steps.setup, *steps.tick], lambda step: step.process(world)
+        )
+        self.history = History(self._storage, list(scenario.series), series, events)
+        """The logs behind `series`, `events` and `changes`, which a recorder follows."""
         self._failed = False
         self.reset(episode)
         self.observers: list[Observer] = []  # a plugin may set the world up, before there is anything to see
-        for plugin in plugins:
+        for plugin in steps.plugins:
             plugin.attach(self)
         self.observers += observers
+
+    # Running
 
     def step(self, ticks: int = 1) -> "World":
         """Run this many ticks, or until every arena has stopped."""
@@ -110,9 +119,9 @@ class World(Contents):
         episodes = _keys("episodes", episodes + np.arange(count) if np.ndim(episodes) == 0 else episodes, count)
         layouts = episodes if layouts is None else _keys("layouts", layouts, count)
         if not self._failed:
-            self._history.catch_up()
+            self.history.catch_up()
         self._storage.reset(arenas, layouts, episodes, self._mid_tick)
-        self._history.forget(arenas)
+        self.history.forget(arenas)
         self._observed = -1
         if count == self.arenas:
             self._failed = self._schedule.mid_tick = self._runner.mid_tick = False
@@ -121,8 +130,7 @@ class World(Contents):
 
     def stop(self, arenas: Any = slice(None)) -> None:
         """End all arenas, or some, now. One that has not been set up stays empty."""
-        self._storage.headers[arenas, word("_fresh")] = 0
-        self._storage.headers[arenas, word("_stopped")] = self._storage.headers[arenas, word("_stopping")] = 1
+        self._storage.stop(arenas)
 
     def close(self) -> None:
         """Let the observers finish their files and windows."""
@@ -131,7 +139,7 @@ class World(Contents):
 
     def provide(self, name: str, values: np.ndarray, *, per_arena: bool = False) -> None:
         """Give the array that `Data` parameters of this name see; with `per_arena`, a row for each arena."""
-        known = [part.removeprefix("data_") for part in self._storage.layout.named("data_")]
+        known = [key.name for key in self._storage.layout.keys("data")]
         if name not in known:
             raise EcotopeError(unknown("Data parameter", name, known))
         if per_arena and len(values) != self.arenas:
@@ -154,16 +162,154 @@ class World(Contents):
         """Within `with world.esper():`, esper's own functions see this arena, as a processor in the schedule does."""
         return self._schedule.bridge(self._arena(arena)).open()
 
+    # Looking
+
+    @property
+    def tick(self) -> int:
+        """How many ticks have been completed, in the arena that has gone furthest."""
+        return int(self._storage.done[0] if self.arenas == 1 else self._storage.done.max())
+
+    @property
+    def ticks(self) -> np.ndarray:
+        """How many ticks each arena has completed."""
+        return self._storage.done.copy()
+
+    @property
+    def stopped(self) -> np.ndarray:
+        """Whether each arena has stopped."""
+        return self._storage.stopped != 0
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.stopped.all())
+
+    @property
+    def agent_steps(self) -> int:
+        return int(self._storage.agent_steps.sum())
+
+    def counts(self, arena: int | None = None) -> dict[str, int]:
+        """How many of each kind live in one arena, or in all."""
+        self._storage.do(Op.SETTLE)
+        which = slice(None) if arena is None else self._arena(arena)
+        return {kind: int(self._storage.row_counts(kind)[which].sum()) for kind in self.scenario.kinds}
+
+    def __getitem__(self, kind: str) -> Columns:
+        return self.columns(kind)
+
+    def columns(self, kind: str, arena: int = 0) -> Columns:
+        """A kind's fields as arrays that read and write the world: `world["sheep"].energy.value`."""
+        return Columns(self._storage, self._kind(kind), self._arena(arena))
+
+    def rows(self, kind: str, arena: int = 0) -> np.ndarray:
+        """The same as one structured array, with fields such as "id" and "energy.value"."""
+        return self._storage.rows(self._kind(kind), self._arena(arena))
+
+    def layer(self, name: str, arena: int = 0) -> np.ndarray:
+        """A layer's cells, indexed `[x, y]`, to read and write."""
+        if name not in self.scenario.layers:
+            raise EcotopeError(unknown("layer", name, self.scenario.layers))
+        return self._storage.layers[PartKey("layer", name)][self._arena(arena)]
+
+    def state(self, cls: type[T], arena: int = 0) -> T:
+        """An arena's instance of a @state class, to read and write."""
+        if name_of(cls) not in self._storage.plan.states:
+            raise EcotopeError(f"no system asks for {cls.__name__}, so the arena has none.")
+        view = getattr(self._storage.root(self._arena(arena)), str(PartKey("state", name_of(cls))))
+        show = cls.__repr__
+        return type(cls.__name__, (type(view),), {"_storage": self._storage, "__repr__": show})(view._base, view._at)
+
+    def blob(self, kind: str, id: int, field: str, arena: int = 0) -> np.ndarray:
+        """A copy of one entity's Blob field, such as "brain.state"."""
+        rows = self._storage.peek(self._kind(kind), self._arena(arena))
+        return blob_floats(rows[field][rows["id"] == editing.find(self._storage, id, self._arena(arena)).id][0]).copy()
+
+    def entities(self, kind: str, arena: int = 0) -> export.Table:
+        """A table of a kind's living entities."""
+        return export.as_table(self.scenario.rows[self._kind(kind)], self._storage.peek(kind, self._arena(arena)))
+
+    def series(self, arena: int = 0, *, clear: bool = False) -> export.Table:
+        """A table of each kind's count and the scenario's series, a row for each tick. `clear` forgets these rows."""
+        return self.history.series(self._arena(arena), clear)
+
+    def events(self, arena: int = 0, *, clear: bool = False) -> export.Table:
+        """A table of births and deaths, with each one's parent and the system that caused it."""
+        changes = {kind: self.changes(kind, arena, clear=clear) for kind in self.scenario.kinds}
+        return export.events_table(changes, self.causes)
+
+    @property
+    def causes(self) -> list[str]:
+        """The systems' names, by the numbers in rows' "birth_cause" and "death_cause"."""
+        return self._storage.plan.causes
+
+    def changes(self, kind: str, arena: int = 0, *, clear: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """The latest rows of those born, and of those who died, since the last `clear`. "stamp" is when they died."""
+        return self.history.changes(self._kind(kind), self._arena(arena), clear)
+
+    def founders(self, kind: str) -> np.ndarray:
+        """The last rows of those made in set-up: `[arena, seat]`. An empty seat has id 0.
+
+        The dead are kept if the kind has measures, or the world keeps events.
+        """
+        return self.history.founders(self._kind(kind))
+
+    def measures(self, kind: str) -> dict[str, np.ndarray]:
+        """The scenario's measures for a kind's founders: `[arena, seat]`, NaN where a seat is empty."""
+        rows = self.founders(kind)
+        measures = {name: rows[field].astype(float) for name, field in self.scenario.measures_of(kind).items()}
+        for values in measures.values():
+            values[rows["id"] == 0] = np.nan
+        return measures
+
+    def digest(self) -> str:
+        """A hash of the whole state. One seed gives one digest, however the world was run."""
+        return digest(self._storage)
+
+    # Changing
+
+    def gather(self, kind: str) -> tuple[np.ndarray, np.ndarray]:
+        """A copy of a kind's living rows in all arenas, end to end, and how many each arena has."""
+        self._storage.do(Op.SETTLE)
+        counts = self._storage.row_counts(self._kind(kind)).copy()
+        rows = np.zeros(counts.sum(), self.scenario.rows[kind].dtype)
+        self._storage.exchange(Op.GATHER, kind, rows, counts)
+        return rows, counts
+
+    def scatter(self, kind: str, rows: np.ndarray) -> None:
+        """Write back the components of rows from `gather`, before anything else has happened."""
+        now, counts = self.gather(kind)
+        if not np.array_equal(now["id"], rows["id"]):
+            raise EcotopeError(f"these are no longer the rows of {kind!r}. Scatter them before the world moves on.")
+        for name in self.scenario.rows[kind].columns:
+            now[name] = rows[name]
+        refuse_nan(now, self.scenario.rows[kind].components.values(), "scatter")
+        self._storage.exchange(Op.SCATTER, kind, now, counts)
+
+    def spawn(self, kind: str, *components: Any, arena: int = 0) -> int:
+        """Add an entity, with these components in place of the kind's defaults, and give its id."""
+        return editing.spawn(self._storage, self._kind(kind), components, self._arena(arena))
+
+    def kill(self, id: int, arena: int = 0) -> None:
+        editing.kill(self._storage, id, self._arena(arena))
+
+    def assign(self, id: int, field: str, values: np.ndarray, arena: int = 0) -> None:
+        """Replace one entity's Blob field."""
+        component, _, name = field.partition(".")
+        getattr(getattr(editing.find(self._storage, id, self._arena(arena)), component), name).assign(
+            np.asarray(values, dtype=float)
+        )
+        self._storage.root(arena)._free_retired()
+
+    def _kind(self, kind: str) -> str:
+        if kind not in self.scenario.kinds:
+            raise EcotopeError(unknown("kind", kind, self.scenario.kinds))
+        return kind
+
+    def _arena(self, arena: int) -> int:
+        return check_whole("the arena", arena, 0, self.arenas - 1)
+
     @property
     def _mid_tick(self) -> bool:
         return self._failed or self._schedule.mid_tick or self._runner.mid_tick
-
-    def _expand(self, steps: Sequence[Any]) -> list[Any]:
-        return [
-            part
-            for step in steps
-            for part in (step.steps(self.scenario, self.options) if isinstance(step, Plugin) else [step])
-        ]
 
     def _advance(self, ticks: int) -> None:
         try:

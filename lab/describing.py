@@ -57,7 +57,7 @@ def _steps(scenario: Scenario, listed: Sequence[Any]) -> Iterator[dict[str, Any]
         parts = entry.steps(scenario, {}) if isinstance(entry, Plugin) else [entry]
         for part in parts:
             name = step_name(part)
-            kinds = [call.kind for call in bind(scenario, [part]) if isinstance(call, Call) and call.kind]
+            kinds = [call.kind for call in bind(scenario.model, [part]) if isinstance(call, Call) and call.kind]
             bound = part.bindings.items() if isinstance(part, System) and part is entry else ()
             yield {
                 "name": name if step_name(entry) == name else f"{step_name(entry)}: {name}",

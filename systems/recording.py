@@ -83,7 +83,7 @@ class _Recorder(Observer):
             raise EcotopeError(f"{self._folder} already holds a recording. Record to another folder.")
         if not self._streams:
             drain = functools.partial(self._drain, weakref.proxy(world))  # so that a dropped world is freed at once
-            world._history.follow(drain, str(self._folder) if self._only else None)
+            world.history.follow(drain, str(self._folder) if self._only else None)
         self._drain(world)
         for kind, columns in self._columns.items():
             for arena in np.flatnonzero(world.ticks == world.tick).tolist():
@@ -103,16 +103,16 @@ class _Recorder(Observer):
             if self._streams:
                 self._drain(world)
         finally:
-            world._history.follow(None)
+            world.history.follow(None)
             for stream in self._streams.values():
                 stream.flush()
 
     def _drain(self, world: World) -> None:
         for arena in range(world.arenas):
             if world.scenario.kinds or world.scenario.series:
-                self._add(world, arena, "series", world._history.new_series(arena))
+                self._add(world, arena, "series", world.history.new_series(arena))
             if self._record.events:  # those that are left out must be cleared too, or they would pile up
-                changes = {kind: world._history.new_changes(kind, arena) for kind in world.scenario.kinds}
+                changes = {kind: world.history.new_changes(kind, arena) for kind in world.scenario.kinds}
                 if self._kinds:
                     table = _events(world, {kind: changes[kind] for kind in self._kinds})
                     self._add(world, arena, "events", table, event=_EVENTS, kind=self._kinds, cause=world.causes)

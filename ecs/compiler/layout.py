@@ -3,30 +3,29 @@
 import dataclasses
 import enum
 import inspect
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partialmethod
 from typing import Any
 
 import numpy as np
 
 from ..model.components import BLOB, methods_of
-from ..model.rows import Placement, Rows, place, write_defaults
-from ..model.spaces import Grid, Plane, Position, Segment
+from ..model.model import Model
+from ..model.rows import ComponentLayout, RowLayout, place, write_defaults
+from ..model.spaces import Position, Segment
 from ..views.arena import Arena
 from ..views.blob import BlobView
 from ..views.buffers import Buffer, Data
 from ..views.entity import Entity, Placed, PositionView, WithBlobs, WithGenes
 from ..views.faults import Fault
 from ..views.kind import Found, Kind, Listing
-from ..views.space.grid import GridKind, GridView
+from ..views.parts import ARENA, SPACE, PartKey
 from ..views.space.layer import Layer
-from ..views.space.plane import PlaneKind, PlaneView
 from ..views.space.walls import WallKind
 from ..views.view import Absent, Maker, Part, Slot, Vector, View, size_of
 
 _FROZEN = "it belongs to a Before copy. Get the real entity by its id from a Kind."
 _SPATIAL_VERBS = ("near", "nearest", "spot", "scatter", "sectors", "ray")
-_SPACES: dict[Any, Any] = {Grid: (GridView, GridKind), Plane: (PlaneView, PlaneKind), type(None): (None, None)}
 
 
 def _refuse_equality(component: Any, other: Any) -> bool:
@@ -41,55 +40,54 @@ def derive(name: str, bases: tuple[type, ...], members: Mapping[str, Any]) -> An
 
 
 class Layout:
-    """`root` is the view of a whole header. Its parts are named `kind_sheep`, `before_layer_grass` and so on."""
+    """`root` is the view of a whole header. Each of its `parts` is the attribute that its key spells."""
 
-    def __init__(
-        self,
-        kinds: Mapping[str, Rows],
-        space: Any,
-        layers: Mapping[str, float],
-        states: Mapping[str, Any],
-        groups: Mapping[str, type],
-        data: Iterable[str],
-        copies: Iterable[str],
-    ) -> None:
-        self.kinds = kinds
-        self.parts: dict[str, Part] = {}
+    def __init__(self, model: Model, states: Mapping[str, Any], asked: Sequence[PartKey]) -> None:
+        """Settings, arrays and copies get a part only if they are `asked` for."""
+        self.kinds, self._spatial_kind = model.rows, model.space and model.space.kind_view
+        self.parts: dict[PartKey, Part] = {}
         self.size = size_of(Arena)
         self._defaults: list[tuple[int, np.ndarray]] = []
-        self._words: dict[tuple[str, str], int] = {}
+        self._words: dict[tuple[PartKey, str], int] = {}
         self._commons: dict[Any, Any] = {}
         self._piece_numbers: dict[Any, int] = {}  # what `become` matches between two kinds' rows
-        space_view, self._spatial_kind = _SPACES[type(space)]
         self._space: dict[str, Part] = {}
-        if space_view:
-            self._space["_space"] = Part(space_view, self._add("space", space_view), rooted=True)
+        if model.space:
+            self._space["_space"] = Part(model.space.view, self._add(SPACE, model.space.view), rooted=True)
         start = self.size
-        for name in data:
-            self._add(f"data_{name}", Data)
+        for key in (key for key in asked if key.role == "data"):
+            self._add(key, Data)
         self._data = start, self.size
-        copies = set(copies)
-        for number, (name, rows) in enumerate(kinds.items()):
-            self._add_kind(f"kind_{name}", rows, 1 << number)
-            if f"kind_{name}" in copies:
-                self._add_kind(f"before_kind_{name}", rows, 0)
-        for name, value in layers.items():
-            for part in (f"layer_{name}", f"before_layer_{name}")[: 1 + (f"layer_{name}" in copies)]:
-                self._add(part, self._layer(part, name, type(value)))
+
+        def with_copy(role: str, name: str) -> list[PartKey]:
+            copy = PartKey(role, name, before=True)
+            return [copy.original, copy] if copy in asked else [copy.original]
+
+        for number, (name, rows) in enumerate(model.rows.items()):
+            for key in with_copy("kind", name):
+                self._add_kind(key, rows, 0 if key.before else 1 << number)
+        for name, value in model.layers.items():
+            for key in with_copy("layer", name):
+                self._add(key, self._layer(key, type(value)))
         for name, defaults in states.items():
-            self._add_state(name, defaults)
-        for name, group in groups.items():
-            self._add(f"settings_{name}", _settings_view(name, group))
+            self._add_state(PartKey("state", name), defaults)
+        for key in (key for key in asked if key.role == "settings"):
+            self._add(key, _settings_view(key.name, type(model.settings[key.name])))
         tops = [Part(Arena, 0), *self.parts.values()]
         self.buffers = tuple(offset for part in tops for offset in _buffers(part.view, part.offset))
-        self.root = derive("Root", (Arena,), {**self.parts, "arena": Part(Arena, 0), "_buffers": self.buffers})
+        members = {str(key): part for key, part in self.parts.items()}
+        self.root = derive("Root", (Arena,), {**members, str(ARENA): Part(Arena, 0), "_buffers": self.buffers})
 
     @cached_property
     def lasting(self) -> np.ndarray:
         """Which words of a header tell where its memory is, and so outlast a reset."""
         words = [offset // 8 + i for offset in self.buffers for i in (0, 1)]
         words += [slot.offset // 8 for slot in (Arena._workspace, Arena._workspace_length, Arena._retired)]
-        kept = {Kind: ("_rows", "_nursery", "_capacity", "_adopted"), Layer: ("_address",), Data: ("address", "length")}
+        kept = {
+            Kind: ("_rows", "_birth_block", "_capacity", "_adopted"),
+            Layer: ("_address",),
+            Data: ("address", "length"),
+        }
         for name, part in self.parts.items():
             words += [
                 self.word(name, member)
@@ -106,7 +104,7 @@ class Layout:
             header[offset : offset + len(values)] = values
         return header.view(np.int64)
 
-    def word(self, part: str, member: str) -> int:
+    def word(self, part: PartKey, member: str) -> int:
         """Which word of the header holds a member of a part."""
         if (part, member) not in self._words:
             self._words[part, member] = (self.parts[part].offset + getattr(self.parts[part].view, member).offset) // 8
@@ -117,17 +115,17 @@ class Layout:
         """The kinds that have a Position."""
         return [kind for kind, rows in self.kinds.items() if Position in rows.components]
 
-    def named(self, prefix: str) -> list[str]:
-        return [name for name in self.parts if name.startswith(prefix)]
+    def keys(self, role: str) -> list[PartKey]:
+        return [key for key in self.parts if key.role == role]
 
-    def _add(self, name: str, view: Any) -> int:
-        self.parts[name] = Part(view, self.size)
+    def _add(self, key: PartKey, view: Any) -> int:
+        self.parts[key] = Part(view, self.size)
         self.size += size_of(view)
-        return self.parts[name].offset
+        return self.parts[key].offset
 
-    def _add_kind(self, part: str, rows: Rows, bit: int) -> None:
-        frozen = part.startswith("before")
-        origin = self.parts[f"kind_{rows.name}"].offset if frozen else self.size + rows.stride
+    def _add_kind(self, part: PartKey, rows: RowLayout, bit: int) -> None:
+        frozen = part.before
+        origin = self.parts[part.original].offset if frozen else self.size + rows.stride
         template = origin - rows.stride
         if not frozen:
             self._defaults.append((template, rows.template))
@@ -140,7 +138,7 @@ class Layout:
             "_entity": Maker(entity),
             "_own_entity": Maker(_as_own(entity)),
             "_found": Listing(derive("Found", (Found,), {"_entity": Maker(entity)})),
-            "_origin": Part(lambda: self.parts[f"kind_{rows.name}"].view, origin, rooted=True),
+            "_origin": Part(lambda: self.parts[part.original].view, origin, rooted=True),
             "_stride": rows.stride,
             "_reciprocal": 2**64 // rows.stride + 1,  # `high_product` with it divides by the stride
             "_template_offset": template,
@@ -148,7 +146,7 @@ class Layout:
             "_bit": bit,
         }
         bases: tuple[type, ...] = (WallKind,) if Segment in rows.components else ()
-        if Position in rows.components:
+        if Position in rows.components and self._spatial_kind:
             bases += (self._spatial_kind,)
         missing = [
             verb for verb in (*_SPATIAL_VERBS, "at", "one_at", "any_at") if not any(hasattr(b, verb) for b in bases)
@@ -162,7 +160,7 @@ class Layout:
         offset = self._add(part, derive(rows.name, bases or (Kind,), members))
         self._defaults.append((offset + Kind._row_size.offset, np.array([rows.stride], np.int64).view(np.uint8)))
 
-    def _common(self, bases: tuple[type, ...], rows: Rows) -> type[Kind]:
+    def _common(self, bases: tuple[type, ...], rows: RowLayout) -> type[Kind]:
         position = rows.components.get(Position)
         key = (bases, position and position.start)
         if key not in self._commons:
@@ -176,7 +174,7 @@ class Layout:
             common._common = common
         return self._commons[key]
 
-    def _entity(self, rows: Rows, shared: Mapping[str, Any], frozen: bool) -> type[Entity]:
+    def _entity(self, rows: RowLayout, shared: Mapping[str, Any], frozen: bool) -> type[Entity]:
         members: dict[str, Any] = {
             part.name: Part(_component_view(part, shared, frozen), 0) for part in rows.components.values()
         }
@@ -195,8 +193,8 @@ class Layout:
         bases = (*(trait for trait, wanted in traits.items() if wanted), Entity)
         return derive(rows.name, bases, {**shared, **members, **constants, **verbs})
 
-    def _layer(self, part: str, name: str, number: type) -> type[Layer]:
-        locked = "It is a Before copy." if part.startswith("before") else ""
+    def _layer(self, part: PartKey, number: type) -> type[Layer]:
+        name, locked = part.name, "It is a Before copy." if part.before else ""
         dtype = np.float64 if number is float else np.int64
         value, unchecked = (Slot(dtype, 0, what="cells", checked=True, locked=locked) for _ in range(2))
         cell = derive(name, (View,), {"_owner": part, "value": value, "unchecked": unchecked})
@@ -204,12 +202,12 @@ class Layout:
         unchecked.refuses_nan = False
         return derive(name, (Layer,), {"_owner": part, "_cell": Maker(cell), **self._space})
 
-    def _add_state(self, name: str, defaults: Any) -> None:
+    def _add_state(self, key: PartKey, defaults: Any) -> None:
         placement = place(defaults, 0)
         values = np.zeros(placement.end, np.uint8)
         write_defaults(placement, values)
-        view = _component_view(placement, {"_owner": f"state_{name}", "_size": placement.end}, frozen=False)
-        self._defaults.append((self._add(f"state_{name}", view), values))
+        view = _component_view(placement, {"_owner": key, "_size": placement.end}, frozen=False)
+        self._defaults.append((self._add(key, view), values))
 
 
 def _buffers(view: type[View], offset: int) -> Iterator[int]:
@@ -227,7 +225,7 @@ def _as_own(view: Any) -> Any:
     return derive(view.__name__, (view,), {**marked, "_own": True, "_general": view})
 
 
-def _component_view(placement: Placement, shared: Mapping[str, Any], frozen: bool) -> type[View]:
+def _component_view(placement: ComponentLayout, shared: Mapping[str, Any], frozen: bool) -> type[View]:
     what = getattr(placement.type, "__channels__", None) or placement.name
     locked = f"It {_FROZEN[3:]}" if frozen else ""
     members: dict[str, Any] = {"__eq__": _NO_EQUALITY}

@@ -11,6 +11,7 @@ from ..model.reach import Reach
 from ..views.faults import Fault
 from ..views.memory import release
 from ..views.view import Member, Part, View, has_nan, out_of_line, rare
+from .ordering import Loop
 from .tick_source import Blueprint, function_name, write_source
 
 _compiled: dict[str, tuple[str, Any]] = {}
@@ -18,7 +19,7 @@ _compiled: dict[str, tuple[str, Any]] = {}
 
 
 class Program:
-    """`run` is the entry point of `source`, which `compiler.source` describes."""
+    """`run` is the entry point of `source`, which `tick_source` describes."""
 
     def __init__(self, blueprint: Blueprint, debug: bool) -> None:
         # The plain source and the view classes determine all else, so they stand for the blueprint in the hash.
@@ -34,6 +35,7 @@ class Program:
         self.phases: int = names["PHASES"]
         self.first_tick_phase: int = names["FIRST_TICK_PHASE"]
         self.python_steps: list[int] = names["PYTHON_STEPS"]
+        self.loops = [Loop(*loop) for loop in names["LOOPS"]]
         self.splits: dict[int, str] = names["SPLITS"]
 
 

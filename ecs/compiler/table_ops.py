@@ -4,6 +4,7 @@ import enum
 from collections.abc import Iterable, Mapping
 
 from ..model.series import Series
+from ..views.parts import kind_key
 from ..views.view import Vector
 from .layout import Layout
 
@@ -17,10 +18,10 @@ class Op(enum.IntEnum):
     COMMIT = 1  # apply births
     SETTLE = 2  # and remove the dead
     REFIT = 3  # take in what numpy may have written
-    GATHER = 4  # copy the rows out to `Kind._report`
+    GATHER = 4  # copy the rows out to `Kind._exchange_at`
     SCATTER = 5  # and back in
     REPORT = 6  # copy out the founders' last rows
-    KILL = 7  # those whose ids lie at `Kind._report`; no row moves
+    KILL = 7  # those whose ids lie at `Kind._exchange_at`; no row moves
     CLEAR = 8  # free the blobs
     RELEASE = 9  # free everything
 
@@ -44,9 +45,9 @@ def check_arrays(layout: Layout) -> list[str]:
             for line in (f"if has_nan({path}.{name}):", f"    raise Fault({_NAN_IN_ARRAY.format(array.label)!r})")
         ]
 
-    lines = [line for part in layout.named("state_") for line in check(f"root.{part}", layout.parts[part].view)]
+    lines = [line for part in layout.keys("state") for line in check(f"root.{part}", layout.parts[part].view)]
     for kind, rows in layout.kinds.items():
-        entity = layout.parts[f"kind_{kind}"].view._entity.view  # type: ignore[attr-defined]
+        entity = layout.parts[kind_key(kind)].view._entity.view  # type: ignore[attr-defined]
         names = [placement.name for placement in rows.components.values()]
         body = [line for name in names for line in check(f"me.{name}", getattr(entity, name).view)]
         lines += [f"for me in root.kind_{kind}:", *indent(body)] if body else []
@@ -71,7 +72,7 @@ def record(layout: Layout, series: Mapping[str, Series]) -> list[str]:
     return lines
 
 
-def chores(layout: Layout) -> list[str]:
+def table_ops(layout: Layout) -> list[str]:
     tables = [f"root.kind_{kind}" for kind in layout.kinds]
     with_blobs = [f"root.kind_{kind}" for kind, rows in layout.kinds.items() if rows.blobs]
     placed = [f"root.kind_{kind}" for kind in layout.placed]
@@ -79,14 +80,16 @@ def chores(layout: Layout) -> list[str]:
     free += ["root._release_workspace()", "root._release_buffers()"]
     branches = {
         f"== {Op.GATHER} or op == {Op.SCATTER}": [f"{table}._exchange(op == {Op.GATHER})" for table in tables],
-        f"== {Op.SCATTER}": [line for table in placed for line in (f"if {table}._report:", f"    {table}._refit()")],
+        f"== {Op.SCATTER}": [
+            line for table in placed for line in (f"if {table}._exchange_at:", f"    {table}._refit()")
+        ],
         f"== {Op.REPORT}": [f"{table}._report_founders()" for table in tables],
         f">= {Op.CLEAR}": [f"{table}._release_blobs()" for table in with_blobs],
         f"== {Op.RELEASE}": free,
     }
     lines = [f"if op == {Op.KILL}:", *indent([*(f"{table}._kill_listed()" for table in tables), "return"])]
     for table in placed:  # numpy's writes are taken in before a table leaves the block that it sees
-        wanted = f"op == {Op.REFIT} or (op < {Op.REFIT} and {table}._nursery != {table}._rows)"
+        wanted = f"op == {Op.REFIT} or (op < {Op.REFIT} and {table}._birth_block != {table}._rows)"
         lines += [f"if {table}._adopted and ({wanted}):", f"    {table}._refit()"]
     lines.append(f"commit(root, op == {Op.SETTLE})")
     for test, body in branches.items():

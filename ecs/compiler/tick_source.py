@@ -1,28 +1,26 @@
 """Writes the Python source of a schedule: its loops over entities, its phases, and the entry point.
 
-A system means "one entity at a time, in an order drawn by lot". Where its effects show that no order can matter, the
-loop skips the lot, joins its neighbours, and may be split over threads. Without effects (as plain Python) every loop
-goes by lot, which must give the same result.
+Without effects (as plain Python) every loop goes by lot, which must give the same result as `ordering`'s short cuts.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import itertools
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeGuard
 
 from ..model.binding import Call
 from ..model.reach import Reach
 from ..model.series import Series
+from ..views.parts import ARENA, SPACE
 from ..views.view import Effect
 from .layout import Layout
-from .table_ops import Op, check_arrays, chores, indent, record
+from .ordering import Effects, Group, grouped
+from .table_ops import Op, check_arrays, indent, record, table_ops
 
-Effects = frozenset[Effect]
-_EVERYTHING = frozenset(
-    {Effect("write", "", "")}
-    | {Effect("use", "", w) for w in ("random", "scratch", "workspace", "retired", "cause", "commit")}
-)
+_SERVICES = ("random", "scratch", "workspace", "retired", "cause", "commit")
+_EVERYTHING = frozenset({Effect("write", ARENA, "anything")} | {Effect("use", ARENA, what) for what in _SERVICES})
 _STRIP = 16
-_MARKS = dict.fromkeys(("phase_0", "record", "commit"), "@out_of_line\n") | {"chores": "@rare\n"}
+_MARKS = dict.fromkeys(("phase_0", "record", "commit"), "@out_of_line\n") | {"table_ops": "@rare\n"}
 _EMPTY_CELL_VERBS = {"is_empty", "random_empty_cell"}
 
 
@@ -54,12 +52,6 @@ def _is_compiled(step: Any) -> TypeGuard[Call]:
     return isinstance(step, Call) and not step.system.on_columns
 
 
-def _independent(effects: Iterable[Effect]) -> bool:
-    effects = list(effects)
-    written = {(effect.owner, effect.what) for effect in effects if effect.mode == "own"}
-    return not any(e.mode == "write" or (e.mode == "read" and (e.owner, e.what) in written) for e in effects)
-
-
 def _uses(effects: Effects, what: str) -> bool:
     return any(effect.mode == "use" and effect.what == what for effect in effects)
 
@@ -88,88 +80,61 @@ class _Writer:
         }
         self.phases = [_Phase(["root._begin_setup()"])]
         self.python_steps: list[int] = []
-        self._add_steps(blueprint.setup)
+        self.loops: list[tuple[Any, ...]] = []
+        self._add_steps(blueprint.setup, in_setup=True)
         self._emit(*check_arrays(self.layout))
         self._emit("root._fresh = 0", "root._stopped = root._stopping", "if root._recording:", "    record(root)")
         self.first_tick_phase = len(self.phases)
         self.phases.append(_Phase(["root._begin_tick()"]))
         self._emit(*(f"root._steps += root.kind_{kind}._acts * root.kind_{kind}._living" for kind in blueprint.agents))
-        self._add_steps(blueprint.tick)
+        self._add_steps(blueprint.tick, in_setup=False)
         self._emit(*check_arrays(self.layout))
         self._emit("root._done += 1", "root._stopped = root._stopping", "if root._recording:", "    record(root)")
 
     def _any_effects(self, call: Call) -> Effects:
-        indexed = [part for _, part in call.wanted("kind") if hasattr(self.layout.parts[part].view, "_prepare")]
-        services = {Effect("use", part, what) for part in indexed for what in ("index", "order")}
-        return _EVERYTHING | services | {Effect("use", part, "no dead") for _, part in call.wanted("kind")}
+        indexed = [key for key in call.keys("kind") if hasattr(self.layout.parts[key].view, "_prepare")]
+        services = {Effect("use", key, what) for key in indexed for what in ("index", "order")}
+        return _EVERYTHING | services | {Effect("use", key, "no dead") for key in call.keys("kind")}
 
     def _emit(self, *lines: str) -> None:
         self.phases[-1].lines += lines
 
-    def _add_steps(self, steps: Sequence[Any]) -> None:
-        groups: list[list[Call]] = []
-        for step in (*steps, None):
-            if _is_compiled(step):
-                kinds = self._on_all_kinds(step)
-                if _independent(self._effects_of(kinds)):
-                    self._group_for(step, groups).append(step)
-                elif step is kinds[0]:
-                    groups.append(kinds)
+    def _add_steps(self, steps: Sequence[Any], in_setup: bool) -> None:
+        for compiled, stretch in itertools.groupby(steps, _is_compiled):
+            if compiled:
+                for group in grouped(list(stretch), self.effects):
+                    self.loops.append(tuple(group.described(in_setup)))
+                    self._add_group(group)
                 continue
-            while groups:
-                self._add_group(groups.pop(0))
-            if step is not None:
+            for _ in stretch:
                 self.python_steps.append(len(self.phases))
                 self.phases.append(_Phase())
 
-    def _on_all_kinds(self, call: Call) -> list[Call]:
-        return [other for other in self.effects if other.step == call.step]
-
-    def _effects_of(self, calls: Iterable[Call]) -> Effects:
-        return frozenset().union(*(self.effects[call] for call in calls))
-
-    def _group_for(self, call: Call, groups: list[list[Call]]) -> list[Call]:
-        """The latest loop over its kind, if the call can share it and pass the loops between; else a new one."""
-        loose = call.kind and not call.period and not any(parameter.before for parameter in call.system.parameters)
-        for group in reversed(groups) if loose else ():
-            copied = [part[7:] for _, part in group[0].wanted("kind", "layer") if part.startswith("before_")]
-            if not _independent(self._effects_of((*group, call))):
-                break
-            if group[0].kind == call.kind and not group[0].period:
-                return group
-            if group[0].kind == call.kind or copied:
-                break
-        groups.append([])
-        return groups[-1]
-
-    def _add_group(self, group: Sequence[Call]) -> None:
-        effects = self._effects_of(group)
-        first, table = group[0], f"root.kind_{group[0].kind}"
-        counts_cells = not _independent(effects) and self._asks_for_empty_cells(first)
+    def _add_group(self, group: Group) -> None:
+        calls, effects = group
+        first, table = calls[0], f"root.kind_{calls[0].kind}"
         before = ["commit(root, True)"] if _uses(effects, "no dead") else []
-        copies = [
-            part for p, part in first.wanted("kind", "layer") if p.before and first is self._on_all_kinds(first)[0]
-        ]
-        before += [f"root.{part}._mirror(root.{part[7:]})" for part in copies]
+        if first is next(call for call in self.effects if call.step == first.step):  # one copy serves all its kinds
+            before += [f"root.{key}._mirror(root.{key.original})" for key in first.copies]
         indexed = sorted(effect.owner for effect in effects if (effect.mode, effect.what) == ("use", "index"))
-        before += [f"root.{part}._prepare({Effect('use', part, 'order') in effects})" for part in indexed]
-        before.append(f"root._tracked = {' | '.join(f'root.{part}._bit' for part in indexed) or 0}")
+        before += [f"root.{key}._prepare({Effect('use', key, 'order') in effects})" for key in indexed]
+        before.append(f"root._tracked = {' | '.join(f'root.{key}._bit' for key in indexed) or 0}")
         after = ["if root._changed:", "    commit(root, False)"] if _uses(effects, "commit") else []
-        if counts_cells:
+        if group.by_lot and self._asks_for_empty_cells(first):
             placed = [f"root.kind_{kind}" for kind in self.layout.placed]
             before.append(f"root.space._start_counting({' + '.join(['0', *(f'{kind}._living' for kind in placed)])})")
             before += [f"{kind}._count_occupants()" for kind in placed]
             after.insert(0, "root.space._occupancy.counting = 0")
-        self._emit(f"# {', '.join(call.system.name for call in group)}")
+        self._emit(f"# {', '.join(call.system.name for call in calls)}")
         if first.kind is None:
-            self._emit(*_when_due(first, [*before, *self._calls(group), *after]))
-        elif _independent(effects):
-            self._emit(*_when_due(first, [*before, f"{table}._plan_route()"] if indexed else before))
-            self.phases += [_Phase(_when_due(first, self._free_loop(group, bool(indexed))), first.kind), _Phase(after)]
+            self._emit(*_when_due(first, [*before, *self._calls(calls), *after]))
+        elif group.by_lot:
+            loop = self._loop_by_lot(first) if len(calls) == 1 else self._loop_over_kinds(calls)
+            living = " or ".join(f"root.kind_{call.kind}._living" for call in calls)
+            self._emit(*_when_due(first, [f"if {living}:", *indent([*before, *loop, *after])]))
         else:
-            lines = [*before, *(self._loop_by_lot(first) if len(group) == 1 else self._loop_over_kinds(group)), *after]
-            living = " or ".join(f"root.kind_{call.kind}._living" for call in group)
-            self._emit(*_when_due(first, [f"if {living}:", *indent(lines)]))
+            self._emit(*_when_due(first, [*before, f"{table}._plan_route()"] if indexed else before))
+            self.phases += [_Phase(_when_due(first, self._free_loop(calls, bool(indexed))), first.kind), _Phase(after)]
 
     def _loop_by_lot(self, call: Call) -> list[str]:
         """The next entity is fetched, and its stream keyed, a turn ahead: a mispredicted `if` then delays neither."""
@@ -209,7 +174,7 @@ class _Writer:
 
     def _asks_for_empty_cells(self, call: Call) -> bool:
         """Judged by names rather than effects, so that plain Python counts the same cells."""
-        if "space" not in self.layout.parts or not hasattr(self.layout.parts["space"].view, "_start_counting"):
+        if SPACE not in self.layout.parts or not hasattr(self.layout.parts[SPACE].view, "_start_counting"):
             return False
         return not Reach([call.system], self.blueprint.classes, compiled=False).names.isdisjoint(_EMPTY_CELL_VERBS)
 
@@ -224,9 +189,8 @@ class _Writer:
 
     def _call(self, call: Call, stream: str, me: str) -> list[str]:
         effects = self.effects[call]
-        sources = {"component": me + ".{}", "entity": me, "random": "root._random", "data": "root.{}.values()"}
-        pairs = zip(call.system.parameters, call.parts, strict=True)
-        arguments = ", ".join(sources.get(parameter.role, "root.{}").format(part) for parameter, part in pairs)
+        sources = {"component": me + ".{.name}", "entity": me, "random": "root._random", "data": "root.{}.values()"}
+        arguments = ", ".join(sources.get(key.role, "root.{}").format(key) for key in call.parts)
         stream = stream or f"root._stream_for({call.key}, {me + '._id' if call.kind else 0})"
         services = {
             "random": f"root._random._stream = {stream}",
@@ -242,7 +206,7 @@ class _Writer:
             return lines
         placements = self.layout.kinds[call.kind].components
         optional = [
-            f"{me}.{part}.active" for p, part in call.wanted("component") if placements[p.type].switch is not None
+            f"{me}.{part.name}.active" for p, part in call.wanted("component") if placements[p.type].switch is not None
         ]
         return [f"if {' and '.join(optional)}:", *indent(lines)] if optional else lines
 
@@ -258,13 +222,13 @@ class _Writer:
         functions = {f"phase_{n}(root)": phase.lines for n, phase in enumerate(self.phases) if phase.lines}
         functions["commit(root, thorough)"] = ["root._changed = 0", *(f"{table}._settle(thorough)" for table in tables)]
         functions["record(root)"] = record(self.layout, self.blueprint.series) or ["pass"]
-        functions["chores(root, op)"] = chores(self.layout)
+        functions["table_ops(root, op)"] = table_ops(self.layout)
         functions[f"{name}(headers, begin, end, op, first, last, budget)"] = [
             '"""Run phases `first` to `last` of each tick that is due. Gives the arena where the budget ran out."""',
             "for arena in range(begin, end):",
             f"    root = Root(headers + arena * {self.layout.size}, headers + arena * {self.layout.size})",
             f"    if op != {Op.RUN}:",
-            "        chores(root, op)",
+            "        table_ops(root, op)",
             "        continue",
             "    if root._fresh:",
             "        if budget < 0:",
@@ -284,6 +248,7 @@ class _Writer:
             "PHASES": len(self.phases),
             "FIRST_TICK_PHASE": self.first_tick_phase,
             "PYTHON_STEPS": self.python_steps,
+            "LOOPS": self.loops,
             "SPLITS": {n: phase.splits for n, phase in enumerate(self.phases) if phase.splits},
         }
         text = "".join(f"{k} = {v!r}\n" for k, v in facts.items())

@@ -2,20 +2,18 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ..errors import unknown
+from ..views.parts import PartKey
 from ..views.random import mix
 from .components import name_of
-from .rows import Rows
+from .model import Model
 from .systems import Parameter, System
-
-if TYPE_CHECKING:
-    from ..scenario import Scenario
 
 REDEFINE = "After defining a class again, run the code that defines its systems and the scenario again too."
 
@@ -26,8 +24,8 @@ class Call:
 
     system: System
     kind: str | None
-    parts: tuple[str, ...]
-    """For each parameter, the name of its component or of its part of the header."""
+    parts: tuple[PartKey, ...]
+    """What each parameter is given: a component, or a part of the header."""
     key: int
     """Keys its random streams. It comes from names, so that adding a system disturbs no other."""
     arrays: dict[str, np.ndarray]
@@ -38,11 +36,18 @@ class Call:
     def period(self) -> int | str | None:
         return self.system.period
 
-    def wanted(self, *roles: str) -> Iterator[tuple[Parameter, str]]:
+    def wanted(self, *roles: str) -> Iterator[tuple[Parameter, PartKey]]:
         return ((p, part) for p, part in zip(self.system.parameters, self.parts, strict=True) if p.role in roles)
 
+    def keys(self, role: str) -> list[PartKey]:
+        return [key for key in self.parts if key.role == role]
 
-def bind(scenario: "Scenario", steps: Sequence[Any]) -> list[Any]:
+    @property
+    def copies(self) -> list[PartKey]:
+        return [key for key in self.parts if key.before]
+
+
+def bind(model: Model, steps: Sequence[Any]) -> list[Any]:
     """The steps, with each system replaced by its calls."""
     seen: Counter[str] = Counter()
     bound = []
@@ -51,30 +56,24 @@ def bind(scenario: "Scenario", steps: Sequence[Any]) -> list[Any]:
             bound.append(step)
             continue
         if isinstance(step.period, str):
-            whole = [key for key, value in scenario.settings.flat().items() if type(value) is int]
+            whole = [key for key, value in model.settings.flat().items() if type(value) is int]
             if step.period not in whole:
                 raise step.error(f"{step.name}.every() names an {unknown('whole-number setting', step.period, whole)}")
-        for kind in _kinds(scenario, step):
+        for kind in _kinds(model, step):
             label = f"{step.name} {kind}"
             seen[label] += 1
             key = mix(zlib.crc32(label.encode()), seen[label])
             arrays: dict[str, np.ndarray] = {}
-            parts = tuple(_part(scenario, step, kind, parameter, key, arrays) for parameter in step.parameters)
+            parts = tuple(_part(model, step, kind, parameter, key, arrays) for parameter in step.parameters)
             bound.append(Call(step, kind, parts, key, arrays, number))
     return bound
 
 
-def classes_seen(systems: Iterable[System], kinds: Mapping[str, Rows], groups: Iterable[Any]) -> list[type]:
-    """The user's classes whose methods these systems could call."""
-    states = [p.type for system in systems for p in system.parameters if p.role == "state"]
-    return [*states, *map(type, groups), *(cls for rows in kinds.values() for cls in rows.components)]
-
-
-def _kinds(scenario: "Scenario", system: System) -> Sequence[str | None]:
+def _kinds(model: Model, system: System) -> Sequence[str | None]:
     if not system.per_entity:
         return [None]
     needed = [parameter.type for parameter in system.parameters if parameter.role == "component"]
-    lacks = {kind: [cls for cls in needed if cls not in rows.components] for kind, rows in scenario.rows.items()}
+    lacks = {kind: [cls for cls in needed if cls not in rows.components] for kind, rows in model.rows.items()}
     for kind in system.kinds:
         if kind not in lacks:
             raise system.error(f"{system.name} runs on an {unknown('kind', kind, lacks)}")
@@ -87,33 +86,33 @@ def _kinds(scenario: "Scenario", system: System) -> Sequence[str | None]:
     names = ", ".join(cls.__name__ for cls in lacks[nearest])
     problem = f"cannot run on {nearest!r}, which" if system.kinds else f"matches no kind. The nearest, {nearest!r},"
     fix = f'Add it with extend(components={{"{nearest}": [{names}]}}).'
-    if {cls.__name__ for cls in lacks[nearest]} & {cls.__name__ for cls in scenario.rows[nearest].components}:
+    if {cls.__name__ for cls in lacks[nearest]} & {cls.__name__ for cls in model.rows[nearest].components}:
         fix = f"The kind has another class of that name. {REDEFINE}"
     raise system.error(f"{system.name} {problem} lacks {names}. {fix}")
 
 
-def _part(scenario: "Scenario", system: System, kind: str | None, parameter: Parameter, key: int, arrays: Any) -> str:
+def _part(model: Model, system: System, kind: str | None, parameter: Parameter, key: int, arrays: Any) -> PartKey:
     role, name = parameter.role, system.bindings.get(parameter.name, parameter.name)
     if role in ("component", "state"):
-        return ("state_" if role == "state" else "") + name_of(parameter.type)
+        return PartKey(role, name_of(parameter.type))
     if role == "settings":
-        return "settings_" + settings_group(scenario.settings, system, kind, parameter)
+        return PartKey(role, settings_group(model.settings, system, kind, parameter))
     if role == "data":
         if not isinstance(name, str):
             values, name = name, f"{parameter.name}_{key % 2**32}"
             arrays[name] = np.array(values, dtype=float).ravel()
-        return f"data_{name}"
+        return PartKey(role, name)
     if role in ("kind", "layer"):
-        known = scenario.rows if role == "kind" else scenario.layers
+        known = model.rows if role == "kind" else model.layers
         if name not in known:
             raise system.error(
                 f"{system.name} asks for an {unknown(role, name, known)} Name the parameter after the {role}, "
                 f'or write {system.name}.using({parameter.name}="...").'
             )
-        return ("before_" if parameter.before else "") + f"{role}_{name}"
-    if role == "space" and scenario.space is None:
+        return PartKey(role, name, parameter.before)
+    if role == "space" and model.space is None:
         raise system.error(f"{system.name} asks for the space, but there is none. Give the scenario a Grid or a Plane.")
-    return role
+    return PartKey(role)
 
 
 def settings_group(groups: Any, system: System, kind: str | None, parameter: Parameter) -> str:

@@ -22,7 +22,7 @@ _CHANNELS_FIRST = {"inputs": 0, "outputs": 1, None: 2}
 
 
 @dataclass(frozen=True)
-class Placement:
+class ComponentLayout:
     """Where one component lies in a row."""
 
     type: type
@@ -48,20 +48,20 @@ def record(entries: Sequence[tuple[str, Any, int]], size: int) -> np.dtype:
     return np.dtype({"names": names, "formats": formats, "offsets": offsets, "itemsize": size})
 
 
-def place(defaults: Any, start: int, whole_positions: bool = False) -> Placement:
+def place(defaults: Any, start: int, coordinate: type = float) -> ComponentLayout:
     """Lay out a component or a state from a word boundary."""
     fields, end = [], start
     for field in type(defaults).__layout__:
-        if whole_positions and type(defaults) is Position:
-            field = Field(field.name, np.dtype(np.int64))
+        if type(defaults) is Position:
+            field = Field(field.name, np.dtype(coordinate))
         alignment = min(field.dtype.itemsize, 8)
         offset = -(-end // alignment) * alignment
         fields.append((field, offset))
         end = offset + field.dtype.itemsize * int(np.prod(field.shape))
-    return Placement(type(defaults), defaults, tuple(fields), start, -(-end // 8) * 8)
+    return ComponentLayout(type(defaults), defaults, tuple(fields), start, -(-end // 8) * 8)
 
 
-def write_defaults(placement: Placement, row: np.ndarray) -> None:
+def write_defaults(placement: ComponentLayout, row: np.ndarray) -> None:
     """Put a component's starting values into a row of bytes."""
     values = row.view(placement.dtype(len(row)))
     for field, _ in placement.fields:
@@ -86,12 +86,13 @@ def component_type(part: Any) -> type:
     return part if isinstance(part, type) else type(part)
 
 
-class Rows:
+class RowLayout:
     """The layout of one kind."""
 
-    def __init__(self, name: str, parts: Sequence[Any], on_grid: bool) -> None:
+    def __init__(self, name: str, parts: Sequence[Any], coordinate: type) -> None:
+        """`coordinate` is the type of a Position's fields."""
         self.name = name
-        self.components: dict[type, Placement] = {}
+        self.components: dict[type, ComponentLayout] = {}
         if not isinstance(parts, list | tuple):
             raise at_caller(f'a kind is a list of components, like kinds={{"{name}": [Position, Energy]}}.')
         chosen = {component_type(part): part for part in parts}
@@ -100,7 +101,7 @@ class Rows:
         end = size_of(Entity)
         for cls in sorted(chosen, key=lambda cls: _CHANNELS_FIRST[cls.__channels__]):  # type: ignore[attr-defined]
             part = chosen[cls].part if isinstance(chosen[cls], OptionalComponent) else chosen[cls]
-            self.components[cls] = place(part() if isinstance(part, type) else part, end, on_grid)
+            self.components[cls] = place(part() if isinstance(part, type) else part, end, coordinate)
             end = self.components[cls].end
         for cls, part in chosen.items():
             if isinstance(part, OptionalComponent):
@@ -124,7 +125,7 @@ class Rows:
         if cls is Position and isinstance(chosen[cls], OptionalComponent):
             raise at_caller("Position cannot be optional.")
 
-    def fields(self) -> Iterator[tuple[Placement, Field, int]]:
+    def fields(self) -> Iterator[tuple[ComponentLayout, Field, int]]:
         for placement in self.components.values():
             for field, offset in placement.fields:
                 yield placement, field, offset

@@ -1,4 +1,4 @@
-"""Systems, and the other things that a schedule can hold."""
+"""Systems: functions whose signature is their query."""
 
 import dataclasses
 import dis
@@ -7,7 +7,7 @@ import itertools
 import typing
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeVar, overload
+from typing import Annotated, Any, NamedTuple, TypeVar, overload
 
 import numpy as np
 
@@ -18,10 +18,6 @@ from ..views.kind import Kind
 from ..views.random import Random
 from ..views.space.layer import Layer
 from ..views.space.places import Space
-
-if TYPE_CHECKING:
-    from ..scenario import Scenario
-    from ..world import World
 
 T = TypeVar("T")
 
@@ -116,48 +112,6 @@ def column_system(*, on: str | Sequence[str]) -> Callable[[Callable[..., Any]], 
 def column_system(function: Any = None, /, *, on: str | Sequence[str] = ()) -> Any:
     """Declare a rule that runs as Python, once for each kind that it matches, with fields as numpy arrays."""
     return _declare(function, on, on_columns=True)
-
-
-class WorldStep:
-    """A step of the schedule that runs as Python and sees the whole world, every arena at once."""
-
-    def process(self, world: "World") -> None:
-        raise NotImplementedError
-
-
-class Observer:
-    """A step that only looks, once a tick is complete: a renderer or a recorder. It also sees tick 0."""
-
-    every: int = 1
-    """It runs when the tick is a multiple of this, so compiled code runs on undisturbed in between."""
-
-    def observe(self, world: "World") -> None:
-        raise NotImplementedError
-
-    def close(self, world: "World") -> None:
-        """Called by `World.close`."""
-
-
-class Plugin:
-    """An entry of the schedule that turns into steps once a world's options, such as its brains, are known."""
-
-    name: str
-    options: tuple[str, ...] = ()
-    """The options of `Scenario.world` that it takes."""
-
-    def resolve(self, scenario: "Scenario", options: Mapping[str, Any]) -> Mapping[str, Any]:
-        """Options to replace before all else, so that files are read and checked once for each world."""
-        return {}
-
-    def steps(self, scenario: "Scenario", options: Mapping[str, Any]) -> Sequence[Any]:
-        raise NotImplementedError
-
-    def opening(self, scenario: "Scenario", options: Mapping[str, Any]) -> Sequence[Any]:
-        """Steps that must come first in the tick, wherever the plugin stands."""
-        return ()
-
-    def attach(self, world: "World") -> None:
-        """Called once, when the world has been made."""
 
 
 def step_name(step: Any) -> str:

@@ -56,7 +56,8 @@ def _rows_of(text: str, indented: bool, spaces_count: bool) -> list[tuple[int, s
     """The map's lines with their numbers, without the blank lines around it or the margin of a string in code."""
     lines = text.removeprefix("\ufeff").splitlines()
     margin = min((len(line) - len(line.lstrip()) for line in lines if line.strip()), default=0)
-    margin *= indented or not spaces_count
+    if spaces_count and not indented:  # in a file, spaces at the start of a line are cells
+        margin = 0
     lines = [line[margin:] if spaces_count else line[margin:].rstrip() for line in lines]
     filled = [i for i, line in enumerate(lines) if line]
     return [(i + 1, lines[i]) for i in range(filled[0], filled[-1] + 1)] if filled else []

@@ -1,19 +1,15 @@
 """What a world holds and has been through, as tables: dicts of columns that `pandas.DataFrame` takes as they are."""
 
-import hashlib
 from collections.abc import Sequence
 
 import numpy as np
 
-from ..model.rows import Rows
-from ..views import memory
-from ..views.entity import Entity
-from .storage import Storage, word
+from ..model.rows import RowLayout
 
 Table = dict[str, np.ndarray]
 
 
-def as_table(layout: Rows, rows: np.ndarray) -> Table:
+def as_table(layout: RowLayout, rows: np.ndarray) -> Table:
     """A copy of some rows, with a column for each element of an array field, and enums by name."""
     table = {name: rows[name].copy() for name in ("id", "parent", "born")}
     enums = {f"{part.name}.{field.name}": field.members for part, field, _ in layout.fields()}
@@ -49,41 +45,10 @@ def events_table(changes: dict[str, tuple[np.ndarray, np.ndarray]], causes: Sequ
 
 
 def joined(*pieces: np.ndarray) -> np.ndarray:
-    """Rows end to end, byte for byte: numpy's own joining would repack their fields."""
+    """RowLayout end to end, byte for byte: numpy's own joining would repack their fields."""
     return np.frombuffer(bytearray().join(piece.view(np.uint8).data for piece in pieces), pieces[0].dtype)
 
 
 def taken(rows: np.ndarray, numbers: np.ndarray) -> np.ndarray:
     """`rows[numbers]`, which numpy would copy field by field."""
     return rows.view(f"V{rows.itemsize}").take(numbers).view(rows.dtype)
-
-
-def blob_values(blob: np.void) -> np.ndarray:
-    return memory.float_array(int(blob["address"]), int(blob["length"])).copy()
-
-
-def digest(storage: Storage) -> str:
-    """A hash of every arena's clock, entities, layers and state, with no address and no system's number in it."""
-    summary = hashlib.sha256()
-    for arena in range(storage.count):
-        summary.update(storage.headers[arena, [word("_done"), word("_serial")]].tobytes())
-        for kind, layout in storage.layout.kinds.items():
-            rows = storage.peek(kind, arena)
-            for start in range(0, len(rows), 1 << 14):
-                summary.update(_comparable(layout, rows[start : start + (1 << 14)]))
-        for part in storage.layout.named("state_"):
-            start = storage.layout.parts[part].offset // 8
-            summary.update(storage.headers[arena, start : start + storage.layout.parts[part].view._size // 8].tobytes())
-    for part in storage.layout.named("layer_"):
-        summary.update(storage.layers[part].data)
-    return summary.hexdigest()[:16]
-
-
-def _comparable(layout: Rows, rows: np.ndarray) -> bytes:
-    raw = rows.view(np.uint8).reshape(len(rows), -1).copy()
-    raw[:, Entity._birth_cause.offset] = 0
-    contents = []
-    for name, offset in layout.blobs.items():
-        raw[:, offset : offset + 8] = 0
-        contents += [blob_values(blob).tobytes() for blob in rows[name][rows[name]["owned"] != 0]]
-    return b"".join([raw.tobytes(), *contents])

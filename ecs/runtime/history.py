@@ -8,7 +8,7 @@ import numpy as np
 
 from ..compiler.table_ops import Op
 from ..errors import EcotopeError
-from ..views import memory
+from ..views.parts import kind_key
 from .export import Table, joined, taken
 from .storage import Storage
 
@@ -97,7 +97,7 @@ class History:
             raise EcotopeError("this world keeps no series. Make it with series=True.")
         root, kinds = self._storage.root(arena), self._storage.layout.kinds
         names = [*kinds, *self._series_names]
-        values = memory.float_array(root._series.address, root._recorded).reshape(-1, len(names) or 1)[passed:]
+        values = root._series_so_far().reshape(-1, len(names) or 1)[passed:]
         table = {"tick": np.arange(root._done + 1 - len(values), root._done + 1)}
         return table | {name: values[:, i].astype(int if name in kinds else float) for i, name in enumerate(names)}
 
@@ -114,12 +114,12 @@ class History:
         log, root = self._storage.dead(kind, arena), self._storage.root(arena)
         founders = taken(log, np.flatnonzero(log["seat"] >= 0))  # measures still need them
         log[: len(founders)] = founders
-        getattr(root, f"kind_{kind}")._logged = len(founders)
+        self._storage.table(kind, arena)._logged = len(founders)
         self._cleared[arena].changes[kind] = self._followed[arena].changes[kind] = len(founders), root._serial
 
     def founders(self, kind: str) -> np.ndarray:
         storage = self._storage
-        seats = int(storage.column(f"kind_{kind}", "_seats").max())
+        seats = int(storage.column(kind_key(kind), "_seats").max())
         rows = np.zeros(storage.count * seats, storage.layout.kinds[kind].dtype)
         storage.exchange(Op.REPORT, kind, rows, np.full(storage.count, seats))
         return rows.reshape(storage.count, seats)

@@ -5,7 +5,6 @@ import itertools
 import os
 import threading
 import time
-import weakref
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
@@ -13,16 +12,11 @@ from typing import Any
 import numpy as np
 
 from ..compiler.interrupts import Watch
-from .storage import Storage, word
+from .storage import Lanes, Storage
 
 WORTH_A_THREAD = 4000  # entity-steps; below this, handing work over costs more than it saves
 CALL_SECONDS = 0.02
 WORTH_A_SPLIT = 0.0004  # seconds; the same for one phase of one tick, once its cost is known
-_DONE, _GOAL, _STOPPED, _FRESH, _CHANGED, _SERIAL = map(
-    word, ("_done", "_goal", "_stopped", "_fresh", "_changed", "_serial")
-)
-_LANE_WORDS = [word(name) + i for name in ("_scratch", "_stack", "_workspace") for i in (0, 1)]  # address and length
-_LANE_WORDS.append(word("_retired"))
 
 
 @functools.cache
@@ -36,13 +30,13 @@ def _wait_for(jobs: list[Future[None]]) -> None:
 
 
 class Runner:
-    def __init__(self, storage: Storage, threads: int, debug: bool) -> None:
+    def __init__(self, storage: Storage, threads: int) -> None:
         self._storage, self._program = storage, storage.plan.program
-        self._threads = 1 if debug else threads
+        self._threads = threads if self._program.is_compiled else 1
         self._budget = 1  # entity-steps a call; it grows until a call takes `CALL_SECONDS`
         self._cancelled, self._watch = False, Watch()
         self._row_seconds: dict[int, float] = {}  # what a row cost when each phase was last split
-        self._lanes: np.ndarray | None = None
+        self._lanes: Lanes | None = None
         self.mid_tick = False
         """Whether an arena was left part-way through a tick."""
 
@@ -62,9 +56,9 @@ class Runner:
         return self._watch.call(self._storage.call, address, begin, end, 0, first, last, budget)
 
     def _work(self, last: int) -> int:
-        headers = self._storage.headers
-        ticks = max(int(headers[0, _GOAL] - headers[0, _DONE]), 1) if last == self._program.phases else 1
-        return ticks * (int(headers[:, _SERIAL].sum()) + 20 * len(headers))
+        storage = self._storage
+        ticks = max(int(storage.goal[0] - storage.done[0]), 1) if last == self._program.phases else 1
+        return ticks * (int(storage.last_id.sum()) + 20 * storage.count)
 
     def _together(self, job: Callable[[Any], Any], items: Iterable[Any]) -> None:
         """Share out jobs between this thread and the pool. None is still running when this returns or raises."""
@@ -116,12 +110,13 @@ class Runner:
                 self._budget = max(int(self._budget * min(CALL_SECONDS / (seconds + 1e-9), 16.0)), 1)
 
     def _worth_splitting(self, first: int, last: int) -> list[int]:
-        header, layout = self._storage.headers[0], self._storage.layout
-        if header[_SERIAL] < WORTH_A_THREAD or header[_FRESH] or header[_STOPPED] or header[_DONE] >= header[_GOAL]:
+        storage = self._storage
+        is_due = storage.done[0] < storage.goal[0] and not (storage.fresh[0] or storage.stopped[0])
+        if storage.last_id[0] < WORTH_A_THREAD or not is_due:
             return []
         first = max(first, self._program.first_tick_phase)
         splits = ((phase, kind) for phase, kind in self._program.splits.items() if first <= phase < last)
-        counts = {phase: header[layout.word(f"kind_{kind}", "_count")] for phase, kind in splits}
+        counts = {phase: storage.row_counts(kind)[0] for phase, kind in splits}
         return [
             phase
             for phase, count in counts.items()
@@ -139,38 +134,15 @@ class Runner:
         self.mid_tick = False
 
     def _split_phase(self, phase: int) -> None:
-        """A lane is a copy of the header with its own rows, stream and scratch. All else it writes is a tally."""
-        storage, header = self._storage, self._storage.headers[0]
-        if self._lanes is None:
-            self._lanes = np.zeros((4 * self._threads, len(header)), np.int64)
-            weakref.finalize(self, _release_lanes, self._lanes, storage.layout.root).atexit = False
-        lanes, table = self._lanes, f"kind_{self._program.splits[phase]}"
-        own = lanes[:, _LANE_WORDS]
-        lanes[:] = header
-        lanes[:, _LANE_WORDS] = own
-        edges = np.arange(len(lanes) + 1) * header[storage.layout.word(table, "_count")] // len(lanes)
-        lanes[:, word("_first_row")], lanes[:, word("_last_row")] = edges[:-1], edges[1:]
-        address = lanes.ctypes.data
-        seconds = []
+        lanes = self._lanes = self._lanes or Lanes(self._storage, 4 * self._threads)
+        kind, seconds = self._program.splits[phase], []
+        rows = lanes.split(kind)
 
         def run_lane(lane: int) -> None:
             started = time.perf_counter()
-            self._call(address, lane, lane + 1, phase, phase + 1)
+            self._call(lanes.address, lane, lane + 1, phase, phase + 1)
             seconds.append(time.perf_counter() - started)
 
-        self._together(run_lane, range(len(lanes)))
-        self._row_seconds[phase] = float(np.median(seconds)) * len(lanes) / max(edges[-1], 1)
-        header[_CHANGED] = lanes[:, _CHANGED].max()
-        for tally in (storage.layout.word(table, "_dead"), storage.layout.word(table, "_living")):
-            header[tally] += (lanes[:, tally] - header[tally]).sum()
-        if hasattr(storage.layout.parts[table].view, "_index_state"):
-            state = storage.layout.word(table, "_index_state")
-            header[state] = lanes[:, state].min()
-
-
-def _release_lanes(lanes: np.ndarray, root: Any) -> None:
-    for lane in lanes:
-        view = root(lane.ctypes.data, lane.ctypes.data)
-        view._release_workspace()
-        view._scratch.release()
-        view._stack.release()
+        self._together(run_lane, range(lanes.count))
+        self._row_seconds[phase] = float(np.median(seconds)) * lanes.count / max(rows, 1)
+        lanes.join(kind)

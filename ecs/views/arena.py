@@ -117,6 +117,12 @@ class Arena(View):
         self._tick = self._done + 1
         self._tick_key = mix(self._episode_key, self._tick)
 
+    def _begin_python_call(self, key: int, cause: int) -> None:
+        """What the generated loop does before a compiled system. Every index is taken to be in use."""
+        self._free_retired()
+        self._random._stream = self._stream_for(key, 0)
+        self._top, self._workspace_used, self._tracked, self._cause = 0, 0, -1, cause
+
     def _stream_for(self, system: int, entity: int) -> int:
         return mix(self._tick_key ^ system, entity)
 
@@ -128,6 +134,9 @@ class Arena(View):
     def _record(self, value: float) -> None:
         floats(self._series.reserve(8 * self._recorded + 8))[self._recorded] = value
         self._recorded += 1
+
+    def _series_so_far(self) -> np.ndarray:
+        return float_array(self._series.address, self._recorded)
 
     def _release_buffers(self) -> None:
         for offset in self._buffers:

@@ -21,7 +21,7 @@ class Kind(InArena, Sequence):
     """All living entities of the kind that the parameter is named after. Loop over it, count it, or query it."""
 
     _rows = Slot()
-    _nursery = Slot()  # where births go: `_rows`, or a larger block that takes over at `_settle`
+    _birth_block = Slot()  # where births go: `_rows`, or a larger block that takes over at `_settle`
     _row_size = Slot(fixed=True)  # `_stride`, for code that serves all kinds
     _capacity = Slot()
     _adopted = Slot()  # numpy arrays look at `_rows`, so Python frees it
@@ -34,10 +34,11 @@ class Kind(InArena, Sequence):
     _keeps = Slot(fixed=True)  # which of the dead go to the log
     _logged = Slot()
     _log = Part(Buffer)
+    _copied = Part(Buffer)  # the rows of a `Before` copy
     _visits = Slot()  # how many rows a loop in any order goes through
     _route = Slot()  # their addresses, or 0 for the table's own order
-    _report = Slot()  # where Python wants rows copied to
-    _report_seats = Slot()
+    _exchange_at = Slot()  # where Python wants rows copied to or from, or has listed ids
+    _exchange_count = Slot()
 
     @effect("read", "alive")
     def __len__(self) -> int:
@@ -121,7 +122,7 @@ class Kind(InArena, Sequence):
         arena = self._arena
         if (self._total == self._capacity) | (self._total - self._dead >= arena._limit):
             self._grow()
-        child = self._entity(self._nursery, self._total * self._stride)
+        child = self._entity(self._birth_block, self._total * self._stride)
         copy_bytes(child._at, source, self._stride)
         self._total += 1
         arena._serial += 1
@@ -154,24 +155,26 @@ class Kind(InArena, Sequence):
         if self._capacity == 0:
             self._rows = block
         else:
-            words(block)[0] = self._nursery
+            words(block)[0] = self._birth_block
             words(block)[1] = self._capacity
-        self._nursery = block
+        self._birth_block = block
         self._capacity = capacity
 
     @rare
     @for_all_kinds
     def _merge(self) -> None:
-        block, end = words(self._nursery)[0], words(self._nursery)[1]
+        block, end = words(self._birth_block)[0], words(self._birth_block)[1]
         while block != self._rows:
             earlier, start = words(block)[0], words(block)[1]
-            copy_bytes(self._nursery + start * self._stride, block + start * self._stride, (end - start) * self._stride)
+            copy_bytes(
+                self._birth_block + start * self._stride, block + start * self._stride, (end - start) * self._stride
+            )
             release(block)
             block, end = earlier, start
-        copy_bytes(self._nursery, block, end * self._stride)
+        copy_bytes(self._birth_block, block, end * self._stride)
         if not self._adopted:
             release(block)
-        self._rows = self._nursery
+        self._rows = self._birth_block
         self._adopted = 0
 
     def _bury(self, address: int) -> None:
@@ -184,7 +187,7 @@ class Kind(InArena, Sequence):
 
     def _settle(self, thorough: bool) -> None:
         """Show the queued births. Remove the dead if they are many, or if `thorough`."""
-        if self._nursery != self._rows:
+        if self._birth_block != self._rows:
             self._merge()
         if self._total != self._count:
             self._count = self._total
@@ -253,27 +256,27 @@ class Kind(InArena, Sequence):
     @out_of_line
     @for_all_kinds
     def _report_founders(self) -> None:
-        for row in range(self._count + self._logged if self._report_seats else 0):
+        for row in range(self._count + self._logged if self._exchange_count else 0):
             in_log = row >= self._count
             entity = self._entity(self._log.address + (row - self._count) * self._stride) if in_log else self._item(row)
-            if 0 <= entity._seat < self._report_seats and (entity._alive or self._keeps):
-                copy_bytes(self._report + entity._seat * self._stride, entity._at, self._stride)
+            if 0 <= entity._seat < self._exchange_count and (entity._alive or self._keeps):
+                copy_bytes(self._exchange_at + entity._seat * self._stride, entity._at, self._stride)
 
     def _kill_listed(self) -> None:
-        for i in range(self._report_seats):
-            if entity := self.get(words(self._report)[i]):
+        for i in range(self._exchange_count):
+            if entity := self.get(words(self._exchange_at)[i]):
                 entity.kill()
 
     @for_all_kinds
     def _exchange(self, outward: bool) -> None:
-        if self._report:
-            target, source = (self._report, self._rows) if outward else (self._rows, self._report)
+        if self._exchange_at:
+            target, source = (self._exchange_at, self._rows) if outward else (self._rows, self._exchange_at)
             copy_bytes(target, source, self._count * self._stride)
 
     def _mirror(self, source: Any) -> None:
         """Become a copy of another table as it is now."""
         if source._count > self._capacity:
-            self._rows = self._log.reserve(source._count * self._stride)
+            self._rows = self._copied.reserve(source._count * self._stride)
             self._capacity = source._count
         copy_bytes(self._rows, source._rows, source._count * self._stride)
         self._count = source._count

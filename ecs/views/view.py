@@ -16,6 +16,7 @@ from ..errors import unknown
 from . import memory
 from .checked import checked
 from .faults import NOT_A_NUMBER, READ_ONLY, TOO_LARGE, WRONG_TYPE, Fault
+from .parts import ARENA, PartKey
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -24,7 +25,7 @@ class Effect(NamedTuple):
     """One thing that compiled code does. The schedule derives order, fusion and threading from these."""
 
     mode: str  # "read" or "write" what others can see too, write one's "own" entity, or "use" a service
-    owner: str
+    owner: PartKey
     what: str
 
 
@@ -224,7 +225,7 @@ class View:
     __slots__ = ("__weakref__", "_at", "_base")
     _size = 0
     _is_entity = False
-    _owner: ClassVar[str] = ""
+    _owner: ClassVar[PartKey] = ARENA
     """The kind, layer or state that this view's effects are counted against."""
     _own: ClassVar[bool] = False
     """Whether this is part of the entity that a system was called for."""

@@ -12,6 +12,7 @@ from numba.np.numpy_support import from_dtype
 
 from ...model.reach import site_of
 from ...views.faults import NONE_HAS_NO_FIELDS, NOT_A_NUMBER, TOO_LARGE, Fault
+from ...views.parts import ARENA
 from ...views.view import Effect, Part, Slot, Vector, assign_elements
 from .aliasing import mark_slot
 from .arithmetic import LowerArithmetic, fail_if
@@ -175,7 +176,7 @@ class Lower(LowerArithmetic):
         return optional.data
 
     def _note(self, owner: ViewType, mode: str, what: str) -> None:
-        if what and (effect := effect_on(owner.view, mode if owner.view._owner else "use", what)):
+        if what and (effect := effect_on(owner.view, "use" if owner.view._owner == ARENA else mode, what)):
             session().current.effects.add(effect)
 
     def _address(self, view: Any, offset: int, rooted: bool = False) -> Any:

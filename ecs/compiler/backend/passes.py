@@ -153,7 +153,7 @@ class _Validation(typed_passes.NoPythonSupportedFeatureValidation):
 class _Lowering(typed_passes.NativeLowering):
     _name = "ecotope_lowering"
 
-    @hook
+    @hook  # type: ignore[prop-decorator]
     @property
     def lowering_class(self) -> Any:
         return LowerLoops if session().current.is_rule else Lower

@@ -14,6 +14,7 @@ from numba.core.registry import cpu_target
 from ...errors import EcotopeError
 from ...model.binding import Call
 from ...model.reach import in_engine
+from ...views.parts import PartKey, kind_key
 from ...views.view import Effect, View
 from .. import standins
 from ..explain import Problems
@@ -27,7 +28,6 @@ from .verb_cache import VerbCache
 from .view_types import ViewType, as_view, view_type
 
 _SHARED_ENVIRONMENT = "ecotope_environment"
-_RENAMED = {"random": "_random"}
 _DATA = types.Array(types.float64, 1, "C", readonly=True)
 
 
@@ -68,14 +68,15 @@ class Session:
 
     def effects_of(self, call: Call) -> frozenset[Effect]:
         """Compile a system, and say what it touches."""
-        entity = getattr(self.root, f"kind_{call.kind}").view._own_entity.view if call.kind else None
-        arguments = []
-        for parameter, part in zip(call.system.parameters, call.parts, strict=True):
-            owner = entity if parameter.role == "component" else self.root
-            view: Any = (
-                entity if parameter.role == "entity" else getattr(owner, _RENAMED.get(parameter.role, part)).view
-            )
-            arguments.append(_DATA if parameter.role == "data" else view_type(view))
+        entity: Any = call.kind and getattr(self.root, str(kind_key(call.kind))).view._own_entity.view
+
+        def argument(key: PartKey) -> Any:
+            if key.role in ("entity", "component"):
+                return view_type(getattr(entity, key.name).view if key.name else entity)
+            part = "_random" if key.role == "random" else str(key)
+            return _DATA if key.role == "data" else view_type(getattr(self.root, part).view)
+
+        arguments = [argument(key) for key in call.parts]
         return frozenset(self.specialise(call.system.function, arguments).effects)
 
     def entry_point(self, function: Any) -> Any:

@@ -5,20 +5,19 @@ import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import esper
 import numpy as np
 
 from ...errors import EcotopeError, unknown
 from ...model.components import BLOB, declared_type
-from ...model.rows import Placement
+from ...model.rows import ComponentLayout
 from ...views.faults import Fault
+from .. import editing
 from ..columns import refuse_nan
+from ..storage import Storage
 from .context import Context
-
-if TYPE_CHECKING:
-    from ...world import World
 
 _GONE = 2**62
 _OUT_OF_DATE = "this component's entity is gone, or the view is used outside a processor and `with world.esper():`."
@@ -34,10 +33,10 @@ class Identity:
 
 
 class Bridge:
-    def __init__(self, world: "World", arena: int) -> None:
-        self._world, self._arena = world, arena
+    def __init__(self, storage: Storage, arena: int) -> None:
+        self._storage, self._arena = storage, arena
         self._context = Context()
-        self._tables = {kind: _Table(rows.components) for kind, rows in world.scenario.rows.items()}
+        self._tables = {kind: _Table(rows.components) for kind, rows in storage.layout.kinds.items()}
         self._unchanged: Any = None  # esper hands out this same list until an entity or a component comes or goes
 
     def run(self, processor: esper.Processor) -> None:
@@ -56,11 +55,11 @@ class Bridge:
             finally:
                 for table in self._tables.values():
                     table.look_at(None)
-        self._world._storage.take_in_writes()
+        self._storage.take_in_writes()
 
     def _show(self) -> None:
         for kind, table in self._tables.items():
-            table.show(kind, self._world.rows(kind, self._arena))
+            table.show(kind, self._storage.rows(kind, self._arena))
         self._unchanged = esper.get_component(Identity)
 
     def _take_back(self) -> None:
@@ -77,7 +76,7 @@ class Bridge:
         known = {entity for table in self._tables.values() for entity, _ in table.entities.values()}
         dead = [id for table in self._tables.values() for id in table.take_back()]
         for id in dead:
-            self._world.kill(id, self._arena)
+            editing.kill(self._storage, id, self._arena)
         for entity in [entity for entity in esper.get_entities() if entity not in known]:
             self._adopt(entity)
 
@@ -90,7 +89,7 @@ class Bridge:
             kind = identity.kind if identity else self._kind_for({declared_type(part) for part in parts})
             if kind not in self._tables:
                 raise EcotopeError(f"an entity was created with an {unknown('kind', kind, self._tables)}")
-            self._tables[kind].entities[self._world.spawn(kind, *parts, arena=self._arena)] = (entity, None)
+            self._tables[kind].entities[editing.spawn(self._storage, kind, parts, self._arena)] = (entity, None)
 
     def _kind_for(self, types: set[type]) -> str:
         fitting = {
@@ -119,7 +118,7 @@ def _arguments(process: Any) -> tuple[float, ...]:
 class _Table:
     """The esper entities of one kind."""
 
-    def __init__(self, components: dict[type, Placement]) -> None:
+    def __init__(self, components: dict[type, ComponentLayout]) -> None:
         self.components = components
         self.entities: dict[int, tuple[int, Identity | None]] = {}  # by our id
         self.rows: Any = None
@@ -200,7 +199,7 @@ class _Table:
                         setattr(view, field.name, getattr(part, field.name))
                 esper.add_component(entity, view, cls)
 
-    def _view_class(self, placement: Placement) -> Any:
+    def _view_class(self, placement: ComponentLayout) -> Any:
         def initialise(view: Any, identity: Identity) -> None:
             view._identity = identity
 

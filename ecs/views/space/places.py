@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arena import InArena
 from ..faults import Fault
+from ..parts import SPACE
 from ..view import Slot, by_type
 from .geometry import NEVER_WRAPS, length, shortest
 
@@ -40,6 +41,7 @@ in_sight = by_type(lambda place, space: place._locate(), _pair_in_sight)
 class Space(InArena):
     """The arena's grid or plane. A place is a Position, an entity that has one, or an `(x, y)` pair."""
 
+    _owner = SPACE
     wrap = Slot(np.bool_, locked=SPACE_SETTING, fixed=True)
     see_across = Slot(np.bool_, locked=SPACE_SETTING, fixed=True)
 

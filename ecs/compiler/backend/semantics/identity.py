@@ -91,7 +91,7 @@ def _of_singletons(lower: Any, a: Operand, b: Operand) -> Any:
 
 
 def _of_views(op: Any, left: Any, right: Any) -> Route:
-    if left._owner != right._owner and left._owner.removeprefix("before_") == right._owner.removeprefix("before_"):
+    if left._owner != right._owner and left._owner.original == right._owner.original:
         fix = "Use `==`" if issubclass(left, Entity) else "Compare the entities with `==`"
         return refusal(types.boolean, f"a Before copy is never its original, so `is` cannot match them. {fix}.")
     if (left._general or left) is not (right._general or right):

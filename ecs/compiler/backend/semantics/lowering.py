@@ -7,6 +7,7 @@ from typing import Any
 from numba import types
 from numba.core import ir
 
+from ....views.parts import ARENA
 from ....views.view import Effect
 from ...standins.calls import show
 from ..compat import hook
@@ -118,7 +119,7 @@ class LowerRule(Lower):
     @hook
     def lower_print(self, inst: Any) -> None:
         """Lines come in the order of the lot, as they do in plain Python."""
-        session().current.effects.add(Effect("write", "", "output"))
+        session().current.effects.add(Effect("write", ARENA, "output"))
         operands = [self._operand(argument) for argument in inst.args]
         route: Any = through_python(show, types.none, ["starred"] * bool(inst.vararg))
         route.emit(self, *operands, *map(self._operand, filter(None, [inst.vararg])))

@@ -17,10 +17,8 @@ from .operands import Operand, Route, number_type, problem
 FLOAT32 = "rules calculate in 64 bits, and float32 only saves memory in a field. Use float, or astype(float) up front."
 TESTS = (operator.eq, operator.ne, operator.not_, bool)
 _TAKE_NONE = (*TESTS, operator.is_, operator.is_not, str, repr, calls.in_python)
-_IN_PLACE = {
-    getattr(operator, f"i{name}"): getattr(operator, f"__{name}__")
-    for name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul", "lshift", "rshift", "and", "or", "xor")
-}  # fmt: skip
+_BINARY = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul", "lshift", "rshift", "and", "or", "xor")
+_IN_PLACE = {getattr(operator, f"i{name}"): getattr(operator, f"__{name}__") for name in _BINARY}
 
 
 class Operation(NamedTuple):

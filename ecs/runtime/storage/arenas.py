@@ -4,23 +4,22 @@ import dataclasses
 import math
 import weakref
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ..compiler.explain import explain_failure
-from ..compiler.plan import Plan
-from ..compiler.table_ops import Op
-from ..errors import EcotopeError
-from ..model.spaces import Grid
-from ..views import memory
-from ..views.arena import Arena
-from ..views.checked import strict_numpy
-from ..views.kind import KEEP_ALL, KEEP_FOUNDERS
-from ..views.view import Slot
-
-if TYPE_CHECKING:
-    from ..scenario import Scenario
+from ...compiler.explain import explain_failure
+from ...compiler.plan import Plan
+from ...compiler.table_ops import Op
+from ...errors import EcotopeError
+from ...model.model import Model
+from ...model.spaces import SpaceSettings
+from ...views import memory
+from ...views.arena import Arena
+from ...views.checked import strict_numpy
+from ...views.kind import KEEP_ALL, KEEP_FOUNDERS
+from ...views.parts import SPACE, PartKey, kind_key
+from ...views.view import Slot
 
 
 def word(name: str) -> int:
@@ -38,19 +37,22 @@ class _Block:
 class Storage:
     """`headers` has a row of words for each arena, laid out by the plan. Compiled code allocates the rest."""
 
-    def __init__(self, plan: Plan, scenario: "Scenario", seed: int, count: int, series: bool, events: bool) -> None:
-        self.plan, self.layout, self.count = plan, plan.layout, count
-        self.layers = _make_layers(scenario, plan, count)
-        self._layer_values = scenario.layers
+    def __init__(self, plan: Plan, model: Model, seed: int, count: int, series: bool, events: bool) -> None:
+        self.plan, self.layout, self.model, self.count = plan, plan.layout, model, count
+        self.layers = _make_layers(model, plan, count)
         self._arrays: dict[str, np.ndarray] = {}
         self._lent_out: list[np.ndarray] = []  # replaced arrays that blobs may still borrow from
         self._blocks: dict[tuple[str, int], np.ndarray] = {}
-        self._starts = _starting_header(plan, scenario).copy()
+        self._starts = _starting_header(plan, model).copy()
         self._starts[word("_world_seed")], self._starts[word("_recording")] = seed, series
         if events:
-            self._starts[[self.layout.word(f"kind_{kind}", "_keeps") for kind in self.layout.kinds]] = KEEP_ALL
+            self._starts[[self.layout.word(kind_key(kind), "_keeps") for kind in self.layout.kinds]] = KEEP_ALL
         self.headers = np.zeros((count, len(self._starts)), np.int64)
         self.address = self.headers.ctypes.data
+        self.done, self.goal, self.fresh, self.stopped, self.last_id, self.agent_steps = (
+            self.headers[:, word(name)] for name in ("_done", "_goal", "_fresh", "_stopped", "_serial", "_steps")
+        )
+        """Each has an entry for each arena, and is live."""
         for part, values in self.layers.items():
             self._point(part, "_address", values, per_arena=True)
         for name, values in plan.arrays.items():
@@ -67,18 +69,26 @@ class Storage:
             self._lent_out.clear()
         self.headers[arenas] = np.where(self.layout.lasting, self.headers[arenas], self._starts)
         self.headers[arenas, word("_layout")], self.headers[arenas, word("_episode")] = layouts, episodes
-        for name, value in self._layer_values.items():
-            self.layers[f"layer_{name}"][arenas] = value
+        for name, value in self.model.layers.items():
+            self.layers[PartKey("layer", name)][arenas] = value
+
+    def aim(self, ticks: int) -> None:
+        """The next run is to go so many ticks further."""
+        np.add(self.done, ticks, out=self.goal)
+
+    def stop(self, arenas: Any) -> None:
+        self.fresh[arenas] = 0
+        self.stopped[arenas] = self.headers[arenas, word("_stopping")] = 1
 
     def provide(self, name: str, values: np.ndarray, per_arena: bool = False) -> None:
-        if f"data_{name}" in self.plan.lent and name in self._arrays:
+        if PartKey("data", name) in self.plan.lent and name in self._arrays:
             self._lent_out.append(self._arrays[name])
         self._arrays[name] = values = np.require(values, float, ["C_CONTIGUOUS", "ALIGNED"])
-        self._point(f"data_{name}", "address", values, per_arena)
-        self.column(f"data_{name}", "length")[:] = values[0].size if per_arena else values.size
+        self._point(PartKey("data", name), "address", values, per_arena)
+        self.column(PartKey("data", name), "length")[:] = values[0].size if per_arena else values.size
 
     def set_acting(self, kind: str, acts: bool) -> None:
-        self._starts[self.layout.word(f"kind_{kind}", "_acts")] = self.column(f"kind_{kind}", "_acts")[:] = acts
+        self._starts[self.layout.word(kind_key(kind), "_acts")] = self.column(kind_key(kind), "_acts")[:] = acts
 
     def call(self, *arguments: int) -> int:
         """The program's entry point, with its failures explained."""
@@ -119,7 +129,7 @@ class Storage:
         if self._blocks:
             self.do(Op.REFIT)
 
-    def column(self, part: str, member: str) -> np.ndarray:
+    def column(self, part: PartKey, member: str) -> np.ndarray:
         """One member of one part, across the arenas."""
         return self.headers[:, self.layout.word(part, member)]
 
@@ -128,10 +138,17 @@ class Storage:
         address = self.address + arena * self.layout.size
         return self.layout.root(address, address)
 
+    def table(self, kind: str, arena: int) -> Any:
+        return getattr(self.root(arena), str(kind_key(kind)))
+
+    def row_counts(self, kind: str) -> np.ndarray:
+        """For each arena. Hidden dead count, until the next `SETTLE`."""
+        return self.column(kind_key(kind), "_count")
+
     def rows(self, kind: str, arena: int) -> np.ndarray:
         """The living rows themselves, in the order of their ids. Writes reach the world."""
         self.do(Op.SETTLE, arena)
-        table, dtype = getattr(self.root(arena), f"kind_{kind}"), self.layout.kinds[kind].dtype
+        table, dtype = self.table(kind, arena), self.layout.kinds[kind].dtype
         if not table._rows:
             return np.zeros(0, dtype)
         if not table._adopted:
@@ -142,18 +159,18 @@ class Storage:
     def peek(self, kind: str, arena: int) -> np.ndarray:
         """The living rows, to be read before the next call."""
         self.do(Op.SETTLE, arena)
-        table = getattr(self.root(arena), f"kind_{kind}")
+        table = self.table(kind, arena)
         return memory.array_at(table._rows, (table._count,), self.layout.kinds[kind].dtype)
 
     def dead(self, kind: str, arena: int) -> np.ndarray:
         """The logged rows of the dead, valid until the next call."""
         self.do(Op.SETTLE, arena)
-        table = getattr(self.root(arena), f"kind_{kind}")
+        table = self.table(kind, arena)
         return memory.array_at(table._log.address, (table._logged,), self.layout.kinds[kind].dtype)
 
     def exchange(self, op: Op, kind: str, rows: np.ndarray, lengths: np.ndarray) -> None:
         """Copy between a kind's tables and `rows`, of which each arena has a stretch of the given length."""
-        report, seats = self.column(f"kind_{kind}", "_report"), self.column(f"kind_{kind}", "_report_seats")
+        report, seats = self.column(kind_key(kind), "_exchange_at"), self.column(kind_key(kind), "_exchange_count")
         report[:], seats[:] = rows.ctypes.data + (np.cumsum(lengths) - lengths) * rows.itemsize, lengths
         try:
             self.do(op)
@@ -161,16 +178,21 @@ class Storage:
             report[:] = seats[:] = 0
 
     def kill(self, kind: str, ids: np.ndarray, arena: int) -> None:
-        table, ids = getattr(self.root(arena), f"kind_{kind}"), np.ascontiguousarray(ids, np.int64)
-        table._report, table._report_seats = ids.ctypes.data, ids.size
+        table, ids = self.table(kind, arena), np.ascontiguousarray(ids, np.int64)
+        table._exchange_at, table._exchange_count = ids.ctypes.data, ids.size
         try:
             self.do(Op.KILL, arena)
         finally:
-            table._report = table._report_seats = 0
+            table._exchange_at = table._exchange_count = 0
 
-    def _point(self, part: str, member: str, values: np.ndarray, per_arena: bool) -> None:
+    def _point(self, part: PartKey, member: str, values: np.ndarray, per_arena: bool) -> None:
         stride = values[0].nbytes if per_arena else 0
         self.column(part, member)[:] = values.ctypes.data + stride * np.arange(self.count)
+
+
+def blob_floats(blob: np.void) -> np.ndarray:
+    """The floats behind a row's Blob field. They are live, and valid until the next call."""
+    return memory.float_array(int(blob["address"]), int(blob["length"]))
 
 
 def _under_way(headers: np.ndarray) -> np.ndarray:
@@ -181,55 +203,48 @@ def _release(run: Callable[..., int], headers: np.ndarray, blocks: Any) -> None:
     run(headers.ctypes.data, 0, len(headers), int(Op.RELEASE), 0, 0, 0)
 
 
-def _layer_shape(space: Any) -> tuple[int, int, float]:
-    cell = 1.0 if isinstance(space, Grid) else space.cell
+def _layer_shape(space: SpaceSettings | None) -> tuple[int, int, float]:
+    assert space is not None
+    cell = space.layer_cell
     return math.ceil(space.width / cell), math.ceil(space.height / cell), 1.0 / cell
 
 
-def check_layers(scenario: "Scenario", arenas: int) -> None:
-    if scenario.layers:
-        width, height, _ = _layer_shape(scenario.space)
-        if (cells := len(scenario.layers) * arenas * width * height) > scenario.settings.limits.cells:
+def check_layers(model: Model, arenas: int) -> None:
+    if model.layers:
+        width, height, _ = _layer_shape(model.space)
+        if (cells := len(model.layers) * arenas * width * height) > model.settings.limits.cells:
             raise EcotopeError(f"the layers would have {cells:,} cells. If that is meant, raise limits.cells.")
 
 
-def _make_layers(scenario: "Scenario", plan: Plan, count: int) -> dict[str, np.ndarray]:
-    if not scenario.layers:
-        return {}
-    parts = plan.layout.named("layer_") + plan.layout.named("before_layer_")
-    width, height, _ = _layer_shape(scenario.space)
+def _make_layers(model: Model, plan: Plan, count: int) -> dict[PartKey, np.ndarray]:
     return {
-        part: np.zeros((count, width, height), type(scenario.layers[part.partition("layer_")[2]])) for part in parts
+        key: np.zeros((count, *_layer_shape(model.space)[:2]), type(model.layers[key.name]))
+        for key in plan.layout.keys("layer")
     }
 
 
-def _starting_header(plan: Plan, scenario: "Scenario") -> np.ndarray:
+def _starting_header(plan: Plan, model: Model) -> np.ndarray:
     """A header as it is before set-up. The plan keeps the last one made."""
     settings, header = plan.header
-    if settings is scenario.settings:
+    if settings is model.settings:
         return header
     header = plan.layout.blank()
     root = plan.layout.root(header.ctypes.data, header.ctypes.data)
     root._fresh, root._last_row = 1, 2**62
-    root._limit = scenario.settings.limits.entities
-    values = {
-        part: _fields(scenario.settings[part.removeprefix("settings_")]) for part in plan.layout.named("settings_")
-    }
-    if space := scenario.space:
-        values["space"] = _fields(space) | {"see_across": space.wrap and space.see_across}
-    for part in plan.layout.named("layer_") + plan.layout.named("before_layer_"):
-        values[part] = dict(zip(("width", "height", "_scale"), _layer_shape(space), strict=True))
-    for kind in scenario.kinds:
-        values[f"kind_{kind}"] = {
-            "_acts": kind in plan.agents,
-            "_keeps": KEEP_FOUNDERS * bool(scenario.measures_of(kind)),
-        }
-    for part, fields in values.items():
-        view = getattr(root, part)
+    root._limit = model.settings.limits.entities
+    values = {key: _fields(model.settings[key.name]) for key in plan.layout.keys("settings")}
+    if space := model.space:
+        values[SPACE] = _fields(space) | {"see_across": space.wrap and space.see_across}
+    for key in plan.layout.keys("layer"):
+        values[key] = dict(zip(("width", "height", "_scale"), _layer_shape(space), strict=True))
+    for kind in model.rows:
+        values[kind_key(kind)] = {"_acts": kind in plan.agents, "_keeps": KEEP_FOUNDERS * (kind in model.measured)}
+    for key, fields in values.items():
+        view = getattr(root, str(key))
         for name, value in fields.items():
             if isinstance(slot := getattr(type(view), name, None), Slot):
                 slot.store(view, value)
-    plan.header = (scenario.settings, header)
+    plan.header = (model.settings, header)
     return header
 
 

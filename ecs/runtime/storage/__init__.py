@@ -1,0 +1,7 @@
+"""Besides the views, the only code that knows how an arena's memory is laid out."""
+
+from .arenas import Storage, blob_floats, check_layers
+from .digest import digest
+from .lanes import Lanes
+
+__all__ = ["Lanes", "Storage", "blob_floats", "check_layers", "digest"]

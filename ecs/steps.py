@@ -1,0 +1,76 @@
+"""What a schedule can hold besides systems and esper processors."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from .scenario import Scenario
+    from .world import World
+
+
+class WorldStep:
+    """A step of the schedule that runs as Python and sees the whole world, every arena at once."""
+
+    def process(self, world: "World") -> None:
+        raise NotImplementedError
+
+
+class Observer:
+    """A step that only looks, once a tick is complete: a renderer or a recorder. It also sees tick 0."""
+
+    every: int = 1
+    """It runs when the tick is a multiple of this, so compiled code runs on undisturbed in between."""
+
+    def observe(self, world: "World") -> None:
+        raise NotImplementedError
+
+    def close(self, world: "World") -> None:
+        """Called by `World.close`."""
+
+
+class Plugin:
+    """An entry of the schedule that turns into steps once a world's options, such as its brains, are known."""
+
+    name: str
+    options: tuple[str, ...] = ()
+    """The options of `Scenario.world` that it takes."""
+
+    def resolve(self, scenario: "Scenario", options: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Options to replace before all else, so that files are read and checked once for each world."""
+        return {}
+
+    def steps(self, scenario: "Scenario", options: Mapping[str, Any]) -> Sequence[Any]:
+        raise NotImplementedError
+
+    def opening(self, scenario: "Scenario", options: Mapping[str, Any]) -> Sequence[Any]:
+        """Steps that must come first in the tick, wherever the plugin stands."""
+        return ()
+
+    def attach(self, world: "World") -> None:
+        """Called once, when the world has been made."""
+
+
+class Steps(NamedTuple):
+    """A scenario's schedule for one world, with its plugins turned into steps."""
+
+    setup: list[Any]
+    tick: list[Any]
+    observers: list[Observer]
+    plugins: list[Plugin]
+
+
+def expand(scenario: "Scenario", options: dict[str, Any]) -> Steps:
+    """The plugins also resolve `options`, in place."""
+    plugins = [step for step in scenario.steps if isinstance(step, Plugin)]
+    for plugin in plugins:
+        options.update(plugin.resolve(scenario, options))
+
+    def parts(steps: Sequence[Any]) -> list[Any]:
+        return [
+            part for step in steps for part in (step.steps(scenario, options) if isinstance(step, Plugin) else [step])
+        ]
+
+    openings = [step for plugin in plugins for step in plugin.opening(scenario, options)]
+    setup, tick = parts(scenario.setup), [*openings, *parts(scenario.systems)]
+    observers = [step for step in tick if isinstance(step, Observer)]
+    return Steps(setup, [step for step in tick if not isinstance(step, Observer)], observers, plugins)
