@@ -29,7 +29,7 @@ class Network:
     state: np.ndarray = field(default_factory=lambda: np.zeros(0))
     """What each agent's own state is at the start of its life."""
     remembers: bool = True
-    """If False, `step` gets a shared workspace of the state's length, with any contents, and agents store nothing."""
+    """If False, `step` gets a workspace of the state's length, all zeros, and agents store nothing."""
 
 
 @dataclass(frozen=True)

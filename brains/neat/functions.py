@@ -74,11 +74,10 @@ def aggregate(kind: int, terms: np.ndarray) -> float:
         return 1.0 if kind == PRODUCT else 0.0
     if kind == MEDIAN:
         for unsorted in range(1, count):
-            term, at = terms[unsorted], unsorted
-            while at > 0 and terms[at - 1] > term:
-                terms[at] = terms[at - 1]
-                at -= 1
-            terms[at] = term
+            for at in range(unsorted, 0, -1):
+                if not terms[at - 1] > terms[at]:
+                    break
+                terms[at - 1], terms[at] = terms[at], terms[at - 1]
         return terms[count // 2] if count % 2 else (terms[count // 2 - 1] + terms[count // 2]) / 2.0
     result = terms[0]
     for at in range(1, count):

@@ -7,6 +7,8 @@ from .memory import allocate, copy_bytes, fill_bytes, float_array, floats, halve
 from .random import Random, draw, mix
 from .view import Maker, Part, Slot, View, effect, out_of_line, rare
 
+_FEW_BYTES = 192
+
 
 @out_of_line
 def _release_chain(block: int) -> None:
@@ -68,13 +70,16 @@ class Arena(View):
         if length > used:
             if length > self._workspace_length:
                 self._grow_workspace(length)
-            fill_bytes(self._workspace + 8 + 8 * used, 0, 8 * (length - used))
+            start = self._workspace + 8 + 8 * used
+            fill_bytes(start, 0, _FEW_BYTES)  # a fixed size needs no call
+            if 8 * (length - used) > _FEW_BYTES:
+                fill_bytes(start, 0, 8 * (length - used))
             self._workspace_used = length
         return float_array(self._workspace + 8, max(length, 0))
 
     @rare
     def _grow_workspace(self, length: int) -> None:
-        block = require(allocate(8 + 16 * length) if length < 2**40 else 0)
+        block = require(allocate(8 + 16 * length + _FEW_BYTES) if length < 2**40 else 0)
         copy_bytes(block + 8, self._workspace + 8, 8 * self._workspace_used)
         words(block)[0] = self._workspace
         self._workspace = block

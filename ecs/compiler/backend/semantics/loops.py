@@ -12,6 +12,7 @@ from ..compat import hook
 from ..current import session
 from ..primitives import WORD
 from ..view_types import ViewType, as_view, view_type
+from .ending import must_end
 from .interpreter import enter_python
 from .lowering import LowerRule
 from .operands import Operand
@@ -46,8 +47,10 @@ class LowerLoops(LowerRule):
         self._entries = [
             (self.blocks[entry].terminator, label) for label, loop in self._loops.items() for entry in loop.entries
         ]
+        typemap = self.fndesc.typemap
+        self._endless = {label for label, loop in self._loops.items() if not must_end(loop, self.blocks, graph, typemap)}
         self._turns, self._asked = (cgutils.alloca_once_value(self.builder, _INT(0)) for _ in range(2))
-        kinds = list(self.fndesc.typemap.values())
+        kinds = list(typemap.values())
         in_containers = any(isinstance(kind, types.List | types.DictType) and _holds_found(kind) for kind in kinds)
         self._arena = self._find_arena() if any(map(_is_found, kinds)) and not in_containers else None
         if self._arena:
@@ -58,7 +61,7 @@ class LowerLoops(LowerRule):
 
     def lower_statement(self, inst: Any) -> None:
         if (label := self._headers.get(id(inst))) is not None:
-            if not any(self.blocks[label].find_exprs("iternext")):
+            if label in self._endless:
                 self._heed_interrupts()
             if self._arena:
                 self._free_results(label)
