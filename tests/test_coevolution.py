@@ -164,7 +164,7 @@ def test_scripted_brains_steer_by_rays_when_those_are_on():
     assert meals("scripted", rays=1).mean() < 0.65 * on_motionless
 
 
-@pytest.mark.parametrize("page", ["arms-race.md", "future-work.md"])
+@pytest.mark.parametrize("page", ["experiments/arms-race.md", "experiments/predator-prey-extras.md"])
 def test_the_recipe_at_the_end_of_a_page_runs(page, capsys):
     text = (Path(__file__).parents[1] / "docs" / page).read_text(encoding="utf-8")
     code = re.findall(r"^```python\n(.*?)^```", text, re.M | re.S)[-1]

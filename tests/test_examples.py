@@ -18,7 +18,13 @@ from ecotope.scenarios import predator_prey
 from ecotope.systems.brain import brain_graph
 
 DOCS = Path(__file__).parent.parent / "docs"
-PAGES = ["tutorial.md", "how-to.md", "coming-from.md", "reinforcement-learning.md", "examples/README.md"]
+PAGES = [
+    "guide/tutorial.md",
+    "guide/how-to.md",
+    "guide/coming-from.md",
+    "guide/reinforcement-learning.md",
+    "examples/README.md",
+]
 
 
 def blocks(page):
@@ -57,13 +63,13 @@ def test_a_page_runs_and_its_links_lead_somewhere(run_page, page):
 
 
 def test_the_tutorials_rabbits_evolve_to_beat_the_wanderers(run_page):
-    names = run_page("tutorial.md")
+    names = run_page("guide/tutorial.md")
     before, after = names["before"], names["after"]
     assert after.mean > before.mean + 10 * (before.stderr + after.stderr)
 
 
 def test_the_tutorial_loads_as_a_file_whichever_blocks_are_run_twice(tmp_path):
-    kept = [block for block in blocks("tutorial.md") if not block.startswith("# notebook")]
+    kept = [block for block in blocks("guide/tutorial.md") if not block.startswith("# notebook")]
     (tmp_path / "meadow.py").write_text("\n".join(2 * block for block in kept), encoding="utf-8")
     assert evaluate(
         load_scenario(tmp_path / "meadow.py").set({"meadow.rabbits": 1}), episodes=1, debug=True

@@ -123,7 +123,7 @@ def test_pyribs_solves_the_maze(tmp_path, monkeypatch, capsys):
 
 
 def test_the_python_on_the_mazes_page_runs():
-    page = (DOCS / "maze.md").read_text(encoding="utf-8")
+    page = (DOCS / "experiments/maze.md").read_text(encoding="utf-8")
     names = {}
     exec("\n".join(re.findall(r"^```python\n(.*?)^```", page, re.M | re.S)), names)
     assert train(names["mine"], generations=2, population=10).history[-1]["best"] > 0

@@ -129,7 +129,7 @@ def test_a_malformed_file_is_refused(tmp_path, text, message):
 
 
 def test_the_manuals_examples_run(capsys):
-    page = (Path(__file__).parents[1] / "docs" / "neat.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[1] / "docs" / "guide/neat.md").read_text(encoding="utf-8")
     scope = {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), scope)
     assert scope["saved"]["generation"] == 5 and capsys.readouterr().out.startswith("[")

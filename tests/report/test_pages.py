@@ -162,7 +162,7 @@ def test_refusals(tmp_path):
     assert (tmp_path / "run.json").read_bytes() == manifest
 
 
-@pytest.mark.parametrize("page", ["reports.md", "does-learning-help.md"])
+@pytest.mark.parametrize("page", ["guide/reports.md", "experiments/does-learning-help.md"])
 def test_the_manuals_python_runs_and_its_links_lead_somewhere(page, tmp_path, monkeypatch, capsys):
     def make(run, settings, replicate):
         return folders.training(run, [generation("agent", replicate)], measures={"score": replicate})
@@ -171,7 +171,8 @@ def test_the_manuals_python_runs_and_its_links_lead_somewhere(page, tmp_path, mo
     folders.training(tmp_path / "runs/grid-world-1", [generation("agent", 1)])
     for name in "hebbian", "study":
         folders.sweep(tmp_path / name, {"learning.enabled": [True, False]}, 3, make)
-    text = (TESTS.parent / "docs" / page).read_text(encoding="utf-8")
+    path = TESTS.parent / "docs" / page
+    text = path.read_text(encoding="utf-8")
     exec("".join(re.findall(r"^```python\n(.*?)^```", text, re.M | re.S)), {})
     assert "score" in capsys.readouterr().out
-    assert [link for link in re.findall(r"\]\(([^)#]+)", text) if not (TESTS.parent / "docs" / link).exists()] == []
+    assert [link for link in re.findall(r"\]\(([^)#]+)", text) if not (path.parent / link).exists()] == []
