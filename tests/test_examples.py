@@ -12,23 +12,27 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from ecotope import lab
 from ecotope.evolution import evaluate
 from ecotope.lab import load_scenario
 from ecotope.scenarios import predator_prey
 from ecotope.systems.brain import brain_graph
 
 DOCS = Path(__file__).parent.parent / "docs"
-PAGES = [
-    "guide/tutorial.md",
-    "guide/how-to.md",
-    "guide/coming-from.md",
-    "guide/reinforcement-learning.md",
-    "examples/README.md",
-]
+RUN_ELSEWHERE = {"command-line", "runs", "reports", "does-learning-help", "neat", "maze", "predator-prey-extras"}
+"""By the tests of their subjects."""
+FOLDERS = {
+    "arms-race": lambda: lab.sweep("arms-race", seeds=1, out="default", generations=2, population=10),
+    "ecosystem": lambda: lab.run("ecosystem", ticks=300, out="meadow"),
+}
+"""Short stand-ins for the commands whose folders a page reads."""
 
 
 def blocks(page):
     return re.findall(r"^```python\n(.*?)^```", (DOCS / page).read_text(encoding="utf-8"), re.M | re.S)
+
+
+PAGES = ["../README.md", *sorted(path.relative_to(DOCS).as_posix() for path in DOCS.rglob("*.md"))]
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -49,17 +53,22 @@ def run_page(tmp_path_factory):
         folder = tmp_path_factory.mktemp("page")
         (folder / "page.py").write_text("\n\n".join(blocks(page)), encoding="utf-8")
         with contextlib.chdir(folder):
+            if make_folder := FOLDERS.get(Path(page).stem):
+                make_folder()
             return runpy.run_path(str(folder / "page.py")) | {"folder": folder}
 
     return run
 
 
-@pytest.mark.parametrize("page", PAGES)
-def test_a_page_runs_and_its_links_lead_somewhere(run_page, page):
-    assert blocks(page)
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page) and Path(page).stem not in RUN_ELSEWHERE])
+def test_a_page_runs(run_page, page):
     run_page(page)
+
+
+@pytest.mark.parametrize("page", ["../README.md", "../CONTRIBUTING.md"])
+def test_the_links_that_mkdocs_does_not_check_lead_somewhere(page):
     links = re.findall(r"\]\(([^)#]+)", (DOCS / page).read_text(encoding="utf-8"))
-    assert [link for link in links if not ((DOCS / page).parent / link).exists()] == []
+    assert links and [link for link in links if not (DOCS.parent / link).exists()] == []
 
 
 def test_the_tutorials_rabbits_evolve_to_beat_the_wanderers(run_page):
