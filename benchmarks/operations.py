@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest import mock
 
 from ecotope import lab
-from ecotope.lab.checkpoint import Checkpoints
+from ecotope.lab.store.checkpoint import Checkpoints
 
 from .commands import command
 from .harness import Row

@@ -7,19 +7,19 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .catalogue import list_scenarios
-    from .describing import describe
-    from .evaluating import evaluate
-    from .experiment import load_scenario
-    from .inspecting import inspect
-    from .lineage import export_phylogeny, family_tree_figure, phylogeny
-    from .records import RunRecord, SweepRecord, read
+    from .commands.describe import describe
+    from .commands.evaluate import evaluate
+    from .commands.inspect import inspect
+    from .commands.new import new
+    from .commands.run import run
+    from .commands.train import train
+    from .experiments.catalogue import list_scenarios
+    from .experiments.experiment import load_scenario
+    from .lineage.phylogeny import export_phylogeny, family_tree_figure, phylogeny
+    from .progress import Update
     from .resuming import resume
-    from .running import run
-    from .sweeping import sweep
-    from .template import new
-    from .training import train
-    from .updates import Update
+    from .store.records import RunRecord, SweepRecord, read
+    from .sweeps.sweep import sweep
 
 __all__ = [
     "RunRecord", "SweepRecord", "Update", "describe", "evaluate", "export_phylogeny", "family_tree_figure", "inspect",
@@ -27,23 +27,23 @@ __all__ = [
 ]  # fmt: skip
 
 _MODULES = {
-    "RunRecord": "records",
-    "SweepRecord": "records",
-    "Update": "updates",
-    "describe": "describing",
-    "evaluate": "evaluating",
-    "export_phylogeny": "lineage",
-    "family_tree_figure": "lineage",
-    "inspect": "inspecting",
-    "list_scenarios": "catalogue",
-    "load_scenario": "experiment",
-    "new": "template",
-    "phylogeny": "lineage",
-    "read": "records",
+    "RunRecord": "store.records",
+    "SweepRecord": "store.records",
+    "Update": "progress",
+    "describe": "commands.describe",
+    "evaluate": "commands.evaluate",
+    "export_phylogeny": "lineage.phylogeny",
+    "family_tree_figure": "lineage.phylogeny",
+    "inspect": "commands.inspect",
+    "list_scenarios": "experiments.catalogue",
+    "load_scenario": "experiments.experiment",
+    "new": "commands.new",
+    "phylogeny": "lineage.phylogeny",
+    "read": "store.records",
     "resume": "resuming",
-    "run": "running",
-    "sweep": "sweeping",
-    "train": "training",
+    "run": "commands.run",
+    "sweep": "sweeps.sweep",
+    "train": "commands.train",
 }
 
 

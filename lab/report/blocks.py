@@ -10,8 +10,9 @@ from typing import Any, ClassVar, NamedTuple
 from matplotlib.figure import Figure
 
 from ...ecs import EcotopeError
-from ..privacy import without_folders
-from ..records import Missing
+from ..store.privacy import without_folders
+from ..store.records import Missing
+from ..wording import number as plain_number
 
 MOST_ROWS = 300
 
@@ -108,8 +109,7 @@ def picture(title: str, caption: str, draw: Callable[..., Figure], *arguments: A
 def number(value: float | None, sign: str = "") -> str:
     if value is None or not math.isfinite(value):
         return "\N{EN DASH}"
-    text = f"{value:{sign},.0f}" if 1000 <= abs(value) < 1e15 else f"{value:{sign}.4g}"
-    return text.replace("-", "\N{MINUS SIGN}")
+    return plain_number(value, sign).replace("-", "\N{MINUS SIGN}")
 
 
 def estimate(mean: float | None, stderr: float | None) -> str:

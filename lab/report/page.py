@@ -10,8 +10,7 @@ import jinja2
 import matplotlib.style
 
 from ...ecs import EcotopeError
-from ..experiment import as_text
-from ..folder import PathLike, absolute, write
+from ..store.folder import PathLike, absolute, as_text, write
 from . import run_page, sweep_page, training_page
 from .blocks import Contents
 from .sources import Source, opened

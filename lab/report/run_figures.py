@@ -9,7 +9,7 @@ from matplotlib.colors import is_color_like, to_hex, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ..records import Missing, RunRecord
+from ..store.records import Missing, RunRecord
 from .charts import FULL, MOST_PANELS, MUTED, SHORT, colour, dress, key, line, new_figure, panels, plain
 from .series import Overview
 from .sources import Source, chosen, opened

@@ -1,7 +1,7 @@
 """What the page of a recorded arena says."""
 
-from ..lineage import family_tree_figure
-from ..records import RunRecord
+from ..lineage.phylogeny import family_tree_figure
+from ..store.records import RunRecord
 from .blocks import Contents, Table, Tile, counted, number, picture
 from .run_figures import population_figure, series_figure
 from .series import Overview

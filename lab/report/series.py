@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..parts import Table, read_columns
-from ..records import Missing, RunRecord
+from ..store.parquet import Table, read_columns
+from ..store.records import Missing, RunRecord
 
 MOST_POINTS = 2000
 

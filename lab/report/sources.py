@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from ...ecs import EcotopeError, unknown
-from ..experiment import as_text
-from ..folder import PathLike
-from ..records import Missing, RunRecord, SweepRecord, read
+from ..store.folder import PathLike, as_text
+from ..store.records import Missing, RunRecord, SweepRecord, read
 
 Source = RunRecord | SweepRecord | PathLike
 Row = dict[str, Any]

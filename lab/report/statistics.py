@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy  # it loads `stats`, which takes a while, on first use
 
-from ..records import SweepRecord
+from ..store.records import SweepRecord
 from .sources import Row, Source, chosen, opened
 
 FEWEST_SEEDS = 3

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ...ecs import EcotopeError
-from ..records import Missing, RunRecord, SweepRecord
+from ..store.records import Missing, RunRecord, SweepRecord
 from .charts import COLOURS, FULL, INK, MOST_PANELS, RULE, colour, dress, key, line, panels, plain
 from .series import sampled
 from .sources import Source, chosen, column, described, opened, roles_in

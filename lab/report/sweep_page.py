@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ..experiment import as_text
-from ..records import RunRecord, SweepRecord
+from ..store.folder import as_text
+from ..store.records import RunRecord, SweepRecord
 from .blocks import Cell, Contents, Table, Tile, counted, number, picture
 from .sources import Row, described
 from .statistics import FEWEST_SEEDS, MOST_VALUES_FOR_ALL_PAIRS, groups_of, sweep_estimates, sweep_tests

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from ...ecs import EcotopeError
-from ..records import Missing
+from ..store.records import Missing
 from .charts import FULL, MUTED, colour, dress, line, new_figure, plain
 from .sources import Source, opened
 

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from ...ecs import EcotopeError
-from ..folder import champion_files, path_files
-from ..records import Missing
+from ..store.folder import champion_files, path_files
+from ..store.records import Missing
 from .charts import HALF, INK, MUTED, colour, dress, key, line, new_figure, panels, plain, shortened
 from .sources import Row, Source, column, history_of
 

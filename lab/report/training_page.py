@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from ..records import RunRecord
+from ..store.records import RunRecord
 from .blocks import Block, Cell, Contents, Note, Table, Tile, counted, estimate, number, picture
 from .sources import Row, history_of, roles_in
 from .tournament import tournament_figure

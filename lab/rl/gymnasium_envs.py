@@ -10,7 +10,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
 from ...ecs import EcotopeError, Scenario
-from ..experiment import load_scenario
+from ..experiments.experiment import load_scenario
 from .copying import Copyable
 from .game import METADATA, Game, following, next_episodes, roles_in
 

@@ -10,7 +10,7 @@ import pettingzoo
 
 from ...ecs import EcotopeError, Scenario, World
 from ...ecs.errors import check_whole
-from ..experiment import load_scenario
+from ..experiments.experiment import load_scenario
 from .copying import Copyable
 from .game import METADATA, Game, next_episodes, roles_in
 

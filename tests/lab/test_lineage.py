@@ -8,7 +8,7 @@ import pytest
 
 from ecotope import lab
 from ecotope.ecs import EcotopeError, Entity, Kind, Random, Scenario, component, gene, system
-from ecotope.lab.family_tree import draw_family_trees
+from ecotope.lab.lineage.family_tree import draw_family_trees
 from ecotope.systems import recording
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from ecotope import lab
 from ecotope.ecs import EcotopeError, files
-from ecotope.lab import checkpoint, locking
+from ecotope.lab.store import checkpoint, locking
 
 from .helpers import as_json, contents, edit, refusal, rows_in, start, stop_after, wait_for
 

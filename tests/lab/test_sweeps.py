@@ -16,7 +16,7 @@ import pytest
 from ecotope import lab
 from ecotope.ecs import EcotopeError
 from ecotope.ecs.cores import usable_cores
-from ecotope.lab import workers
+from ecotope.lab.sweeps import pools
 from ecotope.scenarios import predator_prey
 
 from .helpers import as_json, contents, ecotope, edit, refusal, start, stop_after, wait_for
@@ -157,7 +157,7 @@ def test_a_scenario_object_is_swept_here(town):
 
 
 def test_local_workers_give_the_same_and_a_dead_one_is_reported(town, monkeypatch):
-    monkeypatch.setattr(workers, "SPELL", 0)  # every generation travels
+    monkeypatch.setattr(pools, "SPELL", 0)  # every generation travels
     here = lab.sweep(town, vary={"market.fail": ["never"]}, seeds=1, out="here")
     there = lab.sweep(town, vary={"market.fail": ["die", "never", "raise"]}, seeds=1, out="there", workers=2)
     died, fine, raised = there["runs"]
@@ -230,7 +230,7 @@ def test_a_dask_cluster_gives_the_same_and_never_hangs(town, tmp_path, monkeypat
         here = lab.sweep(town, vary=PAY, seeds=2, out="here")
         options = {"vary": PAY, "seeds": 2, "scheduler": address}
         assert essence(lab.sweep(town, **options, out="one-dies", progress=killing(first))) == essence(here)
-        monkeypatch.setattr(workers, "_PATIENCE", 1)
+        monkeypatch.setattr(pools, "_PATIENCE", 1)
         with pytest.raises(EcotopeError, match="has no workers"):
             lab.sweep(town, **options, out="all-die", progress=lambda update: second.kill())
         with pytest.raises(EcotopeError, match="stopped answering"):

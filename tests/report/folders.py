@@ -5,7 +5,7 @@ import json
 import pyarrow
 import pyarrow.parquet
 
-from ecotope.lab.grid import planned_runs
+from ecotope.lab.store.sweep_plan import planned_runs
 
 PART_ROWS = 30_007
 

@@ -1,0 +1,5 @@
+"""The `ecotope` command."""
+
+from .app import main
+
+__all__ = ["main"]

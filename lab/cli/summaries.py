@@ -1,0 +1,176 @@
+"""Each command's result as plain text."""
+
+import itertools
+import json
+import statistics
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+from ..wording import number, typed
+
+Result = dict[str, Any]
+
+_MOST_ROWS = 40
+
+
+def summary(kind: str, result: Result) -> str:
+    return "\n".join(_WRITERS[kind](result))
+
+
+def _table(rows: Iterable[Sequence[Any]]) -> Iterator[str]:
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [min(max(map(len, column)), 44) for column in zip(*cells, strict=True)]
+    for row in cells:
+        yield "  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+
+
+def _section(title: str, rows: Iterable[Sequence[Any]]) -> Iterator[str]:
+    if lines := list(_table(rows)):
+        yield from ("", title, *lines)
+
+
+def _next(*steps: tuple[str, str]) -> Iterator[str]:
+    yield from ("", "Next:")
+    width = max(len(command) for command, _ in steps)
+    yield from (f"  ecotope {command.ljust(width)}  # {purpose}" for command, purpose in steps)
+
+
+def _number(value: float | None) -> str:
+    return "-" if value is None else number(value)
+
+
+def _estimate(mean: float | None, stderr: float | None) -> str:
+    return _number(mean) + ("" if stderr is None else f" +/- {_number(float(f'{stderr:.2g}'))}")
+
+
+def _effort(result: Result) -> str:
+    return f"{result['agent_steps']:,} agent-steps in {result['seconds']:.3g} s"
+
+
+def _scenarios(result: Result) -> Iterator[str]:
+    yield "Scenarios:"
+    yield from _table(result["scenarios"].items())
+    yield from _next(("list NAME", "its settings and schedule"), ("new FILE.py", "start one of your own"))
+
+
+def _description(result: Result) -> Iterator[str]:
+    def steps(listed: list[Result]) -> Iterator[list[str]]:
+        for step in listed:
+            about = [*step["kinds"], *(f"{name}={value}" for name, value in step["using"].items())]
+            yield [step["name"], "compiled" if step["compiled"] else "Python", ", ".join(about)]
+
+    def value(setting: Result) -> str:
+        return setting["value"] if isinstance(setting["value"], str) else json.dumps(setting["value"])
+
+    yield f"{result['name']}: {result['description']}".rstrip(": ")
+    yield from _section("Kinds:", ((kind, ", ".join(parts)) for kind, parts in result.get("kinds", {}).items()))
+    settings = result["settings"].items()
+    yield from _section("Settings (--set KEY=VALUE):", ((key, value(s), s["doc"]) for key, s in settings))
+    if "run" in result:
+        yield from _next((f"list {typed(result['run'])} --trust", "its kinds and schedule too; this runs its code"))
+        return
+    for role, facts in result["roles"].items():
+        rows = [(name, ", ".join(facts[name])) for name in ("inputs", "outputs", "champions") if facts[name]]
+        yield from _section(f"Role {role} ({facts['brain'] or 'no'} brain):", rows)
+    yield from _section("Measures:", result["measures"].items())
+    yield from _section("Training:", ((s["role"], f"{s['generations']} generations") for s in result["stages"]))
+    yield from _section("Set-up:", steps(result["setup"]))
+    yield from _section(f"Each tick ({result['ticks']:,} by default):", steps(result["schedule"]))
+
+
+def _behaviour(table: Result | None) -> Iterator[str]:
+    if table:
+        shares = [["-" if share is None else f"{share:.0%}" for share in row] for row in table["shares"]]
+        rows = ([situation, *row] for situation, row in zip(table["situations"], shares, strict=True))
+        yield from _section("How often it does what:", [["", *table["actions"]], *rows])
+
+
+def _train(result: Result) -> Iterator[str]:
+    champions, run = result["champions"], typed(result["run"])
+    yield f"Trained for {result['generations']:,} generations: {_effort(result)}. Digest {result['digest']}."
+    yield from (f"The search for {role} ended early: {reason}." for role, reason in result["endings"].items())
+    yield from _section(
+        f"Champions on {result['episodes']:,} unseen arenas (mean +/- standard error):",
+        ((role, c["measure"] or "", _estimate(c["held_out"], c["stderr"])) for role, c in champions.items()),
+    )
+    yield from _behaviour(result["behaviour"])
+    yield from _next(
+        (f"run {run} --render", "watch (or --video FILE.gif)"),
+        (f"report {run}", "curves and networks on one page"),
+        *((f"inspect {typed(c['file'])}", "its network") for c in itertools.islice(champions.values(), 1)),
+    )
+
+
+def _run(result: Result) -> Iterator[str]:
+    ending = " The arena stopped itself." if result["stopped"] else ""
+    yield f"Ran to tick {result['ticks']:,}: {_effort(result)}. Digest {result['digest']}.{ending}"
+    counts = result["counts"].items()
+    yield from _table((kind, f"{count:,}", "died out" * (kind in result["died_out"])) for kind, count in counts)
+    yield from _section("Means over those made in set-up:", ((n, _number(v)) for n, v in result["means"].items()))
+    yield from (f"Wrote {typed(result[output])}" for output in ("video", "screenshot") if output in result)
+    if "run" in result:
+        yield from _next((f"report {typed(result['run'])}", "its curves on one page"))
+
+
+def _evaluate(result: Result) -> Iterator[str]:
+    yield f"{result['episodes']:,} episodes on unseen arenas: {_effort(result)}."
+    rows = ((name, _estimate(**estimate)) for name, estimate in result["measures"].items())
+    yield from _section("Mean +/- standard error:", rows)
+    yield from _behaviour(result["behaviour"])
+
+
+def _network(result: Result) -> Iterator[str]:
+    yield f"A {result['brain']} brain, from {', '.join(result['inputs'])} to {', '.join(result['outputs'])}."
+    if not result["viable"]:
+        yield f"It cannot live: {result.get('status', 'it builds no network')}."
+    if graph := result["graph"]:
+        names = {n["key"]: n["label"] if n["role"] != "hidden" else f"hidden {n['key']}" for n in graph["nodes"]}
+        links = [link for link in graph["links"] if link["used"]]
+        hidden = [node["used"] for node in graph["nodes"] if node["role"] == "hidden"]
+        yield f"In use: {sum(hidden)} of {len(hidden)} hidden neurons and {len(links)} of {len(graph['links'])} links."
+        shown = links[:_MOST_ROWS]
+        yield from _table((names[k["source"]], "->", names[k["target"]], f"{k['weight']:+.3f}") for k in shown)
+        if len(links) > len(shown):
+            yield f"  and {len(links) - len(shown):,} more; --json gives them all"
+    if "picture" in result:
+        yield f"Wrote {typed(result['picture'])}"
+
+
+def _sweep(result: Result) -> Iterator[str]:
+    def cell(runs: list[Result], name: str) -> str:
+        values = [run["measures"][name] for run in runs if run["measures"].get(name) is not None]
+        stderr = statistics.stdev(values) / len(values) ** 0.5 if len(values) > 1 else None
+        return _estimate(statistics.fmean(values), stderr) if values else "-"
+
+    runs = result["runs"]
+    names = list(dict.fromkeys(name for run in runs for name in run["measures"]))
+    groups = [(settings, list(group)) for settings, group in itertools.groupby(runs, lambda run: run["settings"])]
+    rows = [[*settings.values(), *(cell(group, name) for name in names)] for settings, group in groups[:_MOST_ROWS]]
+    yield f"{len(runs) - result['failed']:,} of {len(runs):,} runs finished. The table is {typed(result['table'])}."
+    first = f" (the first {_MOST_ROWS} combinations)" if len(groups) > _MOST_ROWS else ""
+    yield from _section(f"Mean +/- standard error over seeds{first}:", [[*runs[0]["settings"], *names], *rows])
+    for run in [run for run in runs if run["error"]][:3]:
+        yield from ("", f"{typed(run['run'])} failed: {run['error']}")
+    retry = [(f"resume {typed(result['sweep'])}", f"try the {result['failed']:,} failed again")] * bool(
+        result["failed"]
+    )
+    yield from _next((f"report {typed(result['sweep'])}", "curves, intervals and tests on one page"), *retry)
+
+
+def _new(result: Result) -> Iterator[str]:
+    file = typed(result["file"])
+    yield f"Wrote {file}"
+    yield from _next((f"list {file}", "its settings and schedule"), (f"run {file}", "play one arena"))
+
+
+_WRITERS: dict[str, Callable[[Result], Iterable[str]]] = {
+    "scenarios": _scenarios,
+    "description": _description,
+    "train": _train,
+    "run": _run,
+    "evaluate": _evaluate,
+    "network": _network,
+    "sweep": _sweep,
+    "report": lambda result: [f"Wrote {typed(result['file'])}"],
+    "new": _new,
+}

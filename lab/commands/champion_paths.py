@@ -1,0 +1,56 @@
+"""Pictures of the champions' paths. They are drawn when training ends, because a report runs no code from a folder."""
+
+import io
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from ...components import Position
+from ...ecs import World
+from ...evolution import Trainer
+from ...evolution.scoring import Purpose, team_means
+from ...evolution.sittings import sitting_of
+from ...systems.brain.choice import listed_brains
+from ..store.folder import PATHS, write
+
+_MOST_TICKS = 2000
+_CANDIDATES = 15
+_DPI = 130
+
+_log = logging.getLogger("ecotope")
+
+
+def save_paths(folder: Path, trainer: Trainer, measures: Mapping[str, str | None], debug: bool) -> None:
+    """Each champion in a typical held-out arena: of the first few, that with the median of its main measure.
+
+    A path that cannot be drawn does not cost the run its result.
+    """
+    scenario = trainer.scenario
+    for role, champion in trainer.champions.items():
+        if scenario.space is not None and Position in scenario.rows[role].components and champion.network is not None:
+            try:
+                contents = _picture(trainer, role, measures[role], debug)
+            except Exception as error:
+                _log.warning("The path of %s could not be drawn for the report: %s", role, error)
+            else:
+                write(folder / PATHS / f"{role}.png", contents)
+
+
+def _picture(trainer: Trainer, role: str, measure: str | None, debug: bool) -> bytes:
+    from ...systems.render import draw_path
+
+    trial = sitting_of(trainer.scenario, role, trainer.champions)
+    scenario = trainer.scenario.set(trial.set)
+    brains = {**trial.brains, **{other: listed_brains(trial.brains[other])[0] for other in trial.in_turn}}
+    episodes = Purpose.HELD_OUT.first_episode() + np.arange(min(_CANDIDATES, trainer.scenario.training.held_out))
+    if measure:
+        played = trainer.arenas(trial.set).play(brains, {}, episodes, ticks=trial.ticks)[role]
+        episodes = episodes[team_means(played[measure.removeprefix(f"{role}.")]).argsort(kind="stable")]
+    world = World(scenario, trainer.seed, series=False, brains=brains, threads=1, debug=debug)
+    world.reset(int(episodes[len(episodes) // 2]))
+    contents = io.BytesIO()
+    figure = draw_path(world, min(scenario.ticks if trial.ticks is None else trial.ticks, _MOST_TICKS))
+    figure.savefig(contents, format="png", dpi=_DPI)
+    return contents.getvalue()

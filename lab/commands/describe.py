@@ -1,0 +1,68 @@
+"""What one scenario consists of."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from ...ecs import EcotopeError, Observer, Plugin, Scenario, System
+from ...ecs.model.binding import Call, bind
+from ...ecs.model.systems import step_name
+from ..experiments.experiment import Source, open_experiment, run_folder
+from ..store.folder import PathLike, as_data
+from ..store.records import read
+
+
+def describe(
+    scenario: Source, *, set: Mapping[str, Any] | None = None, settings: PathLike | None = None, trust: bool = False
+) -> dict[str, Any]:
+    """A scenario's kinds, settings, roles and schedule. Nothing is compiled or played.
+
+    Code in a run folder is loaded only with `trust`. Without it, such a folder gives its name and settings alone.
+    """
+    if not trust and (folder := run_folder(scenario)) and (record := read(folder)).holds_code:
+        if set or settings:
+            raise EcotopeError(f"changing the settings of {scenario} runs its code. Add --trust if you trust it.")
+        recorded = {key: {"value": value, "doc": ""} for key, value in record.settings.items()}
+        return {"name": record.name, "description": record.description, "settings": recorded, "run": str(folder)}
+    experiment = open_experiment(scenario, set, settings)
+    found, docs = experiment.scenario, experiment.scenario.settings.descriptions()
+    stages = found.training.stages_for(found.settings) if found.training else []
+    description = {
+        "name": experiment.name,
+        "description": experiment.origin["description"],
+        "ticks": found.ticks,
+        "kinds": {kind: [cls.__name__ for cls in rows.components] for kind, rows in found.rows.items()},
+        "layers": list(found.layers),
+        "settings": {key: {"value": value, "doc": docs[key]} for key, value in found.settings.flat().items()},
+        "roles": {
+            kind: {
+                "brain": getattr(found.brains.get(kind), "name", None),
+                "inputs": rows.channels("inputs"),
+                "outputs": rows.channels("outputs"),
+                "champions": list(found.champions.get(kind, ())),
+            }
+            for kind, rows in found.rows.items()
+            if kind in found.brains or rows.channels("outputs")
+        },
+        "measures": found.measures,
+        "series": list(found.series),
+        "stages": [{"role": s.role, "generations": s.generations, "population": s.population} for s in stages],
+        "setup": list(_steps(found, found.setup)),
+        "schedule": list(_steps(found, found.systems)),
+    }
+    return as_data(description)
+
+
+def _steps(scenario: Scenario, listed: Sequence[Any]) -> Iterator[dict[str, Any]]:
+    for entry in listed:
+        parts = entry.steps(scenario, {}) if isinstance(entry, Plugin) else [entry]
+        for part in parts:
+            name = step_name(part)
+            kinds = [call.kind for call in bind(scenario, [part]) if isinstance(call, Call) and call.kind]
+            bound = part.bindings.items() if isinstance(part, System) and part is entry else ()
+            yield {
+                "name": name if step_name(entry) == name else f"{step_name(entry)}: {name}",
+                "kinds": kinds,
+                "using": {parameter: value for parameter, value in bound if isinstance(value, str)},
+                "compiled": isinstance(part, System) and not part.on_columns,
+                "observes": isinstance(part, Observer),
+            }

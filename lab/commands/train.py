@@ -1,0 +1,183 @@
+"""Training into a run folder."""
+
+import dataclasses
+import functools
+import os
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from ...brains import Genome
+from ...ecs import World
+from ...evolution import Trainer
+from ..experiments.brains import Start, starting_genomes
+from ..experiments.experiment import Experiment, Source, brain_argument, open_experiment
+from ..progress import Progress, Update, quiet
+from ..store.checkpoint import Checkpoints
+from ..store.claiming import check_free, created, new_folder, say_left_out
+from ..store.folder import (
+    CHAMPIONS,
+    FORMAT,
+    POPULATIONS,
+    PathLike,
+    absolute,
+    encode,
+    read_json,
+    read_manifest,
+    read_result,
+    write,
+    write_result,
+)
+from .champion_paths import save_paths
+from .evaluate import as_result
+
+_START = "inputs/start.json"
+
+
+def train(
+    scenario: Source,
+    *,
+    out: PathLike | None = None,
+    seed: int = 0,
+    set: Mapping[str, Any] | None = None,
+    settings: PathLike | None = None,
+    generations: int | None = None,
+    population: int | None = None,
+    neat_config: Mapping[str, PathLike] | None = None,
+    start: Start | None = None,
+    render: bool = False,
+    threads: int | None = None,
+    debug: bool = False,
+    progress: Progress = quiet,
+) -> dict[str, Any]:
+    """Evolve a scenario's brains in a new folder, and judge the champions on unseen arenas.
+
+    A run of a Scenario object can be read, reported and started from. It holds no code, so it cannot be resumed.
+    """
+    if out is not None:
+        check_free(absolute(out))
+    configs = {f"{role}_brain.config": os.fspath(file) for role, file in (neat_config or {}).items()}
+    experiment = open_experiment(scenario, {**(set or {}), **configs}, settings)
+    if render:
+        from ...systems.render import check_display
+
+        check_display()
+    genomes = {} if start is None else starting_genomes(experiment.scenario, start)
+    counts: dict[str, Any] = {"generations": generations, "population": population}
+    trainer = Trainer(experiment.scenario, seed, **counts, start=genomes, threads=threads, debug=debug)
+    arguments = [*count_arguments(counts), *_start_arguments(start)]
+    manifest, files = experiment.record("train", seed, counts | {"paths": True}, arguments)
+    if genomes:
+        files[_START] = _encoded(genomes)
+    folder = new_folder(experiment.name) if out is None else absolute(out)
+    say_left_out(manifest)
+    with created(folder, manifest, files), experiment.working_in(folder):
+        (_evolve_in_view if render else _evolve)(folder, trainer, debug, progress)
+    return read_result(folder) or {}
+
+
+def continue_training(
+    folder: Path,
+    manifest: dict[str, Any],
+    experiment: Experiment,
+    threads: int | None,
+    debug: bool,
+    progress: Progress,
+    pause: Callable[[], bool] = bool,
+) -> None:
+    """Train in a folder that is held, from its checkpoint to the end, or until `pause()` is true."""
+    scenario, options = experiment.scenario, manifest["options"]
+    saved = read_json(folder / _START, "start genomes")["genomes"] if _START in manifest["files"] else {}
+    start = {role: [Genome.from_data(data, [scenario.brains[role]]) for data in saved[role]] for role in saved}
+    counts = {name: options.get(name) for name in ("generations", "population")}
+    trainer = Trainer(scenario, manifest["seed"], **counts, start=start, threads=threads, debug=debug)
+    _evolve(folder, trainer, debug, progress, pause)
+
+
+def _evolve(folder: Path, trainer: Trainer, debug: bool, progress: Progress, pause: Callable[[], bool] = bool) -> None:
+    checkpoints = Checkpoints(folder, trainer)
+    progress(Update(folder, "generation", trainer.generation, trainer.planned))
+    while not trainer.done:
+        row = trainer.step()
+        checkpoints.add(row)
+        note = f"{row['role']}: best {row['best']:.5g}, mean {row['mean']:.5g}"
+        progress(Update(folder, "generation", trainer.generation, trainer.planned, note))
+        if not trainer.done and pause():
+            checkpoints.save()
+            return
+    write(folder / POPULATIONS, _encoded({role: trainer.population(role) for role in trainer.champions}))
+    result = _result(trainer)
+    if read_manifest(folder)["options"].get("paths"):  # a sweep's many runs do without
+        save_paths(folder, trainer, {role: found["measure"] for role, found in result["champions"].items()}, debug)
+    write_result(folder, result)
+
+
+def _evolve_in_view(folder: Path, trainer: Trainer, debug: bool, progress: Progress) -> None:
+    """The window needs the main thread, so training takes another."""
+    from ...systems.render import Spectator
+
+    spectator, leaving = Spectator(trainer.seed), threading.Event()
+    stage = trainer.stage
+
+    def show(update: Update) -> None:
+        nonlocal stage
+        progress(update)
+        if trainer.best and stage:
+            others = {role: brain for role, brain in stage.against.items() if not callable(brain)}
+            latest = {role: past[-1] for role, past in trainer.archive.items() if past}
+            brains = trainer.champions | latest | others | {stage.role: trainer.best}
+            make_world = functools.partial(World, trainer.scenario.set(stage.set), series=False, brains=brains)
+            spectator.show(lambda seed: make_world(seed).step(0), f"generation {update.done}, {update.note}")
+        stage = trainer.stage
+
+    with ThreadPoolExecutor(1) as pool:
+        work = pool.submit(_evolve, folder, trainer, debug, show, leaving.is_set)
+        try:
+            spectator.run(work.done)
+            work.result()
+        finally:
+            leaving.set()
+
+
+def _result(trainer: Trainer) -> dict[str, Any]:
+    evaluation, training = trainer.held_out(), trainer.scenario.training
+    judged = as_result(trainer.scenario, evaluation, training.held_out)
+    champions = {}
+    for role, genome in trainer.champions.items():
+        measure, graph = evaluation.main.get(role), genome.graph()
+        mean, stderr = evaluation.measures[measure] if measure else (None, None)
+        champions[role] = {
+            "file": f"{CHAMPIONS}/{role}.json",
+            "held_out": mean,
+            "stderr": stderr,
+            "measure": measure,
+            "brain": genome.family.name,
+            "graph": graph and dataclasses.asdict(graph),
+        }
+    return {
+        "command": "train",
+        "digest": trainer.digest,
+        "generations": trainer.generation,
+        **judged,
+        "agent_steps": trainer.agent_steps + evaluation.agent_steps,
+        "seconds": trainer.seconds + evaluation.seconds,
+        "champions": champions,
+        "endings": trainer.endings,
+        "analyses": trainer.analyses(),
+    }
+
+
+def _encoded(genomes: Mapping[str, list[Genome]]) -> bytes:
+    return encode({"format": FORMAT, "genomes": {role: [g.to_data() for g in gs] for role, gs in genomes.items()}})
+
+
+def count_arguments(counts: Mapping[str, int | None]) -> list[str]:
+    return [word for name, count in counts.items() if count is not None for word in (f"--{name}", str(count))]
+
+
+def _start_arguments(start: Start | None) -> list[str]:
+    given = start.items() if isinstance(start, Mapping) else [] if start is None else [("", start)]
+    names = ((role, brain_argument(brain)) for role, brain in given)
+    return [word for role, name in names for word in ("--from", f"{role}={name}" if role else name)]

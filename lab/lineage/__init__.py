@@ -1,0 +1,1 @@
+"""Who descends from whom, from the births and deaths that `run --out` recorded."""

@@ -1,0 +1,1 @@
+"""Running a user's scenario file, and finding out which modules and files it depends on."""

@@ -1,0 +1,1 @@
+"""Many runs of one scenario, here or on workers."""
