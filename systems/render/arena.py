@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from ...ecs import Grid
-from . import raster
 from .camera import Lens
 from .canvas import Box, Canvas
 from .colours import Theme, mix
+from .raster import tint
 from .scene import Crowd, Scene
 from .sight_lines import paint_sight_lines
 from .styles import LEVELS
@@ -48,7 +48,7 @@ def _paint_floor(canvas: Canvas, scene: Scene, lens: Lens, theme: Theme) -> None
         for layer in scene.layers:
             shares = (layer.values[xs][:, ys] - layer.low) / ((layer.high - layer.low) or 1.0)
             levels = (np.fmin(np.fmax(shares, 0.0), 1.0) * (LEVELS - 1) + 0.5).astype(np.uint8, order="C")
-            raster.tint(cells, levels, layer.style.colours, layer.style.opacities)
+            tint(cells, levels, layer.style.colours, layer.style.opacities)
         canvas.area[:] = cells.T.take(columns, axis=1)[rows]
         return
     canvas.area[:] = theme.floor

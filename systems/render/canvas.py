@@ -9,8 +9,8 @@ import matplotlib
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from . import raster
 from .colours import BLACK, WHITE, is_dark, mix
+from .raster import lines, marks, sectors, stencil
 
 _HALVES = {
     "square": [(1, 0), (1, 1), (-1, 1), (-1, 0)],
@@ -87,29 +87,29 @@ class Canvas:
         """One shape or many: each of the numbers may be an array."""
         x, y, radius, degrees = (_floats(part, np.size(x)) for part in (x, y, radius, degrees))
         dark = mix(colour, BLACK, 0.6)
-        raster.marks(self.pixels, self.clip, x, y, radius, degrees, *_edges(shape), colour, dark)
+        marks(self.pixels, self.clip, x, y, radius, degrees, *_edges(shape), colour, dark)
         if shape == "agent":
             pointers = np.where(radius > 2.5, radius * 0.66, np.nan)
             ink = WHITE if is_dark(colour) else dark
-            raster.marks(self.pixels, self.clip, x, y, pointers, degrees, *_edges("boid"), ink, ink)
+            marks(self.pixels, self.clip, x, y, pointers, degrees, *_edges("boid"), ink, ink)
 
     def lines(self, ends: Any, colour: int, width: float = 1.0, opacity: float = 1.0) -> None:
         """A line for each (x1, y1, x2, y2)."""
         ends = np.array(ends, float, order="C").reshape(-1, 4)
-        raster.lines(self.pixels, self.clip, ends, float(width), colour, float(opacity))
+        lines(self.pixels, self.clip, ends, float(width), colour, float(opacity))
 
     def curves(self, x: np.ndarray, y: np.ndarray, colour: int, width: float = 1.0, opacity: float = 1.0) -> None:
         """Join the points along the last axis."""
         self.lines(np.stack([x[..., :-1], y[..., :-1], x[..., 1:], y[..., 1:]], axis=-1), colour, width, opacity)
 
     def sectors(self, fans: np.ndarray, colour: int, opacity: float) -> None:
-        raster.sectors(self.pixels, self.clip, np.array(fans, float, order="C"), colour, opacity)
+        sectors(self.pixels, self.clip, np.array(fans, float, order="C"), colour, opacity)
 
     def text(self, x: float, y: float, text: str, colour: int, size: int = 13, align: float = 0.0) -> int:
         """Write a line centred on `y`, and give its width. `align` is 0 to start at `x` and 1 to end there."""
         mask = _lettering(text, size)
         height, width = mask.shape
-        raster.stencil(self.pixels, self.clip, round(x - align * width), round(y) - height // 2, mask, colour)
+        stencil(self.pixels, self.clip, round(x - align * width), round(y) - height // 2, mask, colour)
         return width
 
     def image(self) -> Image.Image:

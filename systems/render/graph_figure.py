@@ -13,7 +13,7 @@ from matplotlib.patches import Patch, Polygon
 from ...brains.protocol import Graph
 from ...ecs import EcotopeError
 from .colours import EXCITES, HIDDEN, INHIBITS, INPUT, OUTPUT
-from .graph_layout import Layout, lay_out
+from .graph_layout import GraphLayout, lay_out
 
 _INK, _FAINT, _QUAD = "#1a2029", "#8f98a3", "#7c6fd0"
 _ROLES = {"input": (INPUT, "s"), "hidden": (HIDDEN, "o"), "output": (OUTPUT, "D")}
@@ -44,7 +44,7 @@ def draw_graph(graph: Graph | None, title: str | None = None) -> Figure:
     return figure
 
 
-def _draw_nodes(axes: Axes, graph: Graph, layout: Layout, height: float) -> list[Any]:
+def _draw_nodes(axes: Axes, graph: Graph, layout: GraphLayout, height: float) -> list[Any]:
     size = float(np.clip(4000 / max(len(graph.nodes), 1), 22, 130))
     key = []
     for role, (colour, marker) in _ROLES.items():
@@ -74,7 +74,7 @@ def _draw_nodes(axes: Axes, graph: Graph, layout: Layout, height: float) -> list
     return key
 
 
-def _draw_links(axes: Axes, graph: Graph, layout: Layout) -> list[Any]:
+def _draw_links(axes: Axes, graph: Graph, layout: GraphLayout) -> list[Any]:
     used = sorted((link for link in graph.links if link.used), key=lambda link: abs(link.weight))
     unused = [link for link in graph.links if not link.used]
     strongest = max((abs(link.weight) for link in used), default=0.0) or 1.0

@@ -9,7 +9,7 @@ from ...brains.protocol import Graph, Link, Node
 
 
 @dataclass(frozen=True)
-class Layout:
+class GraphLayout:
     """Everything lies in the unit square, with y down."""
 
     places: dict[int, tuple[float, float]]
@@ -41,9 +41,9 @@ class Layout:
         return heights.tolist()
 
 
-def lay_out(graph: Graph) -> Layout:
+def lay_out(graph: Graph) -> GraphLayout:
     if not graph.nodes or any(node.place is None for node in graph.nodes):
-        return Layout(_in_layers(graph), [], None)
+        return GraphLayout(_in_layers(graph), [], None)
     outlines = [np.array(outline, float) for outline in graph.outlines]
     points = np.array([node.place for node in graph.nodes], float)
     everything = np.concatenate([points, *outlines])
@@ -54,7 +54,7 @@ def lay_out(graph: Graph) -> Layout:
         return shares * (1, -1) + (0, 1)
 
     places = {node.key: (x, y) for node, (x, y) in zip(graph.nodes, fitted(points).tolist(), strict=True)}
-    return Layout(places, [fitted(outline) for outline in outlines], (float(extent[0]), float(extent[1])))
+    return GraphLayout(places, [fitted(outline) for outline in outlines], (float(extent[0]), float(extent[1])))
 
 
 def _in_layers(graph: Graph) -> dict[int, tuple[float, float]]:

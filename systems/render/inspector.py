@@ -11,7 +11,7 @@ from ...ecs.runtime.export import as_table
 from ..brain import brain_graph
 from .canvas import Box, Canvas, shortened, text_width
 from .colours import ACCENT, EXCITES, HIDDEN, INHIBITS, INPUT, OUTPUT, WHITE, Theme, mix, pixel
-from .graph_layout import Layout, lay_out
+from .graph_layout import GraphLayout, lay_out
 from .legend import number
 from .scene import Scene
 from .styles import KindStyle
@@ -35,7 +35,7 @@ class Inspector:
         self.scrolled = 0
         self._tick = -1
         self._signals: dict[int, float | None] = {}
-        self._laid_out: tuple[Any, Layout] | None = None
+        self._laid_out: tuple[Any, GraphLayout] | None = None
 
     def update(self, world: World, scene: Scene) -> None:
         found = scene.find(self.id)
@@ -133,7 +133,7 @@ class Inspector:
             canvas.marks(mark, x, y, radius * (0.8 if mark == "square" else 1) * (1 if node.used else 0.6), colour)
 
     def _paint_labels(
-        self, canvas: Canvas, layout: Layout, nodes: list[Node], plot: Box, x: float, align: int, theme: Theme
+        self, canvas: Canvas, layout: GraphLayout, nodes: list[Node], plot: Box, x: float, align: int, theme: Theme
     ) -> None:
         """Each channel's name, with its value beneath if there is room."""
         room = plot.height / max(len(nodes) - 1, 1)
