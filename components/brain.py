@@ -11,7 +11,7 @@ class Brain:
     """The number of the kind that it was made for. An entity that becomes another kind gets one of that kind's."""
     genome: int
     """Its number among the kind's genomes; for one that arose in this arena, minus the id of its first bearer."""
-    luck: int
+    mutation_seed: int
     """While not 0, it awaits a genome that Python must make, and this seeds the making."""
     family: int
     """Its number among the kind's families, or -1 for no brain."""

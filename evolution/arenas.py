@@ -7,7 +7,7 @@ import numpy as np
 
 from ..brains import Genome
 from ..ecs import EcotopeError, Scenario, World
-from ..systems.brain import Minds, as_genomes
+from ..systems.brain import as_genomes, brains_of
 from ..systems.brain.choice import check_playable, lesions_of
 
 Measures = dict[str, np.ndarray]
@@ -89,9 +89,9 @@ class Arenas:
         entities = sum(self.seats(genomes).values())
         most = self._batch or min(max(_ENTITIES_AT_ONCE // max(entities, 1), 2), 1024)
         world = self._world(genomes, min(most, 1 << max(len(episodes) - 1, 0).bit_length()))
-        minds: Minds = world.attached.get("think") or Minds()
+        brains = brains_of(world)
         for role, listed in genomes.items():
-            minds.load(world, role, listed)
+            brains.load(role, listed)
         kinds = [kind for kind in self.scenario.kinds if self.scenario.measures_of(kind)]
         batches = []
         for start in range(0, max(len(episodes), 1), world.arenas):
@@ -100,7 +100,7 @@ class Arenas:
                 rows = np.minimum(np.arange(start, start + world.arenas), len(episodes) - 1)
                 world.reset(episodes[rows], layouts[rows])
                 for role, plan in plans.items():
-                    minds.seat(world, role, plan[rows])
+                    brains.seat(role, plan[rows])
                 world.stop(slice(count, None))
                 self.agent_steps += world.step(self.scenario.ticks if ticks is None else ticks).agent_steps
             else:  # only the measures' shapes are wanted

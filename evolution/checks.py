@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from ..ecs import EcotopeError, Scenario, unknown
 from ..systems.brain import as_genomes, channels_of, think
 from ..systems.brain.senses import check_senses, senses_of
-from .sittings import sitting_of
+from .judging import judging_of
 from .stages import Conditions, Stage
 
 _GENOME_WEIGHT = 50  # a genome takes about the memory of this many entities
@@ -48,10 +48,10 @@ def _check_champions_keep_their_senses(scenario: Scenario, stages: Sequence[Stag
             if role not in stage.against or callable(stage.against[role]):
                 check_trained_senses(scenario, earlier, scenario.set(stage.set))
     for kind in filter(scenario.measures_of, scenario.kinds):
-        sitting = sitting_of(scenario, kind, latest)
+        judging = judging_of(scenario, kind, latest)
         for role, last in latest.items():
-            if sitting.brains[role] is last:
-                check_trained_senses(scenario, last, scenario.set(sitting.set))
+            if judging.brains[role] is last:
+                check_trained_senses(scenario, last, scenario.set(judging.set))
 
 
 def _check_role(scenario: Scenario, role: str) -> None:

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..brains import Genome
 from ..ecs import EcotopeError, Scenario, unknown
 from ..ecs.errors import check_whole
 from ..systems.brain import as_genomes, checked_brains
 from .arenas import Arenas, Measures
-from .sittings import sitting_of, trial_of
+from .judging import judging_of, trial_of
 
 MOST_EPISODES = 10_000_000
 
@@ -91,6 +92,13 @@ class Estimate(NamedTuple):
     mean: Any
     stderr: Any
 
+    @classmethod
+    def of(cls, samples: ArrayLike) -> "Estimate":
+        """From a row for each episode. The error of a single one is 0."""
+        values = np.asarray(samples)
+        stderr = values.std(axis=0, ddof=min(1, len(values) - 1)) / np.sqrt(len(values))
+        return cls(values.mean(axis=0).tolist(), stderr.tolist())
+
 
 @dataclass(frozen=True)
 class Evaluation:
@@ -124,26 +132,26 @@ def evaluate(
     measured = [kind for kind in scenario.kinds if scenario.measures_of(kind)]
     if not measured:
         raise EcotopeError('the scenario has nothing to evaluate. Give it measures={"name": "component.field"}.')
-    sittings = {kind: sitting_of(scenario, kind, brains, set) for kind in measured}
+    judgings = {kind: judging_of(scenario, kind, brains, set) for kind in measured}
     for key in set or ():
         asked = scenario.settings.flat()[key]
-        if all(scenario.settings.override(sitting.set).flat()[key] != asked for sitting in sittings.values()):
+        if all(scenario.settings.override(judging.set).flat()[key] != asked for judging in judgings.values()):
             raise EcotopeError(
                 f"every Trial sets {key} itself, so yours would have no effect. Change it in the Trials."
             )
     values, agent_steps, seconds = {}, 0, 0.0
-    while sittings:
-        sitting = next(iter(sittings.values()))
-        arenas = Arenas(scenario.set(sitting.set), seed, threads=threads, debug=debug, lesions=lesions)
-        seated = {role: as_genomes(scenario, role, brain) for role, brain in sitting.brains.items()}
+    while judgings:
+        judging = next(iter(judgings.values()))
+        arenas = Arenas(scenario.set(judging.set), seed, threads=threads, debug=debug, lesions=lesions)
+        seated = {role: as_genomes(scenario, role, brain) for role, brain in judging.brains.items()}
         arenas.seats(seated)
         started = time.perf_counter()
         unseen = Purpose.HELD_OUT.first_episode() + np.arange(episodes)
-        played = arenas.play(seated, sitting.seating(episodes), unseen, ticks=sitting.ticks)
+        played = arenas.play(seated, judging.seating(episodes), unseen, ticks=judging.ticks)
         seconds += time.perf_counter() - started
         agent_steps += arenas.agent_steps
-        for kind in [kind for kind, own in sittings.items() if own == sitting]:
-            del sittings[kind]
+        for kind in [kind for kind, own in judgings.items() if own == judging]:
+            del judgings[kind]
             for name in trial_of(scenario, kind).measures or played[kind]:
                 if name not in played[kind]:
                     raise EcotopeError(f"the trial of {kind!r} names an {unknown('measure', name, played[kind])}")
@@ -151,9 +159,4 @@ def evaluate(
     shared = [name for _, name in values]
     labels = {(kind, name): f"{kind}.{name}" if shared.count(name) > 1 else name for kind, name in values}
     main = {kind: label for (kind, name), label in reversed(labels.items()) if values[kind, name].ndim == 1}
-    return Evaluation({labels[key]: _estimate(column) for key, column in values.items()}, main, agent_steps, seconds)
-
-
-def _estimate(values: np.ndarray) -> Estimate:
-    stderr = values.std(axis=0, ddof=min(1, len(values) - 1)) / np.sqrt(len(values))
-    return Estimate(values.mean(axis=0).tolist(), stderr.tolist())
+    return Evaluation({labels[key]: Estimate.of(column) for key, column in values.items()}, main, agent_steps, seconds)

@@ -28,7 +28,7 @@ class PastAndPresent:
             raise EcotopeError(f"the share of arenas against the present best is from 0 to 1, not {self.present!r}.")
 
     def __call__(self, archive: Sequence[Genome], rng: np.random.Generator, count: int) -> list[Genome]:
-        past = count - min(int(self.present * count + rng.random()), count)  # a fraction of an arena goes by lot
+        past = count - min(int(self.present * count + rng.random()), count)  # a fraction of an arena goes by chance
         picks = (np.arange(past) + rng.random(past)) * len(archive) // max(past, 1)
         return [archive[int(pick)] for pick in picks] + [archive[-1]] * (count - past)
 

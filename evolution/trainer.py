@@ -13,16 +13,15 @@ import numpy as np
 from ..brains import Genome
 from ..brains.search import as_scores, stream
 from ..ecs import EcotopeError, Scenario
-from ..systems.brain import as_genomes, channels_of
-from ..systems.brain.choice import listed_brains
+from ..systems.brain import as_genomes, channels_of, listed_brains
 from ..systems.brain.senses import senses_of
 from .arenas import Arenas, Measures
 from .champions import Entry
 from .checks import check_training
-from .populations import Population
+from .role_search import RoleSearch
 from .scoring import Evaluation, Purpose, evaluate, score
+from .stage_queue import ActiveStage, StageQueue
 from .stages import Fitness, Stage, Training
-from .timetable import Timetable, Underway
 
 _SAVED_AS_THEY_ARE = ("generation", "endings", "agent_steps", "seconds", "_history_hash")
 
@@ -56,7 +55,7 @@ class Trainer:
         self.stages = [
             dataclasses.replace(stage, **counts) for stage in scenario.training.stages_for(scenario.settings)
         ]
-        self._timetable = Timetable(self.stages)
+        self._queue = StageQueue(self.stages)
         check_training(scenario, self.stages)
         self.generation = 0
         """How many have been completed, in all stages."""
@@ -77,23 +76,23 @@ class Trainer:
         self._stateful: dict[int, Any] = {
             id(s.fitness): copy.deepcopy(s.fitness) for s in self.stages if hasattr(s.fitness, "save")
         }
-        self._populations: dict[str, Population] = {}
+        self._searches: dict[str, RoleSearch] = {}
         for stage in self.stages:
             self._prepare(stage)
 
     @property
     def done(self) -> bool:
-        return not self._timetable.underway
+        return not self._queue.active
 
     @property
     def stage(self) -> Stage | None:
         """The one that the next generation belongs to."""
-        return None if self.done else self.stages[self._timetable.underway[0].number]
+        return None if self.done else self.stages[self._queue.active[0].number]
 
     @property
     def planned(self) -> int:
         """How many generations there will be, if no search ends early."""
-        return self.generation + self._timetable.generations_left
+        return self.generation + self._queue.generations_left
 
     @property
     def digest(self) -> str:
@@ -106,15 +105,15 @@ class Trainer:
         """Run one generation, and give its row of the history. If it is interrupted, go on from the last `save`."""
         if self.done:
             raise EcotopeError("the training is over. Check `done` before calling step().")
-        started, steps, turn = time.perf_counter(), self.agent_steps, self._timetable.underway[0]
+        started, steps, turn = time.perf_counter(), self.agent_steps, self._queue.active[0]
         stage = self.stages[turn.number]
-        role, population = stage.role, self._populations[stage.role]
-        genomes = population.genomes()
+        role, search = stage.role, self._searches[stage.role]
+        genomes = search.genomes()
         measures = self._measure(stage, genomes, Purpose.TRAINING)
         fitness = self._fitness(stage, genomes, measures)
-        statistics = population.optimiser.tell(fitness)
-        if population.optimiser.finished:
-            self.endings[role] = population.optimiser.finished
+        statistics = search.optimiser.tell(fitness)
+        if search.optimiser.finished:
+            self.endings[role] = search.optimiser.finished
         statistics |= self._charge(stage, measures)
 
         best = genomes[int(fitness.argmax())]
@@ -129,9 +128,9 @@ class Trainer:
         turn.age += 1
         if turn.age == stage.generations or role in self.endings:
             self.champions[role] = self._with_senses(stage, self._champion(turn))
-            self._timetable.end_stage(self.endings)
+            self._queue.end_stage(self.endings)
         else:
-            self._timetable.pass_turn()
+            self._queue.pass_turn()
         self.seconds += time.perf_counter() - started
         return row | {"agent_steps": self.agent_steps - steps} | statistics
 
@@ -152,17 +151,17 @@ class Trainer:
 
     def population(self, role: str) -> list[Genome]:
         """A role's next generation, or its champion if its search has ended."""
-        return [self.champions[role]] if role in self.endings else self._populations[role].genomes()
+        return [self.champions[role]] if role in self.endings else self._searches[role].genomes()
 
     def save(self) -> dict[str, Any]:
         """JSON data from which `restore`, on a trainer made with the same arguments, goes on exactly."""
         return {
             **{name: copy.copy(getattr(self, name)) for name in _SAVED_AS_THEY_ARE},
-            **self._timetable.save(),
+            **self._queue.save(),
             "spent": dict(self._spent),
             "champions": {role: genome.to_data() for role, genome in self.champions.items()},
             "archive": {role: [genome.to_data() for genome in listed] for role, listed in self.archive.items()},
-            "optimisers": {role: population.optimiser.save() for role, population in self._populations.items()},
+            "optimisers": {role: search.optimiser.save() for role, search in self._searches.items()},
             "fitness": [fitness.save() for fitness in self._stateful.values()],
         }
 
@@ -172,20 +171,20 @@ class Trainer:
 
         for name in _SAVED_AS_THEY_ARE:
             setattr(self, name, copy.copy(data[name]))
-        self._timetable.restore(data, genome)
+        self._queue.restore(data, genome)
         self._spent = dict(data.get("spent", {}))
         self.champions = {role: genome(role, saved) for role, saved in data["champions"].items()}
         self.archive = {role: [genome(role, saved) for saved in listed] for role, listed in data["archive"].items()}
-        for role, population in self._populations.items():
-            population.optimiser.restore(data["optimisers"][role])
+        for role, search in self._searches.items():
+            search.optimiser.restore(data["optimisers"][role])
         for fitness, saved in zip(self._stateful.values(), data["fitness"], strict=True):
             fitness.restore(saved)
 
     def _prepare(self, stage: Stage) -> None:
         """Begin its role's search, and compile, before any work starts."""
         role, arenas = stage.role, self.arenas(stage.set)
-        if role not in self._populations:
-            self._populations[role] = Population(self.scenario, stage, self.seed, self._start.get(role, []))
+        if role not in self._searches:
+            self._searches[role] = RoleSearch(self.scenario, stage, self.seed, self._start.get(role, []))
         idle = {other: [None] for other in self.scenario.brains}
         if not arenas.seats({**idle, role: self.population(role)[:1]})[role]:
             raise EcotopeError(f"no {role!r} is there to be trained. Spawn at least one in a `setup` system.")
@@ -219,7 +218,7 @@ class Trainer:
             return [genomes[number] for number in rng.integers(len(genomes), size=count)]
 
         others: dict[str, Any] = {role: listed[0] for role, listed in self._start.items() if listed} | self.champions
-        for waiting in self._timetable.underway[1:]:
+        for waiting in self._queue.active[1:]:
             if (role := self.stages[waiting.number].role) not in stage.against:
                 others[role] = waiting.hall.last if waiting.age else others.get(role) or newcomers(role)
         for role, how in stage.against.items():
@@ -250,7 +249,7 @@ class Trainer:
     def _with_senses(self, stage: Stage, genome: Genome) -> Genome:
         return dataclasses.replace(genome, senses=senses_of(self.arenas(stage.set).scenario, stage.role))
 
-    def _champion(self, ended: Underway) -> Genome:
+    def _champion(self, ended: ActiveStage) -> Genome:
         stage, hall = self.stages[ended.number], ended.hall
         if stage.champion != "rescored":
             return hall.best_ever if stage.champion == "best ever" else hall.last

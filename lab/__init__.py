@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .commands.run import run
     from .commands.train import train
     from .experiments.catalogue import list_scenarios
-    from .experiments.experiment import load_scenario
+    from .experiments.opening import load_scenario
     from .lineage.phylogeny import export_phylogeny, family_tree_figure, phylogeny
     from .progress import Update
     from .resuming import resume
@@ -36,7 +36,7 @@ _MODULES = {
     "family_tree_figure": "lineage.phylogeny",
     "inspect": "commands.inspect",
     "list_scenarios": "experiments.catalogue",
-    "load_scenario": "experiments.experiment",
+    "load_scenario": "experiments.opening",
     "new": "commands.new",
     "phylogeny": "lineage.phylogeny",
     "read": "store.records",

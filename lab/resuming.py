@@ -3,8 +3,8 @@
 from typing import Any
 
 from .commands.finish import finish_run
-from .experiments.experiment import reopen
-from .experiments.saved_inputs import Holdings
+from .experiments.opening import reopen
+from .experiments.saved_inputs import SavedInputs
 from .progress import Progress, quiet
 from .store.folder import RESULT, PathLike, absolute, read_manifest, read_result
 from .store.records import RunRecord
@@ -32,6 +32,6 @@ def resume(
         RunRecord(folder).history  # noqa: B018 - it refuses one that is cut off
     else:
         experiment = reopen(folder, manifest)
-        Holdings(folder, manifest).warn_of_edits()
+        SavedInputs(folder, manifest).warn_of_edits()
         finish_run(folder, threads, debug, progress, experiment)
     return read_result(folder) or {}

@@ -11,7 +11,7 @@ from ecotope.components import Brain
 from ecotope.ecs import EcotopeError, Entity, Kind, Random, Scenario, actuator, array, sensor, setting, settings, system
 from ecotope.evolution import Trainer
 from ecotope.scenarios import grid_world, predator_prey
-from ecotope.systems.brain import brain_graph, channels_of
+from ecotope.systems.brain import brain_graph, brains_of, channels_of
 
 
 @sensor
@@ -106,7 +106,7 @@ def bugs(*brains, span=0, mutates=False, count=6, **options):
 
 def test_a_champion_of_a_family_that_was_replaced_is_not_the_default():
     def families(scenario):
-        return {genome.family.name for genome in scenario.world(1).attached["think"].genomes["bug"]}
+        return {genome.family.name for genome in brains_of(scenario.world(1)).genomes("bug")}
 
     assert families(BUGS) == {"dense"} and families(BUGS.extend(brains={"bug": NEAT})) == {"neat"}
     with pytest.raises(EcotopeError, match="given by role"):
@@ -197,7 +197,7 @@ def test_bred_neat_children_think_as_their_own_genomes():
     from ecotope.brains.neat import to_neat_python
 
     world = bugs("neat", span=2, mutates=True, arenas=2).step(41)
-    genomes = [world.attached["think"].genome("bug", 1, number) for number in world.rows("bug", 1)["brain.genome"]]
+    genomes = [brains_of(world).genome("bug", 1, number) for number in world.rows("bug", 1)["brain.genome"]]
     config = NEAT.neat_python_config(CHANNELS)
     networks = [neat.nn.FeedForwardNetwork.create(to_neat_python(child.genes), config) for child in genomes]
     wanted = [net.activate(inputs)[0] for net, inputs in zip(networks, world.rows("bug", 1)["inputs"], strict=True)]
@@ -223,9 +223,34 @@ def test_one_large_arena_breeds_the_same_when_split_over_threads():
     assert len(digests) == 1
 
 
+def test_genomes_loaded_into_a_world_play_as_in_one_made_with_them():
+    first, second = genome(DENSE, 1), genome(NEAT, 2)
+    world = bugs("dense", arenas=2).step(2)
+    brains = brains_of(world)
+    brains.load("bug", [first, second])
+    world.reset()
+    brains.seat("bug", [[1, 0], [0, 0]])
+    world.step(3)
+    assert words(world, 0) == words(bugs(second, first).step(3))
+    assert words(world, 1) == words(bugs(first, episode=1).step(3))
+
+
+def test_a_world_refuses_genomes_and_seats_that_it_cannot_play():
+    brains = brains_of(bugs("dense"))
+    with pytest.raises(EcotopeError, match="unknown role 'bugs'"):
+        brains.load("bugs", [None])
+    with pytest.raises(EcotopeError, match="not compiled for scripted brains"):
+        brains.load("bug", [genome(Scripted(count_ticks))])
+    with pytest.raises(EcotopeError, match="does not have the channels"):
+        brains.load("bug", [genome(DENSE).adapted(Channels(("other.input",), CHANNELS.outputs))])
+    for seating in [1], [-1], [], [0.5], 0:
+        with pytest.raises(EcotopeError, match="the seating of 'bug' must"):
+            brains.seat("bug", seating)
+
+
 def test_genomes_of_the_dead_are_let_go():
     world = bugs("tally", span=1, mutates=True, count=10)
-    assert max(len(world.step().attached["think"].arisen) for _ in range(100)) < 150
+    assert max(len(brains_of(world.step()).mutants("bug")) for _ in range(100)) < 150
     assert words(world) == [10 + 99] * 10
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from ...ecs import setting, settings
 from ..protocol import Channels, Family, Graph, Link, Network, Node
 from . import growth, network
-from .genes import First, Genome, Last, Middle, from_lists, hidden_neurons, to_lists
+from .genes import First, Genes, Last, Middle, from_lists, hidden_neurons, to_lists
 
 _NO_QUAD = (0.0,) * 8
 
@@ -53,11 +53,11 @@ class Developmental(Family):
         if self.first_middles * self.first_neurons > self.max_neurons:
             raise ValueError("first_middles times first_neurons must not exceed max_neurons")
 
-    def make(self, channels: Channels, rng: np.random.Generator) -> Genome:
+    def make(self, channels: Channels, rng: np.random.Generator) -> Genes:
         middles = [self._middle(rng) for _ in range(rng.integers(self.first_middles + 1))]
         return (First(*rng.random(4).tolist()), *middles, Last(*rng.random(2).tolist()))
 
-    def mutate(self, genes: Genome, rng: np.random.Generator) -> Genome:
+    def mutate(self, genes: Genes, rng: np.random.Generator) -> Genes:
         """One mutation: insert a subpopulation, remove one, or modify one gene."""
         kind = rng.random()
         if kind < self.insert_chance:
@@ -73,7 +73,7 @@ class Developmental(Family):
             child = (*genes[:at], self._modified(genes[at], rng), *genes[at + 1 :])
         return self._viable(child, genes)
 
-    def cross(self, first: Genome, second: Genome, rng: np.random.Generator) -> tuple[Genome, Genome]:
+    def cross(self, first: Genes, second: Genes, rng: np.random.Generator) -> tuple[Genes, Genes]:
         """Swap tails at matching cuts. The more the lengths differ, the likelier that the parents pass unchanged."""
         long, short = (first, second) if len(first) >= len(second) else (second, first)
         if rng.random() >= max(self.crossover_floor, 1 - (len(long) - len(short)) / (len(long) - 1)):
@@ -83,24 +83,24 @@ class Developmental(Family):
         children = self._viable(long[:cut] + short[match:], long), self._viable(short[:match] + long[cut:], short)
         return children if long is first else (children[1], children[0])
 
-    def to_data(self, genes: Genome) -> Any:
+    def to_data(self, genes: Genes) -> Any:
         return to_lists(genes)
 
-    def from_data(self, data: Any, channels: Channels) -> Genome:
+    def from_data(self, data: Any, channels: Channels) -> Genes:
         return from_lists(data, self.max_neurons)
 
-    def build(self, genes: Genome, channels: Channels) -> Network | None:
+    def build(self, genes: Genes, channels: Channels) -> Network | None:
         grown = _grow(genes, channels)
         return Network(grown.parameters, grown.state) if grown.status == growth.VALID else None
 
-    def adapt(self, genes: Genome, old: Channels, new: Channels) -> Genome:
+    def adapt(self, genes: Genes, old: Channels, new: Channels) -> Genes:
         """The genome names no channel, so it serves wherever the channels that remain keep their positions."""
         for before, after in (old.inputs, new.inputs), (old.outputs, new.outputs):
             if any(name in after and after.index(name) != at for at, name in enumerate(before)):
                 return super().adapt(genes, old, new)
         return genes
 
-    def describe(self, genes: Genome, channels: Channels) -> dict[str, Any]:
+    def describe(self, genes: Genes, channels: Channels) -> dict[str, Any]:
         """The status, all neurons' coordinates in birth order, and the edges left by pruning."""
         grown = _grow(genes, channels)
         kept = np.argwhere(grown.weights * np.outer(grown.used, grown.used)).tolist()
@@ -110,7 +110,7 @@ class Developmental(Family):
             "edges": [[source, target, float(grown.weights[source, target])] for source, target in kept],
         }
 
-    def graph(self, genes: Genome, channels: Channels, state: np.ndarray | None = None) -> Graph | None:
+    def graph(self, genes: Genes, channels: Channels, state: np.ndarray | None = None) -> Graph | None:
         grown = _grow(genes, channels)
         if grown.status != growth.VALID:
             return None
@@ -132,7 +132,7 @@ class Developmental(Family):
         ]
         return Graph(nodes, links, [[(x, y) for x, y in quad] for quad in grown.quads[1:-1].tolist()])
 
-    def _viable(self, child: Genome, parent: Genome) -> Genome:
+    def _viable(self, child: Genes, parent: Genes) -> Genes:
         return child if child != parent and hidden_neurons(child) <= self.max_neurons else parent
 
     def _middle(self, rng: np.random.Generator) -> Middle:
@@ -160,7 +160,7 @@ class Developmental(Family):
         return min(max(gene + rng.normal(0.0, sigma), 0.0), 1.0)
 
 
-def _grow(genes: Genome, channels: Channels) -> _Grown:
+def _grow(genes: Genes, channels: Channels) -> _Grown:
     """Develop a genome. An invalid one has no neurons, and its arrays mean nothing."""
     inputs, outputs, last = len(channels.inputs), len(channels.outputs), genes[-1]
     table = [inputs, *genes[0], *_NO_QUAD]

@@ -29,22 +29,22 @@ class Last(NamedTuple):
     threshold: float
 
 
-Genome = tuple[Any, ...]
+Genes = tuple[Any, ...]
 """`(First, Middle, ..., Last)`."""
 
 
-def hidden_neurons(genome: Genome) -> int:
+def hidden_neurons(genes: Genes) -> int:
     """How many neurons the middle subpopulations hold."""
-    return sum(middle.neurons for middle in genome[1:-1])
+    return sum(middle.neurons for middle in genes[1:-1])
 
 
-def to_lists(genome: Genome) -> list[list[Any]]:
+def to_lists(genes: Genes) -> list[list[Any]]:
     """The genome as the paper's table prints it."""
-    middles = [[*middle[:2], [list(vertex) for vertex in middle.quad], *middle[3:]] for middle in genome[1:-1]]
-    return [list(genome[0]), *middles, list(genome[-1])]
+    middles = [[*middle[:2], [list(vertex) for vertex in middle.quad], *middle[3:]] for middle in genes[1:-1]]
+    return [list(genes[0]), *middles, list(genes[-1])]
 
 
-def from_lists(data: Any, max_neurons: int) -> Genome:
+def from_lists(data: Any, max_neurons: int) -> Genes:
     """The reverse of `to_lists`, refusing anything that is not a genome."""
     if not isinstance(data, list | tuple) or len(data) < 2:
         raise EcotopeError(

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from .config import Rules
-from .genes import Genome
+from .genes import Genes
 from .library import Counter, drawing_from, found, freeze, make_config, neat, thaw
 
 _NEW_KEYS = 2**20, 2**40  # above those that a population counts out
@@ -26,13 +26,13 @@ class PairTracker:
         return (source * 0x9E3779B97F4A7 + target * 0x632BE59BD9B4F) % (2**53 - 111)  # a prime; JSON readers keep it
 
 
-def make(rules: Rules, inputs: int, outputs: int, rng: np.random.Generator) -> Genome:
+def make(rules: Rules, inputs: int, outputs: int, rng: np.random.Generator) -> Genes:
     """A founder."""
     with _operating(rules, inputs, outputs, rules.values["feed_forward"], rng) as config:
         return freeze(found(neat.DefaultGenome(0), config), config)
 
 
-def mutate(rules: Rules, genes: Genome, rng: np.random.Generator) -> Genome:
+def mutate(rules: Rules, genes: Genes, rng: np.random.Generator) -> Genes:
     """A mutant."""
     genome = thaw(genes, neat.DefaultGenome(0))
     while (new_key := int(rng.integers(*_NEW_KEYS))) in genome.nodes:
@@ -43,7 +43,7 @@ def mutate(rules: Rules, genes: Genome, rng: np.random.Generator) -> Genome:
         return freeze(genome, config)
 
 
-def cross(rules: Rules, first: Genome, second: Genome, rng: np.random.Generator) -> tuple[Genome, Genome]:
+def cross(rules: Rules, first: Genes, second: Genes, rng: np.random.Generator) -> tuple[Genes, Genes]:
     """Two children. Each parent counts as the fitter for one, which takes its structure."""
     parents = [thaw(genes, neat.DefaultGenome(0), PairTracker()) for genes in (first, second)]
     children = []

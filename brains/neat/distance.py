@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .genes import Genome
+from .genes import Genes
 
 
 class _Genes:
@@ -56,12 +56,12 @@ class _Genes:
 class Distances:
     """The distances from any genome to each of a generation's."""
 
-    def __init__(self, generation: Sequence[Genome], weight: float, disjoint: float) -> None:
+    def __init__(self, generation: Sequence[Genes], weight: float, disjoint: float) -> None:
         self._coefficients = weight, disjoint
         self._nodes = _Genes([genome.nodes for genome in generation], numbers=2, labels=2)
         self._links = _Genes([genome.connections for genome in generation], numbers=1, labels=1)
 
-    def to_all(self, genome: Genome) -> list[float]:
+    def to_all(self, genome: Genes) -> list[float]:
         """`genome.distance(other)` for each of the generation, in order."""
         nodes = self._nodes.distances(genome.nodes, *self._coefficients)
         return (nodes + self._links.distances(genome.connections, *self._coefficients)).tolist()

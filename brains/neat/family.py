@@ -10,11 +10,10 @@ import numpy as np
 
 from ...ecs import EcotopeError, setting, settings
 from ..protocol import Channels, Family, Graph, Link, Network, Node, Optimiser
-from . import genes as genome
 from . import network
 from .config import DEFAULT, Rules, read_rules, unknown_function
 from .functions import ACTIVATIONS, AGGREGATIONS
-from .genes import Genome
+from .genes import Genes, adapt, check_fit, from_data, to_data
 
 
 @settings
@@ -40,7 +39,7 @@ class Neat(Family):
         self._rules.check(channels, self.max_genes)
         from . import library  # noqa: F401 (it refuses the wrong `neat`)
 
-    def optimiser(self, channels: Channels, size: int | None, seed: int, start: Sequence[Genome]) -> Optimiser:
+    def optimiser(self, channels: Channels, size: int | None, seed: int, start: Sequence[Genes]) -> Optimiser:
         self.check(channels)
         from .library import make_config
         from .population import Population
@@ -51,7 +50,7 @@ class Neat(Family):
             raise EcotopeError(f"a population of {size} is too small. Use at least 1.")
         feed_forward = start[0].feed_forward if start and self.config is None else rules.values["feed_forward"]
         for genes in start:
-            genome.check_fit(genes, channels)
+            check_fit(genes, channels)
             if genes.feed_forward != feed_forward:
                 raise rules.mistake(
                     "feed_forward",
@@ -74,43 +73,43 @@ class Neat(Family):
             config.genome_config.add_aggregation(name, _on_lists(function))
         return config
 
-    def make(self, channels: Channels, rng: np.random.Generator) -> Genome:
+    def make(self, channels: Channels, rng: np.random.Generator) -> Genes:
         self.check(channels)
         from . import births
 
         return births.make(self._rules, len(channels.inputs), len(channels.outputs), rng)
 
-    def mutate(self, genes: Genome, rng: np.random.Generator) -> Genome:
+    def mutate(self, genes: Genes, rng: np.random.Generator) -> Genes:
         from . import births
 
         return births.mutate(self._rules, genes, rng)
 
-    def cross(self, first: Genome, second: Genome, rng: np.random.Generator) -> tuple[Genome, Genome]:
+    def cross(self, first: Genes, second: Genes, rng: np.random.Generator) -> tuple[Genes, Genes]:
         from . import births
 
         return births.cross(self._rules, first, second, rng)
 
-    def to_data(self, genes: Genome) -> Any:
-        return genome.to_data(genes)
+    def to_data(self, genes: Genes) -> Any:
+        return to_data(genes)
 
-    def from_data(self, data: Any, channels: Channels) -> Genome:
-        genes = genome.from_data(data, self.max_genes)
-        genome.check_fit(genes, channels)
+    def from_data(self, data: Any, channels: Channels) -> Genes:
+        genes = from_data(data, self.max_genes)
+        check_fit(genes, channels)
         self._check_functions(genes)
         return genes
 
-    def build(self, genes: Genome, channels: Channels) -> Network:
-        genome.check_fit(genes, channels)
+    def build(self, genes: Genes, channels: Channels) -> Network:
+        check_fit(genes, channels)
         try:
             return network.pack(genes, *self._kinds)
         except KeyError:
             self._check_functions(genes)
             raise
 
-    def adapt(self, genes: Genome, old: Channels, new: Channels) -> Genome:
-        return genome.adapt(genes, old, new)
+    def adapt(self, genes: Genes, old: Channels, new: Channels) -> Genes:
+        return adapt(genes, old, new)
 
-    def graph(self, genes: Genome, channels: Channels, state: np.ndarray | None = None) -> Graph:
+    def graph(self, genes: Genes, channels: Channels, state: np.ndarray | None = None) -> Graph:
         """Only a recurrent brain keeps signals to show."""
         slots, computed = network.wiring(genes)
         signals = {} if state is None or genes.feed_forward else {key: float(state[at]) for key, at in slots.items()}
@@ -125,7 +124,7 @@ class Neat(Family):
             nodes, [Link(*pair, weight, on and pair[1] in computed) for pair, weight, on, _ in genes.connections]
         )
 
-    def describe(self, genes: Genome, channels: Channels) -> dict[str, Any]:
+    def describe(self, genes: Genes, channels: Channels) -> dict[str, Any]:
         """The `nodes` and `connections` that can affect an output, in the form of neat-python's JSON export."""
 
         def node(key: int, bias: float, response: float, activation: str, aggregation: str) -> dict[str, Any]:
@@ -161,7 +160,7 @@ class Neat(Family):
         activations, aggregations = (*ACTIVATIONS, *self.activations), (*AGGREGATIONS, *self.aggregations)
         return {name: at for at, name in enumerate(activations)}, {name: at for at, name in enumerate(aggregations)}
 
-    def _check_functions(self, genes: Genome) -> None:
+    def _check_functions(self, genes: Genes) -> None:
         for node in genes.nodes:
             for gene, name, known in zip(("activation", "aggregation"), node[3:], self._kinds, strict=True):
                 if name not in known:
@@ -176,14 +175,14 @@ def _on_lists(aggregation: Callable[..., float]) -> Callable[[list[float]], floa
     return lambda terms: aggregation(np.array(terms, dtype=float))
 
 
-def to_neat_python(genes: Genome, key: int = 0) -> Any:
+def to_neat_python(genes: Genes, key: int = 0) -> Any:
     """A new `neat.DefaultGenome` with these genes, disabled and unused ones too."""
     from .library import neat, thaw
 
     return thaw(genes, neat.DefaultGenome(key))
 
 
-def from_neat_python(source: Any, config: Any) -> Genome:
+def from_neat_python(source: Any, config: Any) -> Genes:
     """Our genes for a `neat.DefaultGenome`. Its `neat.Config` tells the counts and whether it is feed-forward."""
     from .births import PairTracker
 
@@ -203,4 +202,4 @@ def from_neat_python(source: Any, config: Any) -> Genome:
         raise EcotopeError(f"from_neat_python takes a neat.DefaultGenome and its neat.Config, but {error}.") from None
     if len({getattr(node, "time_constant", 1.0) for node in nodes}) > 1:
         raise EcotopeError("the genome has evolved time constants, and continuous-time networks are not supported.")
-    return genome.from_data(data, max_genes=len(nodes) + len(links))
+    return from_data(data, max_genes=len(nodes) + len(links))

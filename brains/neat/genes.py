@@ -16,7 +16,7 @@ LinkGene = tuple[tuple[int, int], float, bool, int]
 """(Source, target), weight, enabled, innovation number."""
 
 
-class Genome(NamedTuple):
+class Genes(NamedTuple):
     """Keys are neat-python's: inputs are -1, -2, ... and outputs 0, 1, ... The order of the genes is kept too."""
 
     feed_forward: bool
@@ -30,7 +30,7 @@ _Whole = Annotated[int, pydantic.Field(strict=True, gt=-(2**62), lt=2**62)]
 _Number = Annotated[float, pydantic.Field(strict=True, allow_inf_nan=False)]
 
 
-class _Data(pydantic.BaseModel, extra="forbid", defer_build=True):
+class _Schema(pydantic.BaseModel, extra="forbid", defer_build=True):
     feed_forward: pydantic.StrictBool
     inputs: _Whole
     outputs: _Whole
@@ -38,25 +38,25 @@ class _Data(pydantic.BaseModel, extra="forbid", defer_build=True):
     connections: Annotated[list[tuple[_Whole, _Whole, _Number, pydantic.StrictBool, _Whole]], pydantic.FailFast()]
 
 
-def to_data(genome: Genome) -> dict[str, Any]:
+def to_data(genes: Genes) -> dict[str, Any]:
     """The genome as JSON data, a row for each gene."""
-    return genome._asdict() | {
-        "nodes": [list(node) for node in genome.nodes],
-        "connections": [[*key, weight, enabled, innovation] for key, weight, enabled, innovation in genome.connections],
+    return genes._asdict() | {
+        "nodes": [list(node) for node in genes.nodes],
+        "connections": [[*key, weight, enabled, innovation] for key, weight, enabled, innovation in genes.connections],
     }
 
 
-def from_data(data: Any, max_genes: int) -> Genome:
+def from_data(data: Any, max_genes: int) -> Genes:
     """The reverse of `to_data`, refusing anything that is not a network."""
     if not isinstance(data, dict):
-        raise EcotopeError(f"a NEAT genome is an object with {', '.join(Genome._fields)}, not {reprlib.repr(data)}.")
+        raise EcotopeError(f"a NEAT genome is an object with {', '.join(Genes._fields)}, not {reprlib.repr(data)}.")
     if sum(len(rows) for rows in data.values() if isinstance(rows, list)) > max_genes:
         raise EcotopeError(
             f"the genome has more genes than the limit of {max_genes}. "
             "Raise the brain's setting `max_genes` if that is meant."
         )
     try:
-        read = _Data.model_validate(data)
+        read = _Schema.model_validate(data)
     except pydantic.ValidationError as error:
         problem = error.errors()[0]
         where = "".join(f"[{part}]" if at else str(part) for at, part in enumerate(problem["loc"]))
@@ -65,31 +65,31 @@ def from_data(data: Any, max_genes: int) -> Genome:
             "activation, aggregation], and a connection is [from, to, weight, enabled, innovation]."
         ) from None
     connections = tuple(((row[0], row[1]), row[2], row[3], row[4]) for row in read.connections)
-    genome = Genome(read.feed_forward, read.inputs, read.outputs, tuple(read.nodes), connections)
-    _check_wiring(genome)
-    return genome
+    genes = Genes(read.feed_forward, read.inputs, read.outputs, tuple(read.nodes), connections)
+    _check_wiring(genes)
+    return genes
 
 
-def _check_wiring(genome: Genome) -> None:
-    keys, pairs = Counter(node[0] for node in genome.nodes), Counter(link[0] for link in genome.connections)
+def _check_wiring(genes: Genes) -> None:
+    keys, pairs = Counter(node[0] for node in genes.nodes), Counter(link[0] for link in genes.connections)
     for what, counts in ("node", keys), ("connection", pairs):
         for key, count in counts.items():
             if count > 1:
                 raise EcotopeError(f"the NEAT genome has the {what} {key} {count} times. Keep one.")
     if min(keys, default=0) < 0:
         raise EcotopeError(f"the NEAT genome has the node {min(keys)}, but negative keys are inputs and have no gene.")
-    for output in range(genome.outputs):
+    for output in range(genes.outputs):
         if output not in keys:
             raise EcotopeError(f"the NEAT genome has no node for output {output}.")
     order: graphlib.TopologicalSorter[int] = graphlib.TopologicalSorter()
     for source, target in pairs:
-        if target not in keys or not (source in keys or -genome.inputs <= source < 0):
+        if target not in keys or not (source in keys or -genes.inputs <= source < 0):
             raise EcotopeError(
                 f"the NEAT genome connects {source} to {target}, but a connection must run from one of its "
-                f"{genome.inputs} inputs, or from one of its nodes, to one of its nodes."
+                f"{genes.inputs} inputs, or from one of its nodes, to one of its nodes."
             )
         order.add(target, source)
-    if genome.feed_forward:
+    if genes.feed_forward:
         try:
             order.prepare()
         except graphlib.CycleError as error:
@@ -99,33 +99,33 @@ def _check_wiring(genome: Genome) -> None:
             ) from None
 
 
-def check_fit(genome: Genome, channels: Channels) -> None:
+def check_fit(genes: Genes, channels: Channels) -> None:
     """Refuse a genome that was made for other numbers of channels."""
-    if genome.inputs != len(channels.inputs) or genome.outputs != len(channels.outputs):
+    if genes.inputs != len(channels.inputs) or genes.outputs != len(channels.outputs):
         raise EcotopeError(
-            f"the NEAT genome has {genome.inputs} inputs and {genome.outputs} outputs, but the channels are "
+            f"the NEAT genome has {genes.inputs} inputs and {genes.outputs} outputs, but the channels are "
             f"{len(channels.inputs)} inputs ({', '.join(channels.inputs)}) and "
             f"{len(channels.outputs)} outputs ({', '.join(channels.outputs)})."
         )
 
 
-def adapt(genome: Genome, old: Channels, new: Channels) -> Genome:
+def adapt(genes: Genes, old: Channels, new: Channels) -> Genes:
     """Move the genes to the channels of the same names. New channels start unconnected."""
-    check_fit(genome, old)
+    check_fit(genes, old)
     keys = {-1 - at: -1 - new.inputs.index(name) for at, name in enumerate(old.inputs) if name in new.inputs}
     keys |= {at: new.outputs.index(name) for at, name in enumerate(old.outputs) if name in new.outputs}
-    feeding = {source for (source, target), *_ in genome.connections if source != target}
+    feeding = {source for (source, target), *_ in genes.connections if source != target}
     shift = max(len(new.outputs) - len(old.outputs), 0)  # hidden keys move only to make room, so relatives still match
-    keys |= {key: key + shift for key, *_ in genome.nodes if key >= genome.outputs}
+    keys |= {key: key + shift for key, *_ in genes.nodes if key >= genes.outputs}
     for key in sorted(feeding):
         if key >= 0 and key not in keys:  # a dropped output that other nodes listen to stays, hidden
             keys[key] = max([len(new.outputs) - 1, *keys.values()]) + 1
-    nodes = [(keys[node[0]], *node[1:]) for node in genome.nodes if node[0] in keys]
-    activation = next((node[3] for node in genome.nodes if node[0] == 0), "tanh")
+    nodes = [(keys[node[0]], *node[1:]) for node in genes.nodes if node[0] in keys]
+    activation = next((node[3] for node in genes.nodes if node[0] == 0), "tanh")
     nodes += [(at, 0.0, 1.0, activation, "sum") for at, name in enumerate(new.outputs) if name not in old.outputs]
     connections = [
         ((keys[source], keys[target]), weight, enabled, innovation)
-        for (source, target), weight, enabled, innovation in genome.connections
+        for (source, target), weight, enabled, innovation in genes.connections
         if source in keys and target in keys
     ]
-    return Genome(genome.feed_forward, len(new.inputs), len(new.outputs), tuple(nodes), tuple(connections))
+    return Genes(genes.feed_forward, len(new.inputs), len(new.outputs), tuple(nodes), tuple(connections))

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...ecs import EcotopeError
 from .config import Rules
-from .genes import Genome
+from .genes import Genes
 from .keys import GENOME, KEYS
 
 try:
@@ -95,13 +95,13 @@ def found(genome: Any, genome_config: Any) -> Any:
     return genome
 
 
-def freeze(genome: Any, genome_config: Any) -> Genome:
+def freeze(genome: Any, genome_config: Any) -> Genes:
     """Our copy of a neat-python genome."""
     nodes, links = tuple(map(_NODE, genome.nodes.values())), tuple(map(_LINK, genome.connections.values()))
-    return Genome(genome_config.feed_forward, genome_config.num_inputs, genome_config.num_outputs, nodes, links)
+    return Genes(genome_config.feed_forward, genome_config.num_inputs, genome_config.num_outputs, nodes, links)
 
 
-def thaw(genes: Genome, genome: Any, tracker: Any = None) -> Any:
+def thaw(genes: Genes, genome: Any, tracker: Any = None) -> Any:
     """Fill an empty neat-python genome with our genes. A `tracker` gives new innovation numbers, one to a pair."""
     for key, bias, response, activation, aggregation in genes.nodes:
         node = genome.nodes[key] = DefaultNodeGene(key)

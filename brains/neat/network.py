@@ -20,7 +20,7 @@ import numpy as np
 from ..protocol import Network
 from . import functions
 from .functions import SUM
-from .genes import Genome
+from .genes import Genes
 
 Functions = tuple[Callable[..., float], ...]
 Incoming = dict[int, list[tuple[int, float]]]
@@ -82,20 +82,20 @@ def _extended(built_in: Callable[..., float], first_kind: int, own: Functions) -
     return choose
 
 
-def wiring(genome: Genome) -> tuple[dict[int, int], Incoming]:
+def wiring(genes: Genes) -> tuple[dict[int, int], Incoming]:
     """The slot of each input and of each node that can reach an output; and the links into each node to compute.
 
     Nodes come layer by layer, as far as cycles allow, so that the processor can overlap their work. A recurrent node
     with no links is not computed: it stays 0.
     """
     incoming: Incoming = {}
-    for (source, target), weight, enabled, _ in genome.connections:
+    for (source, target), weight, enabled, _ in genes.connections:
         if enabled:
             incoming.setdefault(target, []).append((source, weight))
-    slots = dict(_channel_slots(genome.inputs, genome.outputs))
+    slots = dict(_channel_slots(genes.inputs, genes.outputs))
     layers: dict[int, int] = {}
     entered = set()
-    waiting = list(range(genome.outputs - 1, -1, -1))
+    waiting = list(range(genes.outputs - 1, -1, -1))
     while waiting:  # depth first, without recursion
         key = waiting[-1]
         links = incoming.get(key, [])
@@ -108,7 +108,7 @@ def wiring(genome: Genome) -> tuple[dict[int, int], Incoming]:
             if waiting[-1] != key:
                 continue
         waiting.pop()
-        if (links or genome.feed_forward) and key not in layers:
+        if (links or genes.feed_forward) and key not in layers:
             layer = 0
             for source, _ in links:
                 if source in layers and layers[source] >= layer:
@@ -122,11 +122,11 @@ def _channel_slots(inputs: int, outputs: int) -> dict[int, int]:
     return {key: slot for slot, key in enumerate([*range(-1, -inputs - 1, -1), *range(outputs)], 1)}
 
 
-def pack(genome: Genome, activations: Mapping[str, int], aggregations: Mapping[str, int]) -> Network:
+def pack(genes: Genes, activations: Mapping[str, int], aggregations: Mapping[str, int]) -> Network:
     """The network, with nothing in it that cannot affect an output. Functions are numbered as the mappings say."""
-    slots, computed = wiring(genome)
-    nodes = {node[0]: node for node in genome.nodes}
-    carried = 0 if genome.feed_forward else len(slots) - genome.inputs
+    slots, computed = wiring(genes)
+    nodes = {node[0]: node for node in genes.nodes}
+    carried = 0 if genes.feed_forward else len(slots) - genes.inputs
     records, twos, terms = [_pack_counts(len(computed), carried)], [], 0
     for key, links in computed.items():
         _, bias, response, activation, aggregation = nodes[key]
@@ -142,4 +142,4 @@ def pack(genome: Genome, activations: Mapping[str, int], aggregations: Mapping[s
             twos.append(_pack_links(first, second, first_weight, second_weight))
         records.append(_pack_node(len(twos), slots[key] + carried, activations[activation], kind, bias, response))
     parameters = np.frombuffer(bytearray().join(records + twos))
-    return Network(parameters, np.zeros(1 + len(slots) + carried + terms), not genome.feed_forward)
+    return Network(parameters, np.zeros(1 + len(slots) + carried + terms), not genes.feed_forward)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..search import Search
 from .distance import Distances
-from .genes import Genome, to_data
+from .genes import Genes, to_data
 from .library import Counter, drawing_from, found, freeze, neat, thaw
 
 _NO_CYCLE_CHECK = types.SimpleNamespace(feed_forward=False)  # all that crossover reads of its config
@@ -33,7 +33,7 @@ def _collector_paused() -> Iterator[None]:
 class _Member(neat.DefaultGenome):
     """A genome that keeps our copy of its genes, and looks its distances up in a table of the whole generation."""
 
-    genes: Genome | None = None
+    genes: Genes | None = None
 
     def distance(self, other: Any, config: Any) -> float:
         return config.table.between(self, other)
@@ -95,7 +95,7 @@ class Population(Search):
     """An `Optimiser`. With `start`, the first generation is those genomes, filled up with mutants of them."""
 
     def __init__(
-        self, config: Any, size: int, seed: int, start: Sequence[Genome], from_data: Callable[[Any], Genome]
+        self, config: Any, size: int, seed: int, start: Sequence[Genes], from_data: Callable[[Any], Genes]
     ) -> None:
         self._config, self._from_data = config, from_data
         config.genome_type = _Member
@@ -199,7 +199,7 @@ class Population(Search):
                     "(species_elitism or reset_on_extinction in the config would prevent it)"
                 )
 
-    def _founders(self, size: int, start: Sequence[Genome]) -> dict[int, Any]:
+    def _founders(self, size: int, start: Sequence[Genes]) -> dict[int, Any]:
         config, members = self._config.genome_config, {}
         for number in range(size):
             member = _Member(next(self._counters["genome"]))

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import statistics
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -137,10 +136,11 @@ def _network(result: Result) -> Iterator[str]:
 
 
 def _sweep(result: Result) -> Iterator[str]:
+    from ...evolution import Estimate  # the sweep has loaded it; `--help` must not
+
     def cell(runs: list[Result], name: str) -> str:
         values = [run["measures"][name] for run in runs if run["measures"].get(name) is not None]
-        stderr = statistics.stdev(values) / len(values) ** 0.5 if len(values) > 1 else None
-        return _estimate(statistics.fmean(values), stderr) if values else "-"
+        return _estimate(*Estimate.of(values)) if len(values) > 1 else _number(values[0] if values else None)
 
     runs = result["runs"]
     names = list(dict.fromkeys(name for run in runs for name in run["measures"]))
@@ -151,10 +151,9 @@ def _sweep(result: Result) -> Iterator[str]:
     yield from _section(f"Mean +/- standard error over seeds{first}:", [[*runs[0]["settings"], *names], *rows])
     for run in [run for run in runs if run["error"]][:3]:
         yield from ("", f"{typed(run['run'])} failed: {run['error']}")
-    retry = [(f"resume {typed(result['sweep'])}", f"try the {result['failed']:,} failed again")] * bool(
-        result["failed"]
-    )
-    yield from _next((f"report {typed(result['sweep'])}", "curves, intervals and tests on one page"), *retry)
+    folder, failed = typed(result["sweep"]), result["failed"]
+    retry = [(f"resume {folder}", f"try the {failed:,} failed again")] if failed else []
+    yield from _next((f"report {folder}", "curves, intervals and tests on one page"), *retry)
 
 
 def _new(result: Result) -> Iterator[str]:

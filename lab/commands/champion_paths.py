@@ -10,9 +10,9 @@ import numpy as np
 from ...components import Position
 from ...ecs import World
 from ...evolution import Trainer
+from ...evolution.judging import judging_of
 from ...evolution.scoring import Purpose, team_means
-from ...evolution.sittings import sitting_of
-from ...systems.brain.choice import listed_brains
+from ...systems.brain import listed_brains
 from ..store.folder import PATHS, write
 
 _MOST_TICKS = 2000
@@ -41,16 +41,16 @@ def save_paths(folder: Path, trainer: Trainer, measures: Mapping[str, str | None
 def _picture(trainer: Trainer, role: str, measure: str | None, debug: bool) -> bytes:
     from ...systems.render import draw_path
 
-    trial = sitting_of(trainer.scenario, role, trainer.champions)
-    scenario = trainer.scenario.set(trial.set)
-    brains = {**trial.brains, **{other: listed_brains(trial.brains[other])[0] for other in trial.in_turn}}
+    judging = judging_of(trainer.scenario, role, trainer.champions)
+    scenario = trainer.scenario.set(judging.set)
+    brains = {**judging.brains, **{other: listed_brains(judging.brains[other])[0] for other in judging.in_turn}}
     episodes = Purpose.HELD_OUT.first_episode() + np.arange(min(_CANDIDATES, trainer.scenario.training.held_out))
     if measure:
-        played = trainer.arenas(trial.set).play(brains, {}, episodes, ticks=trial.ticks)[role]
+        played = trainer.arenas(judging.set).play(brains, {}, episodes, ticks=judging.ticks)[role]
         episodes = episodes[team_means(played[measure.removeprefix(f"{role}.")]).argsort(kind="stable")]
     world = World(scenario, trainer.seed, series=False, brains=brains, threads=1, debug=debug)
     world.reset(int(episodes[len(episodes) // 2]))
     contents = io.BytesIO()
-    figure = draw_path(world, min(scenario.ticks if trial.ticks is None else trial.ticks, _MOST_TICKS))
+    figure = draw_path(world, min(scenario.ticks if judging.ticks is None else judging.ticks, _MOST_TICKS))
     figure.savefig(contents, format="png", dpi=_DPI)
     return contents.getvalue()

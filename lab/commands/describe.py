@@ -6,13 +6,17 @@ from typing import Any
 from ...ecs import EcotopeError, Observer, Plugin, Scenario, System
 from ...ecs.model.binding import Call, bind
 from ...ecs.model.systems import step_name
-from ..experiments.experiment import Source, open_experiment, run_folder
+from ..experiments.opening import ScenarioSource, open_experiment, run_folder
 from ..store.folder import PathLike, as_data
 from ..store.records import read
 
 
 def describe(
-    scenario: Source, *, set: Mapping[str, Any] | None = None, settings: PathLike | None = None, trust: bool = False
+    scenario: ScenarioSource,
+    *,
+    set: Mapping[str, Any] | None = None,
+    settings: PathLike | None = None,
+    trust: bool = False,
 ) -> dict[str, Any]:
     """A scenario's kinds, settings, roles and schedule. Nothing is compiled or played.
 
@@ -26,6 +30,7 @@ def describe(
     experiment = open_experiment(scenario, set, settings)
     found, docs = experiment.scenario, experiment.scenario.settings.descriptions()
     stages = found.training.stages_for(found.settings) if found.training else []
+    options = _world_options(found)
     description = {
         "name": experiment.name,
         "description": experiment.origin["description"],
@@ -46,15 +51,24 @@ def describe(
         "measures": found.measures,
         "series": list(found.series),
         "stages": [{"role": s.role, "generations": s.generations, "population": s.population} for s in stages],
-        "setup": list(_steps(found, found.setup)),
-        "schedule": list(_steps(found, found.systems)),
+        "setup": list(_steps(found, found.setup, options)),
+        "schedule": list(_steps(found, found.systems, options)),
     }
     return as_data(description)
 
 
-def _steps(scenario: Scenario, listed: Sequence[Any]) -> Iterator[dict[str, Any]]:
+def _world_options(scenario: Scenario) -> dict[str, Any]:
+    """As a world resolves them. Roles are left idle, so that no champion is read or has to be fit to play."""
+    options: dict[str, Any] = {"brains": dict.fromkeys(scenario.brains)}
+    for step in scenario.steps:
+        if isinstance(step, Plugin):
+            options |= step.resolve(scenario, options)
+    return options
+
+
+def _steps(scenario: Scenario, listed: Sequence[Any], options: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     for entry in listed:
-        parts = entry.steps(scenario, {}) if isinstance(entry, Plugin) else [entry]
+        parts = entry.steps(scenario, options) if isinstance(entry, Plugin) else [entry]
         for part in parts:
             name = step_name(part)
             kinds = [call.kind for call in bind(scenario, [part]) if isinstance(call, Call) and call.kind]

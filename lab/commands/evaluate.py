@@ -8,12 +8,12 @@ import numpy as np
 from ... import evolution
 from ...ecs import Scenario
 from ..experiments.brains import chosen_brains
-from ..experiments.experiment import Source, changes_for, open_experiment
+from ..experiments.opening import ScenarioSource, changes_for, open_experiment
 from ..store.folder import PathLike, as_data
 
 
 def evaluate(
-    scenario: Source,
+    scenario: ScenarioSource,
     *,
     brains: Mapping[str, Any] | None = None,
     episodes: int = 100,

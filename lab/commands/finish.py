@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from ..experiments.experiment import Experiment, reopen
+from ..experiments.experiment import Experiment
+from ..experiments.opening import reopen
 from ..progress import Progress, quiet
 from ..store.claiming import locked
 from ..store.folder import RESULT, read_manifest

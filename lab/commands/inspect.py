@@ -11,7 +11,7 @@ from ...systems import render
 from ...systems.brain import as_genomes
 from ..experiments.brains import champions_of
 from ..experiments.catalogue import built_in
-from ..experiments.experiment import Source, load_scenario
+from ..experiments.opening import ScenarioSource, load_scenario
 from ..store.folder import MANIFEST, PathLike, absolute, as_data
 from ..store.records import read
 from ..wording import typed
@@ -20,7 +20,7 @@ _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp")
 
 
 def inspect(
-    genome: Genome | PathLike, *, scenario: Source | None = None, picture: PathLike | None = None
+    genome: Genome | PathLike, *, scenario: ScenarioSource | None = None, picture: PathLike | None = None
 ) -> dict[str, Any]:
     """Describe a genome, its file, a run's champion, or a shipped one by `NAME` or `ROLE=NAME`; and draw it if asked.
 
@@ -45,7 +45,7 @@ def inspect(
     return as_data(result)
 
 
-def _find(name: str, source: Source | None) -> Genome:
+def _find(name: str, source: ScenarioSource | None) -> Genome:
     scenario, path = None if source is None else load_scenario(source), absolute(name)
     if path.is_dir():
         path, *others = champions_of(path).values()

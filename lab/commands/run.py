@@ -10,15 +10,16 @@ from typing import Any
 from ...ecs import Scenario, World
 from ...ecs.errors import check_whole
 from ...ecs.world import MOST_TICKS
-from ..experiments.experiment import Experiment, Source, brain_argument, open_experiment
+from ..experiments.experiment import Experiment, brain_argument
+from ..experiments.opening import ScenarioSource, open_experiment
 from ..progress import Progress, Update, quiet
-from ..store.claiming import check_free, created, say_left_out
+from ..store.claiming import check_free, created, warn_of_left_out
 from ..store.folder import RECORDING, PathLike, absolute, as_data, read_result, write_result
 from ..store.records import RunRecord
 
 
 def run(
-    scenario: Source,
+    scenario: ScenarioSource,
     *,
     brains: Mapping[str, Any] | None = None,
     ticks: int | None = None,
@@ -53,7 +54,7 @@ def run(
     recorded, genomes = _recorded(play)
     options = {"ticks": ticks, "events": True, "brains": recorded}
     manifest, files = experiment.record("run", seed, options, arguments)
-    say_left_out(manifest)
+    warn_of_left_out(manifest)
     with created(folder, manifest, files | genomes), experiment.working_in(folder):
         return play.through(world, folder)
 

@@ -12,11 +12,13 @@ from typing import Any
 from ...brains import Genome
 from ...ecs import World
 from ...evolution import Trainer
+from ...systems.brain import neat_config_key
 from ..experiments.brains import Start, starting_genomes
-from ..experiments.experiment import Experiment, Source, brain_argument, open_experiment
+from ..experiments.experiment import Experiment, brain_argument
+from ..experiments.opening import ScenarioSource, open_experiment
 from ..progress import Progress, Update, quiet
 from ..store.checkpoint import Checkpoints
-from ..store.claiming import check_free, created, new_folder, say_left_out
+from ..store.claiming import check_free, created, new_folder, warn_of_left_out
 from ..store.folder import (
     CHAMPIONS,
     FORMAT,
@@ -37,7 +39,7 @@ _START = "inputs/start.json"
 
 
 def train(
-    scenario: Source,
+    scenario: ScenarioSource,
     *,
     out: PathLike | None = None,
     seed: int = 0,
@@ -58,7 +60,7 @@ def train(
     """
     if out is not None:
         check_free(absolute(out))
-    configs = {f"{role}_brain.config": os.fspath(file) for role, file in (neat_config or {}).items()}
+    configs = {neat_config_key(role): os.fspath(file) for role, file in (neat_config or {}).items()}
     experiment = open_experiment(scenario, {**(set or {}), **configs}, settings)
     if render:
         from ...systems.render import check_display
@@ -72,7 +74,7 @@ def train(
     if genomes:
         files[_START] = _encoded(genomes)
     folder = new_folder(experiment.name) if out is None else absolute(out)
-    say_left_out(manifest)
+    warn_of_left_out(manifest)
     with created(folder, manifest, files), experiment.working_in(folder):
         (_evolve_in_view if render else _evolve)(folder, trainer, debug, progress)
     return read_result(folder) or {}

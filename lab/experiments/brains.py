@@ -7,8 +7,8 @@ from typing import Any
 
 from ...brains import Genome
 from ...ecs import EcotopeError, Scenario
-from ...systems.brain import as_genomes, channels_of
-from ...systems.brain.choice import families_of, listed_brains
+from ...systems.brain import as_genomes, channels_of, listed_brains
+from ...systems.brain.choice import families_of
 from ..store.folder import MANIFEST, POPULATIONS, absolute, champion_files, encode, read_json, read_manifest
 from .experiment import Experiment
 
@@ -43,21 +43,15 @@ def record_brains(scenario: Scenario, brains: Mapping[str, list[Any]]) -> tuple[
 def starting_genomes(scenario: Scenario, start: Start) -> dict[str, list[Genome]]:
     """Each role's genomes to evolve on from. A finished run gives its champion, and then its last population."""
     if not isinstance(start, Mapping):
-        start = dict.fromkeys(_roles_for(scenario, as_list(start)[0]), start)
+        start = dict.fromkeys(_roles_for(scenario, _not_empty(start)[0]), start)
     genomes: dict[str, list[Genome]] = {}
     for role, listed in start.items():
-        genomes[role] = [_unfitted(scenario, role, given) for given in as_list(listed)]
-        for run in filter(_is_run, as_list(listed)):
+        genomes[role] = [_unfitted(scenario, role, given) for given in _not_empty(listed)]
+        for run in filter(_is_run, listed_brains(listed)):
             if (file := absolute(run) / POPULATIONS).exists():
                 saved = read_json(file, "last population")["genomes"].get(role, ())
                 genomes[role] += [Genome.from_data(data, families_of(scenario, role, [])) for data in saved]
     return genomes
-
-
-def as_list(start: Start) -> list[Any]:
-    if type(start) in (list, tuple) and not start:
-        raise EcotopeError("the list of genomes to start from is empty. Leave it out to start afresh.")
-    return list(start) if type(start) in (list, tuple) else [start]
 
 
 def champions_of(folder: Path) -> dict[str, Path]:
@@ -68,6 +62,12 @@ def champions_of(folder: Path) -> dict[str, Path]:
         why = "Carry on with `ecotope resume`." if manifest["command"] == "train" else "Name a training run."
         raise EcotopeError(f"{folder} has no champion. {why}")
     return files
+
+
+def _not_empty(start: Start) -> list[Any]:
+    if not (listed := listed_brains(start)):
+        raise EcotopeError("the list of genomes to start from is empty. Leave it out to start afresh.")
+    return listed
 
 
 def _roles_for(scenario: Scenario, start: Start) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..loading.scenario_file import Loaded
+from ..loading.scenario_file import LoadedFile
 from ..loading.user_code import is_users
 from ..store.folder import INPUTS, MANIFEST, MOST_BYTES, SCENARIO, absolute
 from ..store.privacy import fingerprint, is_hidden, is_near, shortened
@@ -68,7 +68,7 @@ class Copies:
         return place
 
 
-def copies_of(loaded: Loaded) -> tuple[Copies, str]:
+def copies_of(loaded: LoadedFile) -> tuple[Copies, str]:
     """A scenario's files, laid out so that it finds them again, and the place of its own."""
     home = loaded.file.parent
     near = {path for path in loaded.files if path in loaded.relative or is_near(path, home)} | {loaded.file}

@@ -1,49 +1,34 @@
 """Playing a run folder again: finding its inputs, and checking that they are what it began with."""
 
 import atexit
-import contextlib
 import functools
-import json
 import logging
 import shutil
 import tempfile
 from pathlib import Path
 from typing import Any
 
-import platformdirs
-
 from ...ecs import EcotopeError
-from ..loading.scenario_file import Loaded, load_file
-from ..store.folder import INPUTS, SCENARIO, checksum, encode, remove_bytecode, write
+from ..loading.scenario_file import LoadedFile, load_file
+from ..store.folder import INPUTS, SCENARIO, checksum, remove_bytecode, write
+from ..store.origins import load_origins
 from .copies import ELSEWHERE, Copies, with_paths
 
 _log = logging.getLogger("ecotope")
 
 
-def remember(origins: dict[str, str]) -> str:
-    """Note where a run's files came from, on this machine and not in the run. Gives the name of the note."""
-    name = checksum(contents := encode(origins))[:16]
-    with contextlib.suppress(EcotopeError, OSError):  # without it, the run is as it would be on another machine
-        if origins and not _note(name).exists():
-            write(_note(name), contents)
-    return name
+class SavedInputs:
+    """The code and inputs of a run folder. A file goes by its place: its path within the folder."""
 
-
-def _note(name: str) -> Path:
-    return platformdirs.user_state_path("ecotope") / "origins" / f"{Path(name).name}.json"
-
-
-class Holdings:
     def __init__(self, folder: Path, manifest: dict[str, Any]) -> None:
         self._folder, self._manifest = folder, manifest
         self._files: dict[str, str] = manifest["files"]
         self._hidden: dict[str, str] = {place: mark for place, mark in manifest.get("left_out", {}).items() if mark}
-        self._origins: dict[str, str] = {}
-        with contextlib.suppress(OSError, ValueError):
-            self._origins = json.loads(_note(str(manifest.get("origins"))).read_bytes())
+        self._checksums = self._files | self._hidden
+        self._origins = load_origins(str(manifest.get("origins")))
 
     def check_unchanged(self) -> None:
-        for place, recorded in (self._files | self._hidden).items():
+        for place, recorded in self._checksums.items():
             if not (file := self._find(place)).is_file():
                 if place not in self._hidden:
                     raise self._changed(f"{file} is missing. Put it back")
@@ -67,7 +52,7 @@ class Holdings:
         def located(place: str) -> str:
             if (file := self._find(place)).exists():
                 return str(file)
-            if any(f"{other}/".startswith(f"{place}/") for other in self._files | self._hidden):
+            if any(f"{other}/".startswith(f"{place}/") for other in self._checksums):
                 raise EcotopeError(f"{self._missing(place)} Or name another with --set {key}=FILE.")
             if place not in self._origins:
                 _log.warning("%s named a path on another machine, and is now %s.", key, file.name)
@@ -75,9 +60,9 @@ class Holdings:
 
         return with_paths(recorded, located, lambda value: str(value).startswith(f"{INPUTS}/{key}/"))
 
-    def load(self, exact: bool) -> tuple[Loaded, Copies]:
+    def load(self, exact: bool) -> tuple[LoadedFile, Copies]:
         """Its own copy of the scenario. Unless all must be `exact`, changed code and hidden files draw a warning."""
-        places = [place for place in self._files | self._hidden if place.startswith((f"{SCENARIO}/", f"{ELSEWHERE}/"))]
+        places = [place for place in self._checksums if place.startswith((f"{SCENARIO}/", f"{ELSEWHERE}/"))]
         absent = [place for place in places if not self._find(place).is_file()]
         if lost := [place for place in absent if place.startswith(f"{SCENARIO}/") and place in self._files]:
             raise EcotopeError(self._missing(lost[0]))
@@ -106,13 +91,13 @@ class Holdings:
         copies.origins |= {place: str(self._find(place)) for place in places}
         return loaded, copies
 
-    def _differences(self, loaded: Loaded, home: Path, places: list[str]) -> list[str]:
+    def _differences(self, loaded: LoadedFile, home: Path, places: list[str]) -> list[str]:
         """A file that is read by its full path is not the folder's copy. Going on with another is always refused."""
-        marks, differences = self._files | self._hidden, []
+        differences = []
         for file, contents in loaded.files.items():
             inside = file.is_relative_to(home / SCENARIO)
             namesakes = [place for place in places if Path(place).name == file.name]
-            if not any(checksum(contents).startswith(marks[place]) for place in namesakes):
+            if not any(checksum(contents).startswith(self._checksums[place]) for place in namesakes):
                 if not inside and (copies := [place for place in namesakes if place in self._files]):
                     raise self._changed(
                         f"its scenario reads {file.name} from outside the folder, and that has changed. "

@@ -1,4 +1,4 @@
-"""Drawing the ancestry that `lineage` has traced."""
+"""Drawing the ancestry that `Events` has traced."""
 
 from collections.abc import Mapping, Sequence
 

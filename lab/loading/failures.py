@@ -1,10 +1,12 @@
 """Which exceptions are the user's to mend, and how to say so."""
 
+import traceback
 from collections.abc import Callable
 from typing import Any
 
 from ...ecs import EcotopeError
-from .scenario_file import blame
+from ...ecs.errors import at_line
+from .user_code import users_code
 
 
 def explain(error: BaseException) -> str | None:
@@ -18,6 +20,19 @@ def explain(error: BaseException) -> str | None:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     return None
+
+
+def blame(error: BaseException) -> str | None:
+    """The error as a message that points at the last line of a loaded file that it passed through, if it did."""
+    if isinstance(error, SyntaxError) and error.filename in users_code:
+        return at_line(error.filename, error.lineno or 1, f"{type(error).__name__}: {error.msg}")
+    places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    place = next((place for place in reversed(places) if place[0] in users_code), None)
+    if place is None:
+        return None
+    if not isinstance(error, EcotopeError):
+        return at_line(*place, f"{type(error).__name__}: {error}")
+    return str(error) if any(f"{file}, line" in str(error) for file in users_code) else at_line(*place, str(error))
 
 
 def attempt(work: Callable[..., object], *arguments: Any) -> str | None:

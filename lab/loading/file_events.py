@@ -28,7 +28,7 @@ _wrapped: set[str] = set()
 
 
 def listen(listener: Listener) -> None:
-    """From now on, and in place of any earlier listener. An import finder must pass its specs through `hearing`."""
+    """From now on, in place of any earlier listener. An import finder must pass its specs to `reporting_reads`."""
     if not _listeners:
         sys.addaudithook(_audit)
     _listeners[:] = [listener]
@@ -36,7 +36,7 @@ def listen(listener: Listener) -> None:
         _wrap_readers(sys.modules[name])
 
 
-def hearing(spec: ModuleSpec) -> ModuleSpec:
+def reporting_reads(spec: ModuleSpec) -> ModuleSpec:
     """Makes a module of pyarrow's report its reads, once it has been imported."""
     if spec.name in _ARROW_READERS and spec.loader:
         execute = spec.loader.exec_module

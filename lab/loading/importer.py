@@ -12,13 +12,11 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from .file_events import hearing
-from .user_code import imported_names, is_users, is_users_module
+from .file_events import reporting_reads
+from .user_code import imported_names, is_users, is_users_module, top_package, users_code
 
 MAIN = "__scenario__"
 
-users_code: dict[str, bytes] = {}
-"""The source of each file of a user's, as it was last run."""
 _read_on_import: dict[str, dict[Path, bytes]] = {}  # by the packages that stay imported between loads
 
 
@@ -64,9 +62,9 @@ class Importer:
             self._own_tops.add(name)
         elif path is None and spec and self._lies_in_added(name, spec):
             self._own_tops.add(name)
-        is_own = _top(name) in self._own_tops
+        is_own = top_package(name) in self._own_tops
         if spec is None or not (is_own or (wanted and is_users_module(name, spec))):
-            return spec and hearing(spec)
+            return spec and reporting_reads(spec)
         if type(spec.loader) is SourceFileLoader:
             spec.loader = _FreshLoader(name, os.path.abspath(str(spec.origin)))
         self._served[name] = spec
@@ -100,18 +98,18 @@ class Importer:
     def data_of_others(self, module: str | None = None) -> dict[Path, bytes]:
         """What one such module's package has read as it was imported, to add to; or what all that are in use have."""
         if module:
-            return {} if _top(module) in self._own_tops else _read_on_import.setdefault(_top(module), {})
-        return {file: data for name in self.others for file, data in _read_on_import.get(_top(name), {}).items()}
+            return {} if top_package(module) in self._own_tops else _read_on_import.setdefault(top_package(module), {})
+        return {file: data for name in self.others for file, data in _read_on_import.get(top_package(name), {}).items()}
 
     def _follow(self, names: list[str]) -> None:
         specs: dict[str, ModuleSpec | None] = {}
         for name in names:  # it grows
             if name not in specs and (spec := self._would_import(name, specs)):
-                if _top(name) not in self._own_tops and not is_users_module(name, spec):
-                    self.libraries.add(_top(name))
+                if top_package(name) not in self._own_tops and not is_users_module(name, spec):
+                    self.libraries.add(top_package(name))
                     specs[name] = None
                 elif spec.has_location and (file := _file(spec)).is_file():
-                    (self.own if _top(name) in self._own_tops else self.others)[name] = file
+                    (self.own if top_package(name) in self._own_tops else self.others)[name] = file
                     if file.suffix.lower() == ".py":
                         package = name if spec.submodule_search_locations is not None else name.rpartition(".")[0]
                         names += imported_names(file.read_bytes(), package)
@@ -159,7 +157,7 @@ class Importer:
     def _forget_stale_modules(self) -> None:
         """The previous scenario's, any of the user's that are named like a file here, and the edited."""
         if previous := Importer._current:
-            _forget(previous._own_tops | set(map(_top, previous._unnamed)))
+            _forget(previous._own_tops | set(map(top_package, previous._unnamed)))
             if previous in sys.meta_path:
                 sys.meta_path.remove(previous)
         namesakes = sys.modules.keys() & {entry.stem for entry in self.folder.iterdir()}
@@ -169,12 +167,7 @@ class Importer:
         trial._follow([MAIN])
         imported = [file for name, file in trial.others.items() if name in sys.modules]
         if any(map(_is_edited, imported)) or any(_now(file) != data for file, data in trial.data_of_others().items()):
-            _forget(set(map(_top, trial.others)))
-
-
-def source_of(name: str, file: Path) -> bytes:
-    """A module's, as it was when it ran, if it has."""
-    return users_code[str(file)] if name in sys.modules and str(file) in users_code else file.read_bytes()
+            _forget(set(map(top_package, trial.others)))
 
 
 def _is_edited(file: Path) -> bool:
@@ -189,7 +182,7 @@ def _now(file: Path) -> bytes | None:
 
 
 def _forget(packages: set[str]) -> None:
-    for name in [name for name in sys.modules if _top(name) in packages]:
+    for name in [name for name in sys.modules if top_package(name) in packages]:
         del sys.modules[name]
         _read_on_import.pop(name, None)
 
@@ -203,7 +196,3 @@ def _asked_by_user() -> bool:
 
 def _file(spec: ModuleSpec) -> Path:
     return Path(os.path.abspath(str(spec.origin)))
-
-
-def _top(name: str) -> str:
-    return name.partition(".")[0]

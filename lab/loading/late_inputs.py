@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...ecs import EcotopeError
-from ..store.folder import FORMAT, INPUTS, LATER, MOST_BYTES, SCENARIO, encode, read_json, read_manifest, write
+from ..store.folder import FORMAT, INPUTS, LATE_INPUTS, MOST_BYTES, SCENARIO, encode, read_json, read_manifest, write
 from ..store.privacy import MARK, fingerprint, is_hidden
 
 _log = logging.getLogger("ecotope")
@@ -23,7 +23,7 @@ class _Use(NamedTuple):
     copy: bool
 
 
-class LaterInputs:
+class LateInputs:
     def __init__(self, home: Path) -> None:
         """`home` is the scenario file's folder."""
         self._home = home
@@ -88,15 +88,17 @@ class LaterInputs:
             _log.warning("Copied into the folder as well: %s", place)
 
 
-def pass_on(source: Path, target: Path) -> None:
+def share_late_inputs(source: Path, target: Path) -> None:
     """Hold one folder to what another has noted, as a sweep does its runs."""
     _add(target, _noted_in(source))
 
 
 def _noted_in(folder: Path) -> dict[str, str]:
-    return read_json(folder / LATER, "list of inputs").get("inputs", {}) if (folder / LATER).exists() else {}
+    return (
+        read_json(folder / LATE_INPUTS, "list of inputs").get("inputs", {}) if (folder / LATE_INPUTS).exists() else {}
+    )
 
 
 def _add(folder: Path, inputs: dict[str, str]) -> None:
     if inputs and inputs.keys() - (noted := _noted_in(folder)).keys():
-        write(folder / LATER, encode({"format": FORMAT, "inputs": inputs | noted}))
+        write(folder / LATE_INPUTS, encode({"format": FORMAT, "inputs": inputs | noted}))

@@ -10,19 +10,19 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 from ...ecs import EcotopeError, Scenario, read_text
-from ...ecs.errors import at_line
 from ..store.folder import checksum
 from ..store.privacy import is_hidden
+from .failures import blame
 from .file_events import listen
-from .importer import MAIN, Importer, source_of, users_code
-from .late_inputs import LaterInputs
-from .user_code import is_users
+from .importer import MAIN, Importer
+from .late_inputs import LateInputs
+from .user_code import is_users, source_of, users_code
 
 _OWN_BUSINESS = ("importlib._bootstrap", "_frozen_importlib", "ecotope.ecs.compiler", "numba", "linecache")
 _LOCK = threading.RLock()  # loading changes the process's modules and working folder
 
 
-class Loaded(NamedTuple):
+class LoadedFile(NamedTuple):
     scenario: Scenario
     file: Path
     files: dict[Path, bytes]
@@ -32,18 +32,18 @@ class Loaded(NamedTuple):
     code: dict[str, str]
     """The checksum of each of the user's other modules that it reaches."""
     libraries: set[str]
-    later: LaterInputs
+    late_inputs: LateInputs
 
 
-def load_file(file: Path, also: Iterable[str] = ()) -> Loaded:
+def load_file(file: Path, also: Iterable[str] = ()) -> LoadedFile:
     """Run a file for its `scenario`. `also` names modules that count as reached."""
     read_text(file, "scenario file")
     with _LOCK:
         if Importer.is_loading():
             raise EcotopeError(f"a scenario cannot load {file} as it loads itself. Import that file instead.")
-        later = LaterInputs(file.parent)
-        importer = Importer(file, later.note_import)
-        reads = _Reads(importer, later)
+        late_inputs = LateInputs(file.parent)
+        importer = Importer(file, late_inputs.note_import)
+        reads = _Reads(importer, late_inputs)
         listen(reads.hear)
         try:
             with importer.loading():
@@ -59,20 +59,7 @@ def load_file(file: Path, also: Iterable[str] = ()) -> Loaded:
         importer.survey(also)
         files = {path: source_of(name, path) for name, path in importer.own.items()} | reads.contents()
         code = {name: checksum(source_of(name, p).replace(b"\r\n", b"\n")) for name, p in importer.others.items()}
-        return Loaded(scenario, file, files, reads.relative, code, importer.libraries, later)
-
-
-def blame(error: BaseException) -> str | None:
-    """The error as a message that points at the last line of a loaded file that it passed through, if it did."""
-    if isinstance(error, SyntaxError) and error.filename in users_code:
-        return at_line(error.filename, error.lineno or 1, f"{type(error).__name__}: {error.msg}")
-    places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
-    place = next((place for place in reversed(places) if place[0] in users_code), None)
-    if place is None:
-        return None
-    if not isinstance(error, EcotopeError):
-        return at_line(*place, f"{type(error).__name__}: {error}")
-    return str(error) if any(f"{file}, line" in str(error) for file in users_code) else at_line(*place, str(error))
+        return LoadedFile(scenario, file, files, reads.relative, code, importer.libraries, late_inputs)
 
 
 def setting_values(scenario: Scenario) -> dict[str, Any]:
@@ -104,8 +91,8 @@ def _anchored(scenario: Scenario, reads: "_Reads") -> Scenario:
 class _Reads:
     """Sorts out the files that are opened on behalf of the user's code, and not of a library or of ours."""
 
-    def __init__(self, importer: Importer, later: LaterInputs) -> None:
-        self._importer, self._later = importer, later
+    def __init__(self, importer: Importer, late_inputs: LateInputs) -> None:
+        self._importer, self._late_inputs = importer, late_inputs
         self.loading = True
         self.relative: set[Path] = set()
         self._readers: dict[Path, str] = {}
@@ -116,12 +103,12 @@ class _Reads:
         if not (reader := self._reader(frame, action)):
             return
         if action == "write":
-            self._later.note_write(path)
+            self._late_inputs.note_write(path)
         elif os.path.isfile(path) and is_users(os.path.abspath(path)):
             if self.loading:
                 self.add(path, reader)
             else:
-                self._later.note_read(path)
+                self._late_inputs.note_read(path)
             if action == "run":
                 users_code[path] = Path(path).read_bytes()
 

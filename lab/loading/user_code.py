@@ -1,4 +1,4 @@
-"""Telling a user's own code from libraries, and finding what it imports without running it."""
+"""A user's own code: telling it from libraries, its source as it ran, and what it imports."""
 
 import ast
 import functools
@@ -12,6 +12,9 @@ from pathlib import Path
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 _IMPORTING_CALLS = ("import_module", "__import__")
 
+users_code: dict[str, bytes] = {}
+"""The source of each file of a user's, as it was last run."""
+
 
 def is_users(path: str | Path) -> bool:
     """Whether a file belongs to neither Python, an installed package, ecotope nor the system."""
@@ -22,13 +25,13 @@ def is_users(path: str | Path) -> bool:
 
 def is_users_module(name: str, spec: ModuleSpec | None) -> bool:
     """An editable install is the user's. What `pip install --target` has put on the path is not."""
-    if spec is None or name.partition(".")[0] in ("ecotope", "__main__", *sys.stdlib_module_names):
+    if spec is None or top_package(name) in ("ecotope", "__main__", *sys.stdlib_module_names):
         return False
     if not spec.has_location:
         return any(map(is_users, spec.submodule_search_locations or ()))
     file = Path(os.path.abspath(str(spec.origin)))
     depth = name.count(".") + (spec.submodule_search_locations is not None)
-    return is_users(file) and file.is_file() and name.partition(".")[0] not in _installed_in(file.parents[depth:][:1])
+    return is_users(file) and file.is_file() and top_package(name) not in _installed_in(file.parents[depth:][:1])
 
 
 @functools.lru_cache(maxsize=1024)
@@ -46,6 +49,15 @@ def imported_names(source: bytes, package: str) -> list[str]:
             continue
         names += [".".join(parts[:length]) for length in range(1, len(parts) + 1)]
     return list(dict.fromkeys(filter(None, names)))
+
+
+def source_of(name: str, file: Path) -> bytes:
+    """A module's, as it was when it ran, if it has."""
+    return users_code[str(file)] if name in sys.modules and str(file) in users_code else file.read_bytes()
+
+
+def top_package(name: str) -> str:
+    return name.partition(".")[0]
 
 
 def _named_in(tree: ast.AST) -> Iterator[str]:

@@ -78,7 +78,7 @@ class Section:
 
 
 @dataclass
-class Contents:
+class PageContents:
     """What one kind of folder puts on the page."""
 
     subject: str

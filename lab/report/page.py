@@ -12,12 +12,12 @@ import matplotlib.style
 from ...ecs import EcotopeError
 from ..store.folder import PathLike, absolute, as_text, write
 from . import run_page, sweep_page, training_page
-from .blocks import Contents
+from .blocks import PageContents
 from .sources import Source, opened
 
 REPORT = "report.html"
 
-_CONTENTS: dict[str, Callable[[Any], Contents]] = {
+_CONTENTS: dict[str, Callable[[Any], PageContents]] = {
     "train": training_page.contents_of,
     "run": run_page.contents_of,
     "sweep": sweep_page.contents_of,

@@ -2,17 +2,17 @@
 
 from ..lineage.phylogeny import family_tree_figure
 from ..store.records import RunRecord
-from .blocks import Contents, Table, Tile, counted, number, picture
+from .blocks import PageContents, Table, Tile, counted, number, picture
 from .run_figures import population_figure, series_figure
 from .series import Overview
 
 _MOST_TILES = 4
 
 
-def contents_of(record: RunRecord) -> Contents:
+def contents_of(record: RunRecord) -> PageContents:
     result, run = record.result or {}, Overview(record) if "series" in record.tables else None
     end, traces, kinds = (run.end, run.traces, run.changing_kinds) if run else (result.get("ticks", 0), {}, [])
-    page = Contents("Run", [Tile("ticks", f"{end:,}", "until it stopped itself" * result.get("stopped", False))])
+    page = PageContents("Run", [Tile("ticks", f"{end:,}", "until it stopped itself" * result.get("stopped", False))])
     page.tiles += [Tile(kind, f"{traces[kind].last:,}", f"from {traces[kind].first:,}") for kind in kinds[:_MOST_TILES]]
     if result:
         page.tiles.append(Tile("agent-steps", f"{result['agent_steps']:,}", f"in {result['seconds']:,.1f} s"))

@@ -24,14 +24,14 @@ def opened(source: Source, command: str | None = None) -> Any:
     return record
 
 
-def roles_in(record: RunRecord) -> list[str]:
+def trained_roles(record: RunRecord) -> list[str]:
     return list(dict.fromkeys(row["role"] for row in record.history))
 
 
 def history_of(source: Source, role: str | None) -> tuple[RunRecord, str, list[Row]]:
     """A training, the role that is meant, and that role's generations."""
     record = opened(source, "train")
-    roles = roles_in(record)
+    roles = trained_roles(record)
     if not roles:
         raise Missing(f"{record.folder} has not finished a generation yet.")
     if role is None and len(roles) > 1:

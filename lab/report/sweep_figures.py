@@ -12,7 +12,7 @@ from ...ecs import EcotopeError
 from ..store.records import Missing, RunRecord, SweepRecord
 from .charts import COLOURS, FULL, INK, MOST_PANELS, RULE, colour, dress, key, line, panels, plain
 from .series import sampled
-from .sources import Source, chosen, column, described, opened, roles_in
+from .sources import Source, chosen, column, described, opened, trained_roles
 from .statistics import Group, groups_of, interval, measures_of, varies
 
 _MOST_ROWS = 40
@@ -102,7 +102,9 @@ def _shown(record: SweepRecord, where: Mapping[str, Any] | None, most: int) -> t
 
 
 def _fitness(record: RunRecord) -> dict[str, Curve]:
-    best = {role: column([row for row in record.history if row["role"] == role], "best") for role in roles_in(record)}
+    best = {
+        role: column([row for row in record.history if row["role"] == role], "best") for role in trained_roles(record)
+    }
     return {role: (np.arange(len(values)), values) for role, values in best.items()}
 
 

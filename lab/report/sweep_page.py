@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..store.folder import as_text
 from ..store.records import RunRecord, SweepRecord
-from .blocks import Cell, Contents, Table, Tile, counted, number, picture
+from .blocks import Cell, PageContents, Table, Tile, counted, number, picture
 from .sources import Row, described
 from .statistics import FEWEST_SEEDS, MOST_VALUES_FOR_ALL_PAIRS, groups_of, sweep_estimates, sweep_tests
 from .sweep_figures import curves_figure, measures_figure
@@ -12,7 +12,7 @@ from .sweep_figures import curves_figure, measures_figure
 _ENOUGH_SEEDS = 8
 
 
-def contents_of(record: SweepRecord) -> Contents:
+def contents_of(record: SweepRecord) -> PageContents:
     runs, groups = record.runs, groups_of(record)
     finished, failed = [run for run in runs if run["digest"]], [run for run in runs if run["error"]]
     tiles = [
@@ -20,7 +20,7 @@ def contents_of(record: SweepRecord) -> Contents:
         Tile("combinations", f"{len(groups):,}", "of " * bool(record.vary) + ", ".join(record.vary)),
         Tile("seeds", f"{record.manifest['options']['seeds']:,}", "for each combination"),
     ]
-    page = Contents("Sweep", tiles)
+    page = PageContents("Sweep", tiles)
     if waiting := len(runs) - len(finished) - len(failed):
         page.warnings.append(
             f"This sweep has not finished, with {counted(waiting, 'run')} to go. Only finished runs count here. "

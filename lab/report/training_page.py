@@ -4,17 +4,17 @@ import json
 from collections.abc import Iterator
 
 from ..store.records import RunRecord
-from .blocks import Block, Cell, Contents, Note, Table, Tile, counted, estimate, number, picture
-from .sources import Row, history_of, roles_in
+from .blocks import Block, Cell, Note, PageContents, Table, Tile, counted, estimate, number, picture
+from .sources import Row, history_of, trained_roles
 from .tournament import tournament_figure
 from .training_figures import fitness_figure, network_figure, path_figure, search_figure, size_figure, species_figure
 
 _LONGEST_ANALYSIS = 2000
 
 
-def contents_of(record: RunRecord) -> Contents:
-    result, roles = record.result or {}, roles_in(record)
-    page = Contents("Training", list(_tiles(record)))
+def contents_of(record: RunRecord) -> PageContents:
+    result, roles = record.result or {}, trained_roles(record)
+    page = PageContents("Training", list(_tiles(record)))
     if not result:
         page.warnings.append(
             f"This training has not finished: it has run {counted(len(record.history), 'generation')}, and has no "

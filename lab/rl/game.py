@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from ...components import Brain
 from ...ecs import Data, EcotopeError, Kind, Scenario, WorldStep, system, unknown
 from ...ecs.errors import check_whole
 from ...ecs.model.systems import step_name
 from ...ecs.world import MOST_TICKS
+from ...systems.brain import roles_of
 
 METADATA = {"render_modes": ["rgb_array"], "render_fps": 30}
 
@@ -33,8 +33,8 @@ def obey(agents: Kind, actions: Data) -> None:
         at += len(outputs)
 
 
-def roles_in(scenario: Scenario) -> list[str]:
-    """The kinds that can be played: those with inputs and outputs."""
+def playable_kinds(scenario: Scenario) -> list[str]:
+    """Those with inputs and outputs. Unlike a role that evolves, one that a learner plays needs no Brain."""
     roles = [kind for kind, rows in scenario.rows.items() if rows.channels("inputs") and rows.channels("outputs")]
     if not roles:
         raise EcotopeError("this scenario has no channels to learn with. Give a kind a @sensor and an @actuator.")
@@ -79,8 +79,8 @@ class Game:
     ) -> None:
         """With `whole_roles`, no agent of theirs needs a brain. `options` are those of `Scenario.world`."""
         for role in (*roles, *(reward if isinstance(reward, Mapping) else ())):
-            if role not in roles_in(scenario):
-                raise EcotopeError(unknown("role", role, roles_in(scenario)))
+            if role not in playable_kinds(scenario):
+                raise EcotopeError(unknown("role", role, playable_kinds(scenario)))
         if render_mode not in (None, "rgb_array"):
             raise EcotopeError(f"render_mode is 'rgb_array' or None, not {render_mode!r}.")
         self.ticks = check_whole("an episode's ticks", scenario.ticks if ticks is None else ticks, 1, MOST_TICKS)
@@ -102,7 +102,7 @@ class Game:
             measures={f"{role}_reward": field for role, field in self.rewards.items()},  # keeps the dead founders
             **_place_to_act(scenario, roles),
         )
-        thinkers = [role for role in roles if _thinks(scenario) and Brain in scenario.rows[role].components]
+        thinkers = [role for role in roles if _thinks(scenario) and role in roles_of(scenario)]
         idle = dict.fromkeys(role for role in thinkers if whole_roles or role not in scenario.brains)
         options["brains"] = idle | dict(options.get("brains") or {})
         self.world = played.world(**{"series": False, **options})

@@ -10,9 +10,9 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
 from ...ecs import EcotopeError, Scenario
-from ..experiments.experiment import load_scenario
+from ..experiments.opening import load_scenario
 from .copying import Copyable
-from .game import METADATA, Game, following, next_episodes, roles_in
+from .game import METADATA, Game, following, next_episodes, playable_kinds
 
 
 class _Players:
@@ -20,7 +20,7 @@ class _Players:
 
     def __init__(self, scenario: Scenario | str | Path, role: str | None, arenas: int, options: dict[str, Any]) -> None:
         scenario = load_scenario(scenario)
-        roles = roles_in(scenario)
+        roles = playable_kinds(scenario)
         if role is None and len(roles) > 1:
             raise EcotopeError(f"say which role is to be played: {' or '.join(f'role={name!r}' for name in roles)}.")
         self.role = role or roles[0]

@@ -10,9 +10,9 @@ import pettingzoo
 
 from ...ecs import EcotopeError, Scenario, World
 from ...ecs.errors import check_whole
-from ..experiments.experiment import load_scenario
+from ..experiments.opening import load_scenario
 from .copying import Copyable
-from .game import METADATA, Game, next_episodes, roles_in
+from .game import METADATA, Game, next_episodes, playable_kinds
 
 
 class _Latest(NamedTuple):
@@ -92,7 +92,7 @@ class ParallelEnv(Copyable, pettingzoo.ParallelEnv):
         self._made_from(scenario, roles, reserve=reserve, render_mode=render_mode, **options)
         self._reserve = check_whole("`reserve`", reserve, 0, 10**7)
         scenario = load_scenario(scenario)
-        roles = [roles] if isinstance(roles, str) else list(dict.fromkeys(roles or roles_in(scenario)))
+        roles = [roles] if isinstance(roles, str) else list(dict.fromkeys(roles or playable_kinds(scenario)))
         options |= {"arenas": 1, "events": True}
         self._game = Game(scenario, roles, True, render_mode=render_mode, **options)
         self.world, self.render_mode = self._game.world, render_mode

@@ -19,7 +19,7 @@ from .folder import (
     FORMAT,
     HISTORY,
     INPUTS,
-    LATER,
+    LATE_INPUTS,
     MANIFEST,
     RUNS,
     SCENARIO,
@@ -33,7 +33,7 @@ from .folder import (
 )
 from .locking import LEASE, LOCK, held
 
-_UNBORN = ".run.json.new"
+_DRAFT_MANIFEST = ".run.json.new"
 _COPIES = (SCENARIO, INPUTS)
 
 _log = logging.getLogger("ecotope")
@@ -46,7 +46,7 @@ def check_free(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise EcotopeError(f"{folder} is a file. Choose a new or empty folder for --out.")
     names = {entry.name for entry in folder.iterdir() if not _is_draft(entry)} if folder.exists() else set()
-    if names - {LOCK, LEASE} and _UNBORN not in names:
+    if names - {LOCK, LEASE} and _DRAFT_MANIFEST not in names:
         raise EcotopeError(f"{folder} is not empty. Choose a new or empty folder for --out.")
     parent = next(parent for parent in (folder, *folder.parents) if parent.exists())
     if not (parent.is_dir() and os.access(parent, os.W_OK)):
@@ -79,24 +79,24 @@ def created(folder: Path, manifest: Mapping[str, Any], files: Mapping[str, bytes
         check_free(folder)
         now = datetime.now(UTC).isoformat(timespec="seconds")
         hashes = {name: checksum(contents) for name, contents in files.items()}
-        write(folder / _UNBORN, encode({"format": FORMAT, "created": now, **manifest, "files": hashes}, 1))
+        write(folder / _DRAFT_MANIFEST, encode({"format": FORMAT, "created": now, **manifest, "files": hashes}, 1))
         _remove_copies(folder)
         for name, contents in files.items():
             write(folder / name, contents)
-        replace_file(folder / _UNBORN, folder / MANIFEST)
+        replace_file(folder / _DRAFT_MANIFEST, folder / MANIFEST)
         try:
             yield
         except Exception:
             begun = {entry.name for entry in folder.iterdir() if entry.is_dir() or entry.stat().st_size}
-            if begun <= {MANIFEST, LOCK, LEASE, LATER, *_COPIES}:
-                replace_file(folder / MANIFEST, folder / _UNBORN)
+            if begun <= {MANIFEST, LOCK, LEASE, LATE_INPUTS, *_COPIES}:
+                replace_file(folder / MANIFEST, folder / _DRAFT_MANIFEST)
                 _remove_copies(folder)
-                for name in HISTORY, LATER, _UNBORN:
+                for name in HISTORY, LATE_INPUTS, _DRAFT_MANIFEST:
                     (folder / name).unlink(missing_ok=True)
             raise
 
 
-def say_left_out(manifest: Mapping[str, Any]) -> None:
+def warn_of_left_out(manifest: Mapping[str, Any]) -> None:
     if places := manifest["left_out"]:
         _log.warning("Left out of the folder, as hidden or too large to copy: %s", listed(places))
 

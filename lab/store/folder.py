@@ -17,7 +17,7 @@ FORMAT = 1
 MANIFEST, RESULT, HISTORY, CHECKPOINT = "run.json", "result.json", "history.jsonl", "checkpoint.json"
 CHAMPIONS, PATHS, POPULATIONS, RECORDING = "champions", "paths", "populations.json", "recording"
 RUNS, TABLE, FAILURE, SCRATCH = "runs", "results.csv", "failure.json", ".scratch"
-SCENARIO, INPUTS, LATER = "scenario", "inputs", "later.json"
+SCENARIO, INPUTS, LATE_INPUTS = "scenario", "inputs", "later.json"
 MOST_BYTES = 64 << 20
 """That are copied of a folder that a setting names, or of a file that is read late."""
 _MANIFEST_KEYS = {

@@ -20,9 +20,9 @@ from ...ecs import EcotopeError
 from ...ecs.cores import usable_cores
 from ...ecs.errors import check_whole
 from ..store.folder import RESULT, SCRATCH
-from .worker import Files, Job, pack, serve, spell_apart, spell_here, unpack, work
+from .worker import Files, Job, advance_here, advance_in_subprocess, become_worker, pack, unpack, work
 
-SPELL = 30.0
+TIME_SLICE = 30.0
 """Seconds of training between two journeys: the most that a dead worker, or a kill, can lose of one run."""
 _ATTEMPTS = 2
 _PATIENCE = 24 * 3600.0  # seconds for which a cluster may have no worker: a batch queue can take hours
@@ -70,7 +70,7 @@ class Pool:
         while True:
             places = self._places()
             while len(running) < places and (folder := again.popleft() if again else next(folders, None)):
-                job = Job(pack(folder), str(folder), self._scratch, self._threads, self._debug, SPELL)
+                job = Job(pack(folder), str(folder), self._scratch, self._threads, self._debug, TIME_SLICE)
                 running[self._submit(job)] = folder
             if not running:
                 return
@@ -126,12 +126,12 @@ class _Processes(Pool):
 
     def _submit(self, job: Job) -> Future[Any]:
         if new := not self._idle:
-            self._idle.append(ProcessPoolExecutor(1, self._context, serve, (self._lifeline,)))
+            self._idle.append(ProcessPoolExecutor(1, self._context, become_worker, (self._lifeline,)))
         executor = self._idle.pop()
         try:
             with _ctrl_c_blocked():
                 self._greetings += [executor.submit(int)] if new else []
-                future = executor.submit(work, job, spell_here)
+                future = executor.submit(work, job, advance_here)
         except BrokenProcessPool:  # it died while it was idle
             return self._submit(job)
         self._busy[future] = executor
@@ -187,7 +187,7 @@ class _Cluster(Pool):
         return threads + max(threads, _BACKLOG)
 
     def _submit(self, job: Job) -> Future[Any]:
-        return self._executor.submit(work, job, spell_apart)
+        return self._executor.submit(work, job, advance_in_subprocess)
 
 
 @contextlib.contextmanager

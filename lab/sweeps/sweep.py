@@ -11,17 +11,17 @@ from typing import Any
 
 from ...ecs import EcotopeError, Settings, World, setting, settings
 from ...ecs.errors import check_whole
-from ...systems.brain import channels_of
-from ...systems.brain.choice import roles_of
+from ...systems.brain import channels_of, roles_of
 from ..commands.finish import finish_run
 from ..commands.train import count_arguments
 from ..experiments.copies import Copies
-from ..experiments.experiment import Experiment, Source, changes_for, open_experiment, reopen, shown_settings
-from ..experiments.saved_inputs import Holdings
+from ..experiments.experiment import Experiment, shown_settings
+from ..experiments.opening import ScenarioSource, changes_for, open_experiment, reopen
+from ..experiments.saved_inputs import SavedInputs
 from ..loading.failures import attempt
-from ..loading.late_inputs import pass_on
+from ..loading.late_inputs import share_late_inputs
 from ..progress import Progress, Update, quiet
-from ..store.claiming import check_free, created, locked, say_left_out
+from ..store.claiming import check_free, created, locked, warn_of_left_out
 from ..store.folder import (
     FAILURE,
     FORMAT,
@@ -55,7 +55,7 @@ class _Limits:
 
 
 def sweep(
-    scenario: Source,
+    scenario: ScenarioSource,
     *,
     seeds: int,
     out: PathLike,
@@ -94,7 +94,7 @@ def sweep(
         _check_same(folder, manifest, files)
         return resume_sweep(folder, threads, debug, workers, scheduler, progress)
     _compile(base, seed, threads, debug)
-    say_left_out(manifest)
+    warn_of_left_out(manifest)
     with open_pool(folder, workers, scheduler, threads, debug) as pool, created(folder, manifest, files):
         return _Sweep(folder, base, progress).finish(pool, threads, debug)
 
@@ -108,7 +108,7 @@ def resume_sweep(
         return _result(folder, record.runs)
     with locked(folder):
         base = reopen(folder, record.manifest)
-        Holdings(folder, record.manifest).warn_of_edits()
+        SavedInputs(folder, record.manifest).warn_of_edits()
         _compile(base, record.seed, threads, debug)
         with open_pool(folder, workers, scheduler, threads, debug) as pool:
             return _Sweep(folder, base, progress).finish(pool, threads, debug)
@@ -122,7 +122,7 @@ class _Sweep:
         self._record = SweepRecord(folder)
         self._planned = {run.name: run for run in planned_runs(self._record.manifest)}
         self._rows = dict(zip(self._planned, self._record.runs, strict=True))
-        self._holdings = Holdings(folder, self._record.manifest)
+        self._saved_inputs = SavedInputs(folder, self._record.manifest)
         self._table_due = 0.0
 
     def finish(self, pool: Pool | None, threads: int | None, debug: bool) -> dict[str, Any]:
@@ -150,7 +150,9 @@ class _Sweep:
         manifest, options = self._record.manifest, self._record.manifest["options"]
         varied = {key: options["varied_inputs"].get(key, {}).get(as_text(value)) for key, value in run.settings.items()}
         places = {key: place for key, place in (manifest["inputs"] | varied).items() if place}
-        changed = self._base.changed(run.settings | {key: self._holdings.setting(key, places[key]) for key in places})
+        changed = self._base.changed(
+            run.settings | {key: self._saved_inputs.setting(key, places[key]) for key in places}
+        )
         changes = (word for key, value in run.settings.items() for word in ("--set", f"{key}={as_text(value)}"))
         homes = (*changed.homes, self._folder)
         return dataclasses.replace(changed, arguments=[*options["arguments"], *changes], homes=homes)
@@ -168,14 +170,14 @@ class _Sweep:
             with created(folder, manifest, files):
                 pass
         (folder / FAILURE).unlink(missing_ok=True)
-        pass_on(self._folder, folder)
+        share_late_inputs(self._folder, folder)
         return folder
 
     def _note(self, folder: Path, error: str | None) -> None:
         if error and not (folder / RESULT).exists():
             error = without_folders(error.replace(str(folder), _inside_sweep(folder)))
             write(folder / FAILURE, encode({"format": FORMAT, "error": error}))
-        pass_on(folder, self._folder)
+        share_late_inputs(folder, self._folder)
         self._rows[folder.name] = self._record.row(self._planned[folder.name])
         if (started := time.perf_counter()) >= self._table_due:
             with contextlib.suppress(EcotopeError):  # on Windows, a spreadsheet that shows it locks it

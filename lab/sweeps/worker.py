@@ -1,4 +1,4 @@
-"""What a worker does. A run folder arrives as bytes, is worked on for a spell, and goes back as bytes."""
+"""What a worker does. A run folder arrives as bytes, is advanced for a slice of time, and goes back as bytes."""
 
 import contextlib
 import json
@@ -17,7 +17,8 @@ from typing import Any, NamedTuple
 from ..store.folder import CHECKPOINT, RECORDING, RESULT, write
 
 Files = dict[str, bytes]
-Spell = Callable[[str, int, bool, float], str | None]
+Advance = Callable[[str, int, bool, float], str | None]
+"""Works in a folder, given threads, `debug` and seconds. Gives the reason if the run fails."""
 
 
 class Job(NamedTuple):
@@ -30,8 +31,8 @@ class Job(NamedTuple):
     seconds: float
 
 
-def work(job: Job, spell: Spell) -> tuple[Files, str | None]:
-    """The files that a spell of work has changed, and the reason if the run failed."""
+def work(job: Job, advance: Advance) -> tuple[Files, str | None]:
+    """The files that one slice of work has changed, and the reason if the run failed."""
     if job.scratch:
         job.scratch.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=job.scratch) as scratch:
@@ -39,13 +40,13 @@ def work(job: Job, spell: Spell) -> tuple[Files, str | None]:
         for name, contents in job.files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(contents)
-        error = spell(scratch, job.threads, job.debug, job.seconds)
+        error = advance(scratch, job.threads, job.debug, job.seconds)
         files = pack(folder, recording=True)
         changed = {name: contents for name, contents in files.items() if job.files.get(name) != contents}
         return changed, error and error.replace(scratch, job.home)
 
 
-def spell_here(folder: str, threads: int, debug: bool, seconds: float) -> str | None:
+def advance_here(folder: str, threads: int, debug: bool, seconds: float) -> str | None:
     from ..commands.finish import finish_run
     from ..loading.failures import attempt
     from ..progress import quiet
@@ -54,7 +55,7 @@ def spell_here(folder: str, threads: int, debug: bool, seconds: float) -> str | 
     return attempt(finish_run, Path(folder), threads, debug, quiet, None, lambda: time.monotonic() >= deadline)
 
 
-def spell_apart(folder: str, threads: int, debug: bool, seconds: float) -> str | None:
+def advance_in_subprocess(folder: str, threads: int, debug: bool, seconds: float) -> str | None:
     """In a process of its own. A Dask worker's other threads draw from the global `random`, as neat-python does."""
     line = [sys.executable, "-P", "-m", __name__, json.dumps([folder, threads, debug, seconds])]
     with subprocess.Popen(line, stdin=subprocess.PIPE) as process:
@@ -63,7 +64,7 @@ def spell_apart(folder: str, threads: int, debug: bool, seconds: float) -> str |
     return json.loads(Path(folder, ".outcome").read_bytes())
 
 
-def serve(lifeline: Any = None) -> None:
+def become_worker(lifeline: Any = None) -> None:
     """Make this process a worker: it leaves Ctrl-C and stdout to its parent, and ends when that lets go or dies."""
 
     if lifeline is None:  # on Windows, a DLL cannot load while a thread waits on standard input itself
@@ -96,6 +97,6 @@ def unpack(files: Files, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    serve()
+    become_worker()
     arguments = json.loads(sys.argv[1])
-    Path(arguments[0], ".outcome").write_text(json.dumps(spell_here(*arguments)))
+    Path(arguments[0], ".outcome").write_text(json.dumps(advance_here(*arguments)))

@@ -1,8 +1,12 @@
 """The brain systems. They turn into compiled or Python steps once a world's brains are known."""
 
-from .choice import as_genomes, channels_of, checked_brains
-from .minds import Minds, brain_graph
+from .choice import as_genomes, checked_brains, listed_brains
 from .plugins import learn, think
+from .roles import channels_of, neat_config_key, roles_of, swap_families
 from .rules import Learning
+from .seating import Brains, brain_graph, brains_of
 
-__all__ = ["Learning", "Minds", "as_genomes", "brain_graph", "channels_of", "checked_brains", "learn", "think"]
+__all__ = [
+    "Brains", "Learning", "as_genomes", "brain_graph", "brains_of", "channels_of", "checked_brains", "learn",
+    "listed_brains", "neat_config_key", "roles_of", "swap_families", "think",
+]  # fmt: skip

@@ -7,23 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from ...brains import Channels, Family, Genome, Neat, Scripted
-from ...brains.neat.genes import Genome as NeatGenes
-from ...components import Brain
+from ...brains.neat.genes import Genes as NeatGenes
 from ...ecs import EcotopeError, Scenario, unknown
+from .roles import channels_of, roles_of
 from .senses import check_senses
 
 _PLAIN_NEAT = Neat()
-
-
-def roles_of(scenario: Scenario) -> list[str]:
-    """The kinds that have a Brain."""
-    return [kind for kind, rows in scenario.rows.items() if Brain in rows.components]
-
-
-def channels_of(scenario: Scenario, role: str) -> Channels:
-    if role not in roles_of(scenario):
-        raise EcotopeError(f"{unknown('role', role, roles_of(scenario))} A role is a kind that has a Brain.")
-    return Channels(scenario.rows[role].channels("inputs"), scenario.rows[role].channels("outputs"))
 
 
 def listed_brains(brains: Any) -> list[Any]:

@@ -1,30 +1,42 @@
 """`think` and `learn`, as they stand in a schedule."""
 
-import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...brains import Genome
-from ...ecs import EcotopeError, Plugin, Scenario, System, World
+from ...ecs import EcotopeError, Plugin, Scenario, World
 from .choice import (
     as_genomes,
-    channels_of,
     check_playable,
     checked_brains,
     families_of,
     lesions_of,
-    roles_of,
     shipped_genomes,
 )
-from .minds import Minds, codes_of
 from .python_steps import BatchThinking, Inheritance
-from .rules import Code, learning, thinking, waking
+from .roles import channels_of
+from .rules import Code, codes_of, for_role, learning, thinking, waking
+from .seating import brains_of
 
 MOST_RANDOM_GENOMES = 10_000
 """Past this many founders, random genomes are shared."""
+
+_CHOICES = "brain_choices"
+
+
+class _Choice(NamedTuple):
+    """What one role of a world is to think with."""
+
+    genomes: list[Genome | None]  # empty if it is to have random ones
+    codes: tuple[Code, ...]
+    lesions: list[float]
+
+
+def _choices(options: Mapping[str, Any]) -> Mapping[str, _Choice]:
+    return options[_CHOICES]
 
 
 @dataclass(frozen=True)
@@ -38,38 +50,38 @@ class Think(Plugin):
     options = ("brains", "lesions")
 
     def resolve(self, scenario: Scenario, options: Mapping[str, Any]) -> dict[str, Any]:
-        cast = _cast(scenario, options)
-        for role, (genomes, _, lesions) in cast.items():
+        """Reads and checks each role's brains. The other methods, and `learn`, take the options with this added."""
+        given, choices = checked_brains(scenario, options.get("brains")), {}
+        for role, lesions in lesions_of(scenario, options.get("lesions") or {}).items():
+            genomes = as_genomes(scenario, role, given[role]) if role in given else shipped_genomes(scenario, role)
+            choices[role] = _Choice(genomes, codes_of(families_of(scenario, role, genomes)), lesions)
             check_playable(scenario, role, genomes, lesions)
-        return {"cast": cast}
+        return {_CHOICES: choices}
 
     def steps(self, scenario: Scenario, options: Mapping[str, Any]) -> list[Any]:
         steps: list[Any] = []
-        for role, codes in _codes(scenario, options).items():
-            steps.append(_for_role(waking, codes, role))
+        for role, (_, codes, _) in _choices(options).items():
+            steps.append(for_role(waking, codes, role))
             if not all(code.vary for code in codes) and scenario.calls("breed"):
                 steps.append(Inheritance(role))
-            steps.append(_for_role(thinking, codes, role))
+            steps.append(for_role(thinking, codes, role))
             if not all(code.step for code in codes):
-                steps.append(BatchThinking(role))
+                steps.append(BatchThinking(role, codes))
         return steps
 
     def opening(self, scenario: Scenario, options: Mapping[str, Any]) -> list[Any]:
         """A founder that has a child before its first thought must have its genome by then."""
         if not scenario.calls("copy", "breed", before=self):
             return []
-        return [_for_role(waking, codes, role) for role, codes in _codes(scenario, options).items()]
+        return [for_role(waking, choice.codes, role) for role, choice in _choices(options).items()]
 
     def attach(self, world: World) -> None:
-        scenario = world.scenario
-        minds = world.attached["think"] = Minds()
-        minds.codes = _codes(scenario, world.options)
-        for role, (given, _, lesions) in world.options["cast"].items():
-            genomes = given or _random(world, role)
-            world.provide(f"{role}_role", np.array([roles_of(scenario).index(role)]))
-            world.provide(f"{role}_lesions", np.array(lesions))
-            minds.load(world, role, genomes)
-            minds.seat(world, role, np.arange(len(genomes)))
+        brains = brains_of(world)
+        for role, choice in _choices(world.options).items():
+            genomes = choice.genomes or _random(world, role)
+            brains.add_role(role, choice.codes, choice.lesions)
+            brains.load(role, genomes)
+            brains.seat(role, np.arange(len(genomes)))
 
 
 class Learn(Plugin):
@@ -79,36 +91,13 @@ class Learn(Plugin):
     parameters = learning(()).parameters  # so that the scenario has the `learning` settings
 
     def steps(self, scenario: Scenario, options: Mapping[str, Any]) -> list[Any]:
-        roles = _codes(scenario, options).items()
-        return [_for_role(learning, codes, role) for role, codes in roles if any(code.learn for code in codes)]
+        if _CHOICES not in options:  # without `think`, no agent has a brain
+            return []
+        roles = _choices(options).items()
+        return [for_role(learning, codes, role) for role, (_, codes, _) in roles if any(code.learn for code in codes)]
 
 
 think, learn = Think(), Learn()
-
-
-@functools.cache
-def _for_role(make: Callable[[tuple[Code, ...]], System], codes: tuple[Code, ...], role: str) -> System:
-    rule = make(codes)
-    return rule.on(role).using(**{p.name: f"{role}_{p.name}" for p in rule.parameters if p.role == "data"})
-
-
-class _Role(NamedTuple):
-    genomes: list[Genome | None]  # empty if it is to have random ones
-    codes: tuple[Code, ...]
-    lesions: list[float]
-
-
-def _cast(scenario: Scenario, options: Mapping[str, Any]) -> dict[str, _Role]:
-    brains = checked_brains(scenario, options.get("brains"))
-    cast = {}
-    for role, lesions in lesions_of(scenario, options.get("lesions") or {}).items():
-        genomes = as_genomes(scenario, role, brains[role]) if role in brains else shipped_genomes(scenario, role)
-        cast[role] = _Role(genomes, codes_of(families_of(scenario, role, genomes)), lesions)
-    return cast
-
-
-def _codes(scenario: Scenario, options: Mapping[str, Any]) -> dict[str, tuple[Code, ...]]:
-    return {role: part.codes for role, part in (options.get("cast") or _cast(scenario, options)).items()}
 
 
 def _random(world: World, role: str) -> list[Genome | None]:

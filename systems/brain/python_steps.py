@@ -7,7 +7,8 @@ import numpy as np
 from ...brains import Genome
 from ...ecs import EcotopeError, World, WorldStep, read_only
 from ...ecs.views.memory import float_array
-from .minds import Minds
+from .rules import Code
+from .seating import brains_of
 
 
 class Inheritance(WorldStep):
@@ -18,47 +19,49 @@ class Inheritance(WorldStep):
 
     def process(self, world: World) -> None:
         rows, counts = world.gather(self.role)
-        waiting = np.flatnonzero(rows["brain.luck"])
+        waiting = np.flatnonzero(rows["brain.mutation_seed"])
         if not len(waiting):
             return
-        minds: Minds = world.attached["think"]
+        brains = brains_of(world)
+        mutants = brains.mutants(self.role)
         arenas = np.repeat(np.arange(world.arenas), counts)
         for row, arena in zip(waiting.tolist(), arenas[waiting].tolist(), strict=True):
             me = rows[row]
-            id, genome = int(me["id"]), minds.genome(self.role, arena, int(me["brain.genome"]))
+            id, genome = int(me["id"]), brains.genome(self.role, arena, int(me["brain.genome"]))
             if me["bred"]:
-                genes = genome.family.mutate(genome.genes, np.random.default_rng(me["brain.luck"]))
+                genes = genome.family.mutate(genome.genes, np.random.default_rng(me["brain.mutation_seed"]))
                 if (child := Genome(genome.family, genes, genome.channels)).network:
-                    genome = minds.arisen[self.role, arena, -id] = child
+                    genome = mutants[arena, -id] = child
                     me["brain.genome"] = -id
             network = genome.network
             assert network is not None
             world.assign(id, "brain.parameters", network.parameters, arena)
             world.assign(id, "brain.state", network.state if network.remembers else np.zeros(0), arena)
-            me["brain.workspace"], me["brain.luck"] = 0 if network.remembers else len(network.state), 0
+            me["brain.workspace"], me["brain.mutation_seed"] = 0 if network.remembers else len(network.state), 0
         world.scatter(self.role, rows)
-        if sum(key[0] == self.role for key in minds.arisen) > 2 * len(rows) + 100:
+        if len(mutants) > 2 * len(rows) + 100:
             borne = set(zip(arenas.tolist(), rows["brain.genome"].tolist(), strict=True))
-            minds.arisen = {key: kept for key, kept in minds.arisen.items() if key[0] != self.role or key[1:] in borne}
+            for key in mutants.keys() - borne:
+                del mutants[key]
 
 
 class BatchThinking(WorldStep):
     """Calls `step_batch` once for each genome, with all its agents in all arenas."""
 
-    def __init__(self, role: str) -> None:
+    def __init__(self, role: str, codes: tuple[Code, ...]) -> None:
         self.role, self.name = role, "think"
+        self._families = [number for number, code in enumerate(codes) if code.step is None]
 
     def process(self, world: World) -> None:
-        minds: Minds = world.attached["think"]
+        brains = brains_of(world)
         rows, counts = world.gather(self.role)
         arenas = np.repeat(np.arange(world.arenas), counts)
-        in_python = [number for number, code in enumerate(minds.codes[self.role]) if code.step is None]
-        thinkers = np.flatnonzero(np.isin(rows["brain.family"], in_python) & ~world.stopped[arenas])
+        thinkers = np.flatnonzero(np.isin(rows["brain.family"], self._families) & ~world.stopped[arenas])
         numbers = rows["brain.genome"][thinkers]
         keys = np.where(numbers >= 0, numbers, numbers * world.arenas - arenas[thinkers])
         order = np.argsort(keys, kind="stable")
         for batch in np.split(thinkers[order], np.flatnonzero(np.diff(keys[order])) + 1) if len(thinkers) else ():
-            genome = minds.genome(self.role, int(arenas[batch[0]]), int(rows["brain.genome"][batch[0]]))
+            genome = brains.genome(self.role, int(arenas[batch[0]]), int(rows["brain.genome"][batch[0]]))
             for parameters, alike in _by_parameters(genome, rows["brain.parameters"][batch]):
                 part = batch[alike]
                 rows["outputs"][part] = _think(genome, parameters, rows["brain.state"][part], rows["inputs"][part])

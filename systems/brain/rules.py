@@ -1,8 +1,10 @@
 """The compiled side of thinking, for any mix of families."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from ...brains import Family
 from ...components import Brain
@@ -25,11 +27,23 @@ class Code(NamedTuple):
     learn: Callable[..., None] | None
     vary: Callable[..., None] | None
 
-    @classmethod
-    def of(cls, family: Family) -> "Code":
-        """A function that was not wrapped in staticmethod is taken as if it had been."""
-        functions: list[Any] = [family.step, family.learn, family.vary]
-        return cls(*(getattr(function, "__func__", function) for function in functions))
+
+def code_of(family: Family) -> Code:
+    """A function that was not wrapped in staticmethod is taken as if it had been."""
+    functions: list[Any] = [family.step, family.learn, family.vary]
+    code = Code(*(getattr(function, "__func__", function) for function in functions))
+    if type(family).mutate is Family.mutate and not (code.step and code.vary):  # such as a scripted brain
+        return code._replace(vary=_breed_true)
+    # A batch shares its genome's parameters, so a family that steps in Python mutates there too.
+    return code if code.step else code._replace(vary=None)
+
+
+def _breed_true(parameters: np.ndarray, rng: Any) -> None:
+    pass
+
+
+def codes_of(families: Sequence[Family]) -> tuple[Code, ...]:
+    return tuple(dict.fromkeys(map(code_of, families)))
 
 
 def _no_function(family: int, arguments: Any) -> bool:
@@ -78,7 +92,7 @@ def waking(codes: tuple[Code, ...]) -> System:
             brain.workspace = 0 if remembers else length
         bred = me.bred and (inherited or me.seat >= 0)  # one bred in set-up varies its seat's genome
         if brain.genome < 0 or (bred and not vary(brain.family, (brain.parameters.values, rng))):
-            brain.luck = rng.between(1, 2**62)
+            brain.mutation_seed = rng.between(1, 2**62)
 
     return wake
 
@@ -91,7 +105,7 @@ def thinking(codes: tuple[Code, ...]) -> System:
     def think(me: Entity, brain: Brain, arena: Arena, lesions: Data) -> None:
         if brain.family < 0:
             return
-        if brain.luck:
+        if brain.mutation_seed:
             raise ValueError("this brain awaits a mutation, but no system names `breed`. Call it as `me.breed()`.")
         inputs, outputs = me.inputs, me.outputs
         for i in range(0, len(lesions), 2):
@@ -116,3 +130,15 @@ def learning(codes: tuple[Code, ...]) -> System:
             update(brain.family, (brain.parameters.shared, brain.state.values, me.outputs))
 
     return learn
+
+
+@functools.cache
+def for_role(make: Callable[[tuple[Code, ...]], System], codes: tuple[Code, ...], role: str) -> System:
+    """One of the rules above, bound to a role and to its arrays."""
+    rule = make(codes)
+    return rule.on(role).using(**{p.name: array_name(role, p.name) for p in rule.parameters if p.role == "data"})
+
+
+def array_name(role: str, parameter: str) -> str:
+    """The name under which a world is given the array for one of these rules' `Data` parameters."""
+    return f"{role}_{parameter}"

@@ -157,7 +157,7 @@ def test_a_scenario_object_is_swept_here(town):
 
 
 def test_local_workers_give_the_same_and_a_dead_one_is_reported(town, monkeypatch):
-    monkeypatch.setattr(pools, "SPELL", 0)  # every generation travels
+    monkeypatch.setattr(pools, "TIME_SLICE", 0)  # every generation travels
     here = lab.sweep(town, vary={"market.fail": ["never"]}, seeds=1, out="here")
     there = lab.sweep(town, vary={"market.fail": ["die", "never", "raise"]}, seeds=1, out="there", workers=2)
     died, fine, raised = there["runs"]

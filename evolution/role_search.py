@@ -11,7 +11,7 @@ from .genetic import Genetic, GeneticAlgorithm
 from .stages import Stage
 
 
-class Population:
+class RoleSearch:
     """It is begun by the role's first stage, and goes on through the later ones."""
 
     def __init__(self, scenario: Scenario, stage: Stage, seed: int, start: Sequence[Genome]) -> None:

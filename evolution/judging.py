@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from ..ecs import Scenario
-from ..systems.brain.choice import listed_brains
+from ..systems.brain import listed_brains
 from .stages import Training, Trial
 
 
 @dataclass(frozen=True)
-class Sitting:
-    """Kinds with equal sittings are judged in the same arenas."""
+class Judging:
+    """Kinds for which these are equal are judged in the same arenas."""
 
     set: Mapping[str, Any] = field(default_factory=dict)
     ticks: int | None = None
@@ -29,13 +29,13 @@ def trial_of(scenario: Scenario, kind: str) -> Trial:
     return getattr(scenario.training, "trials", {}).get(kind, Trial())
 
 
-def sitting_of(
+def judging_of(
     scenario: Scenario, kind: str, brains: Mapping[str, Any], changes: Mapping[str, Any] | None = None
-) -> Sitting:
+) -> Judging:
     """The caller's `changes`, and its `brains` for roles that are not trained, come before the stage's."""
     training, trial = scenario.training, trial_of(scenario, kind)
     if not isinstance(training, Training):
-        return Sitting(brains=brains)
+        return Judging(brains=brains)
     stage = training.last_stage(kind, scenario.settings)
     trained = {each.role for each in training.stages_for(scenario.settings)}
     opponents = {
@@ -45,4 +45,4 @@ def sitting_of(
     }
     inherited = {key: value for key, value in stage.set.items() if key not in (changes or {})}
     ticks = stage.ticks if trial.ticks is None else trial.ticks
-    return Sitting({**inherited, **trial.set}, ticks, {**brains, **opponents, **trial.against}, tuple(opponents))
+    return Judging({**inherited, **trial.set}, ticks, {**brains, **opponents, **trial.against}, tuple(opponents))

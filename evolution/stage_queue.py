@@ -11,7 +11,7 @@ from .stages import Stage
 
 
 @dataclass
-class Underway:
+class ActiveStage:
     """A stage that has begun."""
 
     number: int
@@ -19,7 +19,7 @@ class Underway:
     hall: HallOfFame = field(default_factory=HallOfFame)
 
 
-class Timetable:
+class StageQueue:
     """Stages run one after another, except that those `alongside` take turns."""
 
     def __init__(self, stages: Sequence[Stage]) -> None:
@@ -33,27 +33,27 @@ class Timetable:
                     f"a stage of {stage.role!r} with alongside=True must follow a stage of another role."
                 )
             self._groups[-1].append(number)
-        self.underway = [Underway(number) for number in self._groups[0]]
+        self.active = [ActiveStage(number) for number in self._groups[0]]
         """The first has the next turn. When there are none, training is over."""
 
     @property
     def generations_left(self) -> int:
-        if not self.underway:
+        if not self.active:
             return 0
-        later = (Underway(number) for group in self._groups_after(self.underway[0]) for number in group)
-        return sum(self._stages[each.number].generations - each.age for each in (*self.underway, *later))
+        later = (ActiveStage(number) for group in self._groups_after(self.active[0]) for number in group)
+        return sum(self._stages[each.number].generations - each.age for each in (*self.active, *later))
 
     def pass_turn(self) -> None:
-        self.underway.append(self.underway.pop(0))
+        self.active.append(self.active.pop(0))
 
     def end_stage(self, ended_roles: Container[str]) -> None:
         """End the one whose turn it is. Later stages of `ended_roles` never begin."""
-        for group in self._groups_after(self.underway.pop(0)):
-            if not self.underway:
-                self.underway = [Underway(number) for number in group if self._stages[number].role not in ended_roles]
+        for group in self._groups_after(self.active.pop(0)):
+            if not self.active:
+                self.active = [ActiveStage(number) for number in group if self._stages[number].role not in ended_roles]
 
     def save(self) -> dict[str, Any]:
-        turn, *waiting = self.underway or [Underway(len(self._stages))]
+        turn, *waiting = self.active or [ActiveStage(len(self._stages))]
         return {
             "_stage": turn.number,
             "_age": turn.age,
@@ -63,11 +63,11 @@ class Timetable:
 
     def restore(self, data: Mapping[str, Any], genome: Callable[[str, Any], Genome]) -> None:
         """`genome` reads one from its role and its data."""
-        self.underway = []
+        self.active = []
         for number, age, hall in ([data["_stage"], data["_age"], data["hall"]], *data.get("waiting", ())):
             if number < len(self._stages):
                 entries = (Entry(at, fitness, genome(self._stages[number].role, best)) for at, fitness, best in hall)
-                self.underway.append(Underway(number, age, HallOfFame(entries)))
+                self.active.append(ActiveStage(number, age, HallOfFame(entries)))
 
-    def _groups_after(self, stage: Underway) -> list[list[int]]:
+    def _groups_after(self, stage: ActiveStage) -> list[list[int]]:
         return [group for group in self._groups if group[0] > stage.number]

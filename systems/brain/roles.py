@@ -1,0 +1,33 @@
+"""A role is a kind that has a Brain: its channels, and its family."""
+
+from collections.abc import Iterable
+
+from ...brains import Channels, Neat
+from ...components import Brain
+from ...ecs import EcotopeError, Scenario, unknown
+
+_NEAT_CONFIG = "_brain.config"
+
+
+def roles_of(scenario: Scenario) -> list[str]:
+    """The kinds that have a Brain."""
+    return [kind for kind, rows in scenario.rows.items() if Brain in rows.components]
+
+
+def channels_of(scenario: Scenario, role: str) -> Channels:
+    if role not in roles_of(scenario):
+        raise EcotopeError(f"{unknown('role', role, roles_of(scenario))} A role is a kind that has a Brain.")
+    return Channels(scenario.rows[role].channels("inputs"), scenario.rows[role].channels("outputs"))
+
+
+def neat_config_key(role: str) -> str:
+    """The setting that names a role's neat-python config file."""
+    return role + _NEAT_CONFIG
+
+
+def swap_families(scenario: Scenario, lacking: Iterable[str]) -> Scenario:
+    """Give NEAT brains to each role whose config file is among the settings that the scenario is `lacking`."""
+    roles = [key.removesuffix(_NEAT_CONFIG) for key in lacking if key.endswith(_NEAT_CONFIG)]
+    for role in roles:
+        channels_of(scenario, role)  # refuses what is no role
+    return scenario.extend(brains=dict.fromkeys(roles, Neat())) if roles else scenario
