@@ -14,7 +14,7 @@ import numpy as np
 
 from .config import Rules
 from .genes import Genes
-from .library import Counter, drawing_from, found, freeze, make_config, neat, thaw
+from .library import Counter, as_founder, drawing_from, freeze, make_config, neat, thaw
 
 _NEW_KEYS = 2**20, 2**40  # above those that a population counts out
 
@@ -29,7 +29,7 @@ class PairTracker:
 def make(rules: Rules, inputs: int, outputs: int, rng: np.random.Generator) -> Genes:
     """A founder."""
     with _operating(rules, inputs, outputs, rules.values["feed_forward"], rng) as config:
-        return freeze(found(neat.DefaultGenome(0), config), config)
+        return freeze(as_founder(neat.DefaultGenome(0), config), config)
 
 
 def mutate(rules: Rules, genes: Genes, rng: np.random.Generator) -> Genes:

@@ -22,7 +22,7 @@ except (ImportError, SyntaxError) as error:
         "pip uninstall -y neat neat-python && pip install neat-python==2.0.0"
     ) from None
 
-__all__ = ["Counter", "InnovationTracker", "drawing_from", "found", "freeze", "make_config", "neat", "thaw"]
+__all__ = ["Counter", "InnovationTracker", "as_founder", "drawing_from", "freeze", "make_config", "neat", "thaw"]
 
 _NODE = operator.attrgetter("key", "bias", "response", "activation", "aggregation")
 _LINK = operator.attrgetter("key", "weight", "enabled", "innovation")
@@ -87,7 +87,7 @@ def make_config(rules: Rules, inputs: int, outputs: int, feed_forward: bool) -> 
     return config
 
 
-def found(genome: Any, genome_config: Any) -> Any:
+def as_founder(genome: Any, genome_config: Any) -> Any:
     """Give an empty genome random genes. All founders number their hidden nodes alike, so that those genes match."""
     later_nodes, genome_config.node_indexer = genome_config.node_indexer, Counter(genome_config.num_outputs)
     genome.configure_new(genome_config)

@@ -13,7 +13,7 @@ import numpy as np
 from ..search import Search
 from .distance import Distances
 from .genes import Genes, to_data
-from .library import Counter, drawing_from, found, freeze, neat, thaw
+from .library import Counter, as_founder, drawing_from, freeze, neat, thaw
 
 _NO_CYCLE_CHECK = types.SimpleNamespace(feed_forward=False)  # all that crossover reads of its config
 
@@ -204,7 +204,7 @@ class Population(Search):
         for number in range(size):
             member = _Member(next(self._counters["genome"]))
             if not start:
-                found(member, config)
+                as_founder(member, config)
             else:  # they may come from different runs, whose innovation numbers mean different things
                 thaw(start[number % len(start)], member, self._tracker)
                 if number >= len(start):
