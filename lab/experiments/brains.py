@@ -92,7 +92,10 @@ def _roles_for(scenario: Scenario, start: Start) -> list[str]:
             raise refusals[0]
         named = [role for role, fits in fitting.items() if fits]
         if len(named) != 1:
-            raise EcotopeError(f"that genome could start {' or '.join(roles)}. Say which, with --from ROLE=FILE.")
+            raise EcotopeError(
+                f"that genome could start {' or '.join(roles)}. Say which, with --from ROLE=FILE, "
+                f'or in Python with start={{"{roles[-1]}": ...}}.'
+            )
     return named or roles
 
 

@@ -29,18 +29,29 @@ def test_genes_play_as_the_champion_that_they_came_from():
     assert Trainer(CHASE, start={"prey": genes}, debug=True).population("prey")[0].genes.nodes == genes.nodes
 
 
-@pytest.mark.parametrize("by_role", [False, True])
-def test_training_starts_from_a_list_of_genes_genomes_and_files(tmp_path, by_role):
+def test_training_starts_from_a_list_of_genes_genomes_and_files(tmp_path):
     stage = Stage("prey", "score", generations=1, population=6, arenas=1, champion="last", ticks=2)
     scenario = CHASE.extend(training=Training(stage, held_out=2))
     first, rng = from_neat_python(WINNER, CONFIG), np.random.default_rng(0)
     second, third = (Genome(CHAMPION.family, Neat().make(CHAMPION.channels, rng), CHAMPION.channels) for _ in "ab")
     third.save(file := tmp_path / "third.json")
     start = [first, second, file]
-    lab.train(scenario, out=tmp_path / "run", start={"prey": start} if by_role else start, debug=True)
+    with pytest.raises(EcotopeError, match=r'could start predator or prey.*start=\{"prey": '):
+        lab.train(scenario, out=tmp_path / "run", start=start, debug=True)
+    lab.train(scenario, out=tmp_path / "run", start={"prey": start}, debug=True)
     saved = json.loads((tmp_path / "run/inputs/start.json").read_text())["genomes"]
     assert list(saved) == ["prey"]
     assert [Genome.from_data(data).genes for data in saved["prey"]] == [first, second.genes, third.genes]
+
+
+def test_a_list_needs_no_role_where_there_is_only_one(tmp_path):
+    family, channels = Neat(), channels_of(grid_world.scenario, "agent")
+    stage = Stage("agent", "score", generations=1, population=4, arenas=1, champion="last", ticks=2)
+    scenario = grid_world.scenario.extend(brains={"agent": family}, training=Training(stage, held_out=2))
+    made = [family.make(channels, np.random.default_rng(seed)) for seed in range(4)]
+    start = [from_neat_python(to_neat_python(genes), family.neat_python_config(channels)) for genes in made]
+    result = lab.train(scenario, out=tmp_path / "run", start=start, debug=True)
+    assert Genome.load(result["champions"]["agent"]["file"]).genes.nodes in [genes.nodes for genes in start]
 
 
 def test_genes_play_in_a_role_of_another_family_if_they_fit():
