@@ -9,7 +9,7 @@ from typing import Any
 
 from ...ecs import EcotopeError
 from .config import Rules
-from .genes import Genome
+from .genes import Genes
 from .keys import GENOME, KEYS
 
 try:
@@ -22,7 +22,7 @@ except (ImportError, SyntaxError) as error:
         "pip uninstall -y neat neat-python && pip install neat-python==2.0.0"
     ) from None
 
-__all__ = ["Counter", "InnovationTracker", "drawing_from", "found", "freeze", "make_config", "neat", "thaw"]
+__all__ = ["Counter", "InnovationTracker", "as_founder", "drawing_from", "freeze", "make_config", "neat", "thaw"]
 
 _NODE = operator.attrgetter("key", "bias", "response", "activation", "aggregation")
 _LINK = operator.attrgetter("key", "weight", "enabled", "innovation")
@@ -87,7 +87,7 @@ def make_config(rules: Rules, inputs: int, outputs: int, feed_forward: bool) -> 
     return config
 
 
-def found(genome: Any, genome_config: Any) -> Any:
+def as_founder(genome: Any, genome_config: Any) -> Any:
     """Give an empty genome random genes. All founders number their hidden nodes alike, so that those genes match."""
     later_nodes, genome_config.node_indexer = genome_config.node_indexer, Counter(genome_config.num_outputs)
     genome.configure_new(genome_config)
@@ -95,13 +95,13 @@ def found(genome: Any, genome_config: Any) -> Any:
     return genome
 
 
-def freeze(genome: Any, genome_config: Any) -> Genome:
+def freeze(genome: Any, genome_config: Any) -> Genes:
     """Our copy of a neat-python genome."""
     nodes, links = tuple(map(_NODE, genome.nodes.values())), tuple(map(_LINK, genome.connections.values()))
-    return Genome(genome_config.feed_forward, genome_config.num_inputs, genome_config.num_outputs, nodes, links)
+    return Genes(genome_config.feed_forward, genome_config.num_inputs, genome_config.num_outputs, nodes, links)
 
 
-def thaw(genes: Genome, genome: Any, tracker: Any = None) -> Any:
+def thaw(genes: Genes, genome: Any, tracker: Any = None) -> Any:
     """Fill an empty neat-python genome with our genes. A `tracker` gives new innovation numbers, one to a pair."""
     for key, bias, response, activation, aggregation in genes.nodes:
         node = genome.nodes[key] = DefaultNodeGene(key)
