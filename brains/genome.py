@@ -105,7 +105,7 @@ def _refuse_pickle(path: Path) -> None:
                 "code, so ecotope does not. If you trust it, load it in Python with `pickle.load`, or with "
                 "`neat.Checkpointer.restore_checkpoint`, whose `population` holds the genomes. Then "
                 "`ecotope.brains.neat.from_neat_python(genome, config)` is a brain for `brains=` or `start=`, and "
-                "docs/neat.md shows how to save it as a genome file."
+                "docs/guide/neat.md shows how to save it as a genome file."
             )
 
 

@@ -36,6 +36,11 @@ def at_caller(message: str) -> EcotopeError:
     return EcotopeError(at_line(frame.f_code.co_filename, frame.f_lineno, message))
 
 
+def as_names(names: str | Iterable[str]) -> list[str]:
+    """Where several names are taken, one will do."""
+    return [names] if isinstance(names, str) else list(names)
+
+
 def check_whole(what: str, value: Any, low: int, high: int) -> int:
     if not (isinstance(value, int | np.integer) and low <= value <= high):
         raise EcotopeError(f"{what} must be a whole number from {low} to {high:,}, not {value!r}.")

@@ -2,11 +2,14 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from ..ecs import EcotopeError, Scenario, unknown
 from ..systems.brain import as_genomes, channels_of, think
 from ..systems.brain.senses import check_senses, senses_of
+from .genetic import Genetic
 from .judging import judging_of
+from .role_search import reads_genetic_settings
 from .stages import Conditions, Stage
 
 _GENOME_WEIGHT = 50  # a genome takes about the memory of this many entities
@@ -31,6 +34,29 @@ def check_training(scenario: Scenario, stages: Sequence[Stage]) -> None:
         if role not in firsts:
             raise EcotopeError(f"no stage trains {role!r}, so it has no past champions to play. Add a Stage for it.")
     _check_champions_keep_their_senses(scenario, stages)
+
+
+def check_changes(original: Scenario, changed: Scenario) -> None:
+    """Refuse a change of a setting that no stage would see, and that would so seem to make no difference."""
+    before, stages = original.settings.flat(), changed.training.stages_for(changed.settings)
+    usual = original.training.stages_for(original.settings)
+    for key, value in changed.settings.flat().items():
+        if value == before.get(key, value):
+            continue
+        fixed = [stage.set.get(key) for stage in stages] == [stage.set.get(key) for stage in usual]
+        if fixed and all(changed.settings.override(stage.set).flat()[key] != value for stage in stages):
+            raise EcotopeError(
+                f"every Stage sets {key} itself, so yours would have no effect. Change it in the Stages."
+            )
+        if isinstance(changed.settings[key.partition(".")[0]], Genetic) and not _tunes_a_search(changed, stages):
+            raise EcotopeError(f"{key} tunes the genetic algorithm, and this training has another search.")
+
+
+def _tunes_a_search(scenario: Scenario, stages: Sequence[Stage]) -> bool:
+    """An optimiser that a function of the settings has made may have been given them."""
+    made = callable(scenario.training.stages) and any(isinstance(stage.optimiser, partial) for stage in stages)
+    firsts = {stage.role: stage for stage in reversed(stages) if stage.role in scenario.brains}
+    return made or any(reads_genetic_settings(stage, scenario.brains[role]) for role, stage in firsts.items())
 
 
 def check_trained_senses(scenario: Scenario, stage: Stage, world: Scenario) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..ecs import EcotopeError, unknown
+from ..ecs.errors import as_names
 
 
 class Novelty:
@@ -24,7 +25,7 @@ class Novelty:
         archived: int = 3,
         bonus: Mapping[str, float] | None = None,
     ) -> None:
-        self._names = [behaviour] if isinstance(behaviour, str) else list(behaviour)
+        self._names = as_names(behaviour)
         if not self._names:
             raise EcotopeError('novelty needs at least one measure of behaviour, as in Novelty(["x", "y"]).')
         for name, count, least in ("neighbours", neighbours, 1), ("archived", archived, 0):

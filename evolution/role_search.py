@@ -3,12 +3,16 @@
 import zlib
 from collections.abc import Sequence
 
-from ..brains import Genome, Optimiser
+from ..brains import Family, Genome, Optimiser
 from ..brains.search import stream
 from ..ecs import EcotopeError, Scenario
 from ..systems.brain import channels_of
 from .genetic import Genetic, GeneticAlgorithm
 from .stages import Stage
+
+
+def reads_genetic_settings(stage: Stage, family: Family) -> bool:
+    return (stage.optimiser or type(family).optimiser) in (GeneticAlgorithm, Family.optimiser)
 
 
 class RoleSearch:
@@ -25,7 +29,7 @@ class RoleSearch:
         own_seed = int(stream(seed, zlib.crc32(role.encode())).integers(2**63))
         arguments = family, channels, stage.population, own_seed, [genome.genes for genome in start]
         begin = stage.optimiser or type(family).optimiser
-        chosen = None if begin is GeneticAlgorithm else begin(*arguments)
+        chosen = None if reads_genetic_settings(stage, family) else begin(*arguments)
         genetic = next(group for group in scenario.settings.values() if isinstance(group, Genetic))
         self.optimiser: Optimiser = chosen or GeneticAlgorithm(*arguments, genetic)
 

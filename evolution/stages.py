@@ -9,7 +9,7 @@ import numpy as np
 
 from ..brains import Genome, Optimiser
 from ..ecs import EcotopeError, Settings
-from ..ecs.errors import check_whole
+from ..ecs.errors import as_names, check_whole
 from .genetic import Genetic
 
 Fitness = Callable[[Mapping[str, np.ndarray]], np.ndarray]
@@ -135,8 +135,7 @@ class Trial(Conditions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if isinstance(self.measures, str):
-            object.__setattr__(self, "measures", [self.measures])
+        object.__setattr__(self, "measures", as_names(self.measures))
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..ecs import EcotopeError, Observer, Plugin, Scenario, World, unknown, write_atomically
-from ..ecs.errors import check_whole
+from ..ecs.errors import as_names, check_whole
 from ..ecs.runtime.export import Table, events_table
 from ..ecs.world import MOST_TICKS
 
@@ -43,17 +43,13 @@ class Record(Plugin):
 
     def steps(self, scenario: Scenario, options: Mapping[str, Any]) -> list[Any]:
         check_whole("Record's `every`", self.every, 1, MOST_TICKS)
-        columns, without = _columns(scenario, _listed(self.fields)), _listed(self.without)
+        columns, without = _columns(scenario, as_names(self.fields)), as_names(self.without)
         for kind in without:
             if kind not in scenario.kinds:
                 raise EcotopeError(f"Record is to leave out an {unknown('kind', kind, scenario.kinds)}")
         kinds = [kind for kind in scenario.kinds if self.events and kind not in without]
         folder, only = options.get("record_to"), bool(options.get("record_only"))
         return [_Recorder(self, columns, kinds, Path(folder), only)] if folder else []
-
-
-def _listed(names: Sequence[str]) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names
 
 
 def _columns(scenario: Scenario, fields: Sequence[str]) -> dict[str, set[str]]:

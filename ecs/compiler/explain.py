@@ -45,14 +45,13 @@ _PYTHON_SAYS = {
 class Problems:
     """Numba wraps messages in its own, so a problem travels through it as a number."""
 
-    def __init__(self) -> None:
+    def __init__(self, carrier: type[Exception]) -> None:
+        self._carrier = carrier
         self._problems: list[tuple[str, bool]] = []  # the text, and whether it has a place yet
 
     def new(self, text: str, placed: bool = False) -> Exception:
-        from numba.core.errors import TypingError
-
         self._problems.append((text, placed))
-        return TypingError(f"ecotope-problem-{len(self._problems) - 1}")
+        return self._carrier(f"ecotope-problem-{len(self._problems) - 1}")
 
     def locate(self, error: Exception, function: Any, lowered_line: int, is_users: bool) -> Exception:
         """The error to pass on to the caller of a function that failed to compile."""

@@ -3,7 +3,6 @@
 import inspect
 import linecache
 import math
-import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -13,9 +12,6 @@ from ..views.memory import release
 from ..views.view import Member, Part, View, has_nan, out_of_line, rare
 from .ordering import Loop
 from .tick_source import Blueprint, function_name, write_source
-
-_compiled: dict[str, tuple[str, Any]] = {}
-"""The source and numba's result of each program in this process. Machine code is never unloaded."""
 
 
 class Program:
@@ -28,7 +24,13 @@ class Program:
         layout = _describe(blueprint.layout.root, set())
         self.reach = Reach([self.source, *layout, *systems], blueprint.classes)
         if not debug:
-            self.source, result = _compile(f"ecotope_{self.reach.hash}", blueprint, layout, self.reach)
+            from .backend.session import compiled  # numba takes a while to load, and plain Python does without
+
+            def build(name: str, effects_of: Any) -> tuple[str, Any]:
+                source = write_source(blueprint, name, effects_of)
+                return source, _execute(source, blueprint)[name]
+
+            self.source, result = compiled(self.reach, blueprint.layout.root, layout, build)
         names = _execute(self.source, blueprint)
         self.run: Callable[..., int] = names["run"] if debug else result.entry_point
         self.is_compiled = not debug
@@ -70,23 +72,3 @@ def _execute(source: str, blueprint: Blueprint) -> dict[str, Any]:
     linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
     exec(compile(source, filename, "exec"), names)
     return names
-
-
-def _compile(name: str, blueprint: Blueprint, layout: list[Any], reach: Reach) -> tuple[str, Any]:
-    from numba.core.compiler_lock import global_compiler_lock
-
-    from .backend import cache
-    from .backend.semantics.elementwise import publish_loops
-    from .backend.session import Session
-
-    with global_compiler_lock:
-        publish_loops()
-        found = _compiled.get(name) or cache.load(name)
-        if found is None:
-            print("Compiling the schedule. The result is cached until its code changes.", file=sys.stderr)
-            with Session(blueprint.layout.root, f"ecotope_verbs_{Reach(layout).hash}", reach.functions) as session:
-                source = write_source(blueprint, name, session.effects_of)
-                found = source, session.entry_point(_execute(source, blueprint)[name])
-            cache.store(name, *found)
-        _compiled[name] = found
-    return found

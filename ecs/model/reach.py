@@ -11,6 +11,7 @@ import sysconfig
 import types
 import zlib
 from collections.abc import Iterable, Iterator
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -65,9 +66,7 @@ def site_of(code: types.CodeType, line: int) -> int:
 
 @functools.cache
 def _engine_hash() -> bytes:
-    import numba
-
-    digest = hashlib.sha256(repr((sys.version, np.__version__, numba.__version__)).encode())
+    digest = hashlib.sha256(repr((sys.version, np.__version__, version("numba"))).encode())
     for path in sorted(Path(__file__).parents[1].rglob("*.py")):
         digest.update(path.read_bytes())
     return digest.digest()

@@ -11,7 +11,7 @@ from typing import Annotated, Any, NamedTuple, TypeVar, overload
 
 import numpy as np
 
-from ..errors import EcotopeError, at_caller, at_line, is_engine_module, unknown
+from ..errors import EcotopeError, as_names, at_caller, at_line, is_engine_module, unknown
 from ..views.arena import Arena
 from ..views.entity import Entity
 from ..views.kind import Kind
@@ -119,7 +119,7 @@ def step_name(step: Any) -> str:
 
 
 def _declare(function: Any, on: str | Sequence[str], on_columns: bool) -> Any:
-    kinds = (on,) if isinstance(on, str) else tuple(on)
+    kinds = tuple(as_names(on))
     frame: Any = inspect.currentframe()
     names = frame.f_back.f_back.f_locals
 

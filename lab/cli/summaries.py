@@ -58,6 +58,10 @@ def _description(result: Result) -> Iterator[str]:
             about = [*step["kinds"], *(f"{name}={value}" for name, value in step["using"].items())]
             yield [step["name"], "compiled" if step["compiled"] else "Python", ", ".join(about)]
 
+    def loop(facts: Result) -> tuple[str, str]:
+        why = facts["shuffled_because"]
+        return ", ".join(facts["kinds"]), ", ".join(facts["systems"]) + (f" (shuffled: {why})" if why else "")
+
     def value(setting: Result) -> str:
         return setting["value"] if isinstance(setting["value"], str) else json.dumps(setting["value"])
 
@@ -75,6 +79,9 @@ def _description(result: Result) -> Iterator[str]:
     yield from _section("Training:", ((s["role"], f"{s['generations']} generations") for s in result["stages"]))
     yield from _section("Set-up:", steps(result["setup"]))
     yield from _section(f"Each tick ({result['ticks']:,} by default):", steps(result["schedule"]))
+    yield from _section("Loops over entities:", map(loop, result["loops"]))
+    if "no_loops_because" in result:
+        yield f"\nIts loops are not known:\n{result['no_loops_because']}"
 
 
 def _behaviour(table: Result | None) -> Iterator[str]:

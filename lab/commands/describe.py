@@ -18,7 +18,7 @@ def describe(
     settings: PathLike | None = None,
     trust: bool = False,
 ) -> dict[str, Any]:
-    """A scenario's kinds, settings, roles and schedule. Nothing is compiled or played.
+    """A scenario's kinds, settings, roles and schedule. Nothing is played, but finding its loops compiles it.
 
     Code in a run folder is loaded only with `trust`. Without it, such a folder gives its name and settings alone.
     """
@@ -54,7 +54,15 @@ def describe(
         "setup": list(_steps(found, found.setup, options)),
         "schedule": list(_steps(found, found.systems, options)),
     }
-    return as_data(description)
+    return as_data(description | _loops(found))
+
+
+def _loops(scenario: Scenario) -> dict[str, Any]:
+    """A scenario that does not compile, or has no brain to play, can still be listed."""
+    try:
+        return {"loops": [loop._asdict() for loop in scenario.loops() if loop.kinds and not loop.in_setup]}
+    except EcotopeError as error:
+        return {"loops": [], "no_loops_because": str(error)}
 
 
 def _world_options(scenario: Scenario) -> dict[str, Any]:

@@ -69,6 +69,7 @@ def train(
     genomes = {} if start is None else starting_genomes(experiment.scenario, start)
     counts: dict[str, Any] = {"generations": generations, "population": population}
     trainer = Trainer(experiment.scenario, seed, **counts, start=genomes, threads=threads, debug=debug)
+    experiment.check_training_sees_changes()
     arguments = [*count_arguments(counts), *_start_arguments(start)]
     manifest, files = experiment.record("train", seed, counts | {"paths": True}, arguments)
     if genomes:

@@ -38,6 +38,8 @@ class Experiment:
     """The folders that it came from. An input does not count as hidden because they are."""
     missing: dict[str, EcotopeError] = field(default_factory=dict)
     """The settings whose inputs its run folder lacks."""
+    original: Scenario | None = None
+    """The scenario before any setting was changed."""
 
     @property
     def name(self) -> str:
@@ -47,12 +49,19 @@ class Experiment:
         scenario = with_families_for(self.scenario, changes).set(changes)
         shown = shown_settings(scenario, changes)
         arguments = [*self.arguments, *(word for key in changes for word in ("--set", f"{key}={as_text(shown[key])}"))]
+        original = self.original or self.scenario
         missing = {key: error for key, error in self.missing.items() if key not in changes}
-        return dataclasses.replace(self, scenario=scenario, arguments=arguments, missing=missing)
+        return dataclasses.replace(self, scenario=scenario, arguments=arguments, missing=missing, original=original)
 
     def scaled(self, factor: float) -> "Experiment":
         arguments = [*self.arguments, "--scale", as_text(factor)]
         return dataclasses.replace(self, scenario=self.scenario.scaled(factor), arguments=arguments)
+
+    def check_training_sees_changes(self) -> None:
+        if self.original and self.scenario.training:
+            from ...evolution.checks import check_changes  # it loads the brains
+
+            check_changes(self.original, self.scenario)
 
     def with_all_inputs(self) -> "Experiment":
         """Itself, unless it lacks an input."""

@@ -53,6 +53,8 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
     if event == "open" and isinstance(arguments[0], str | bytes | os.PathLike):
         writes = arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_APPEND)
         _tell("write" if writes else "read", os.fsdecode(arguments[0]))
+    elif event == "sqlite3.connect" and os.path.isfile(arguments[0]):
+        _tell("read", os.fsdecode(arguments[0]))
     elif event == "exec" and not getattr(arguments[0], "co_filename", "<").startswith("<"):
         _tell("run", arguments[0].co_filename)
 

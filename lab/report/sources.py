@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...ecs import EcotopeError, unknown
+from ...ecs.errors import as_names
 from ..store.folder import PathLike, as_text
 from ..store.records import Missing, RunRecord, SweepRecord, read
 
@@ -43,7 +44,7 @@ def history_of(source: Source, role: str | None) -> tuple[RunRecord, str, list[R
 def chosen(what: str, wanted: Sequence[str] | None, known: Iterable[str]) -> list[str]:
     """The wanted names, checked; by default all."""
     known = list(known)
-    names = known if wanted is None else [wanted] if isinstance(wanted, str) else list(wanted)
+    names = known if wanted is None else as_names(wanted)
     for name in names:
         if name not in known:
             raise EcotopeError(unknown(what, name, known))

@@ -9,7 +9,7 @@ import numpy as np
 import pettingzoo
 
 from ...ecs import EcotopeError, Scenario, World
-from ...ecs.errors import check_whole
+from ...ecs.errors import as_names, check_whole
 from ..experiments.opening import load_scenario
 from .copying import Copyable
 from .game import METADATA, Game, next_episodes, playable_kinds
@@ -92,7 +92,7 @@ class ParallelEnv(Copyable, pettingzoo.ParallelEnv):
         self._made_from(scenario, roles, reserve=reserve, render_mode=render_mode, **options)
         self._reserve = check_whole("`reserve`", reserve, 0, 10**7)
         scenario = load_scenario(scenario)
-        roles = [roles] if isinstance(roles, str) else list(dict.fromkeys(roles or playable_kinds(scenario)))
+        roles = list(dict.fromkeys(as_names(roles or playable_kinds(scenario))))
         options |= {"arenas": 1, "events": True}
         self._game = Game(scenario, roles, True, render_mode=render_mode, **options)
         self.world, self.render_mode = self._game.world, render_mode

@@ -264,6 +264,7 @@ def _plan(
 def _checked(base: Experiment, combination: dict[str, Any]) -> Experiment:
     try:
         scenario = (experiment := base.changed(combination)).scenario
+        experiment.check_training_sees_changes()
         for stage in scenario.training.stages_for(scenario.settings) if scenario.training else ():
             if stage.role in scenario.brains:
                 scenario.brains[stage.role].check(channels_of(scenario, stage.role))

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...brains import Genome
 from ...ecs import EcotopeError, World, WorldStep, read_only
-from ...ecs.views.memory import float_array
+from ...ecs.runtime.storage import blob_floats
 from .rules import Code
 from .seating import brains_of
 
@@ -73,7 +73,7 @@ def _by_parameters(genome: Genome, blobs: np.ndarray) -> Iterator[tuple[np.ndarr
     assert genome.network is not None
     usual, unchanged = genome.network.parameters, np.ones(len(blobs), bool)
     for agent in np.flatnonzero(blobs["owned"]).tolist():
-        own = float_array(int(blobs["address"][agent]), int(blobs["length"][agent]))
+        own = blob_floats(blobs[agent])
         if own.tobytes() != usual.tobytes():
             unchanged[agent] = False
             yield own, np.array([agent])
@@ -85,12 +85,12 @@ def _think(genome: Genome, parameters: np.ndarray, blobs: np.ndarray, inputs: np
     network, name = genome.network, type(genome.family).__name__
     assert network is not None
     states = np.zeros((len(inputs), len(network.state)))
-    remembering = blobs["address"].tolist() if network.remembers and len(network.state) else []
+    remembering = network.remembers and len(network.state)
     if remembering and np.any((blobs["length"] != len(network.state)) | (blobs["owned"] == 0)):
         raise EcotopeError(
             f"a rule has replaced a brain's state, which must stay {len(network.state)} floats of its own."
         )
-    memories = [float_array(address, len(network.state)) for address in remembering]
+    memories = [blob_floats(blob) for blob in blobs] if remembering else []
     if memories:
         states[:] = memories
     outputs = np.asarray(genome.family.step_batch(read_only(parameters), states, inputs), dtype=float)

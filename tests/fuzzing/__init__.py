@@ -1,4 +1,4 @@
 """A differential fuzzer: random rules, run compiled, under `debug`, and as plain Python on plain objects.
 
-cd tests && python -m fuzzing --rules 5000 --seed 1
+python -m tests.fuzzing --rules 5000 --seed 1
 """

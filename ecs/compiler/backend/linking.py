@@ -50,7 +50,6 @@ class Library(JITCodeLibrary):
         function.linkage = "internal" if module is self.rules else ""
         for attribute in attributes:
             function.attributes.add(attribute)
-        function.blocks = [_Text(function)]
 
     @hook
     def finalize(self) -> None:
@@ -93,15 +92,3 @@ class Library(JITCodeLibrary):
         for name in passes:
             getattr(manager, f"add_{name}_pass")()
         manager.run(module, self._codegen._pass_builder())
-
-
-class _Text:
-    """Stands for the blocks of a finished function, so that their many objects can be freed."""
-
-    def __init__(self, function: Any) -> None:
-        lines: list[str] = []
-        function.descr_body(lines)
-        self._text = "".join(lines)
-
-    def descr(self, lines: list[str]) -> None:
-        lines.append(self._text)

@@ -9,6 +9,7 @@ from numba import types
 from numba.core import (
     analysis,
     compiler,
+    datamodel,
     inline_closurecall,
     interpreter,
     ir,
@@ -25,7 +26,6 @@ from numba.core.rewrites.static_raise import RewriteConstRaises
 
 from ...model.reach import as_function
 from ...views.view import View
-from .arithmetic import counts_references
 from .compat import hook, require
 from .current import session
 from .lowering import Lower
@@ -220,7 +220,7 @@ class _AfterTyping(typed_passes.IRLegalization):
     def run_pass(self, state: Any) -> bool:
         code = typed_passes.PreLowerStripPhis()._strip_phi_nodes(state.func_ir)
         code._definitions = ir_utils.build_definitions(code.blocks)
-        if any(counts_references(found) for found in state.typemap.values()):
+        if any(datamodel.default_manager[found].contains_nrt_meminfo() for found in state.typemap.values()):
             postproc.PostProcessor(code).run(emit_dels=True)
         return True
 

@@ -1,27 +1,30 @@
 """Compiles plain functions and all that they call, each once for a list of argument types."""
 
-import gc
+import sys
 import types as python_types
 import uuid
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numba
 from numba import types
 from numba.core import compiler, errors
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
 from ...errors import EcotopeError
 from ...model.binding import Call
-from ...model.reach import in_engine
+from ...model.reach import Reach, in_engine
 from ...views.parts import PartKey, kind_key
 from ...views.view import Effect, View
 from .. import standins
 from ..explain import Problems
+from . import cache
 from .current import Compiled, under_way
 from .linking import Library
 from .lowering import effect_on
 from .passes import EnginePipeline, Pipeline
+from .semantics.elementwise import publish_loops
 from .semantics.operands import Origin
 from .semantics.routes import RuleTyping
 from .verb_cache import VerbCache
@@ -29,6 +32,25 @@ from .view_types import ViewType, as_view, view_type
 
 _SHARED_ENVIRONMENT = "ecotope_environment"
 _DATA = types.Array(types.float64, 1, "C", readonly=True)
+
+
+_in_this_process: dict[str, tuple[str, Any]] = {}  # machine code is never unloaded
+
+
+def compiled(reach: Reach, root: type[View], layout: list[Any], build: Callable[..., Any]) -> tuple[str, Any]:
+    """A program's source and numba's result. `build(name, effects_of)` gives the source and its entry point."""
+    name = f"ecotope_{reach.hash}"
+    with global_compiler_lock:
+        publish_loops()
+        found = _in_this_process.get(name) or cache.load(name)
+        if found is None:
+            print("Compiling the schedule. The result is cached until its code changes.", file=sys.stderr)
+            with Session(root, f"ecotope_verbs_{Reach(layout).hash}", reach.functions) as session:
+                source, entry = build(name, session.effects_of)
+                found = source, session.entry_point(entry)
+            cache.store(name, *found)
+        _in_this_process[name] = found
+    return found
 
 
 class Session:
@@ -40,7 +62,7 @@ class Session:
         self._users = users
         self._compiled: dict[Any, Compiled] = {}
         self._stack: list[Compiled] = []
-        self._problems = Problems()
+        self._problems = Problems(errors.TypingError)
         self._verbs, self._mark = VerbCache(verbs_name, root), uuid.uuid4().hex[:12]
         self.library = Library(cpu_target.target_context.codegen(), self._verbs)
         self.typing = RuleTyping(cpu_target.typing_context)
@@ -48,13 +70,10 @@ class Session:
 
     def __enter__(self) -> "Session":
         under_way.append(self)
-        self._thresholds = gc.get_threshold()
-        gc.set_threshold(50_000, 1000, 1000)  # numba makes millions of objects; searching the old ones again is slow
         return self
 
     def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
         under_way.pop()
-        gc.set_threshold(*self._thresholds)
         if isinstance(error, errors.NumbaError) and (message := self._problems.message(error)):
             raise EcotopeError(message) from None
 

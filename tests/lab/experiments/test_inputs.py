@@ -1,7 +1,9 @@
 """A run folder keeps what its scenario needs, gives nothing away, and goes on with no changed code or input."""
 
+import contextlib
 import os
 import shutil
+import sqlite3
 import sys
 from pathlib import Path
 
@@ -12,6 +14,7 @@ import pyarrow.parquet
 import pytest
 
 from ecotope import lab
+from ecotope.ecs import EcotopeError
 
 from ..helpers import as_json, contents, ecotope, edit, refusal, start, stop_after
 
@@ -305,3 +308,20 @@ def test_brains_and_built_in_inputs_leave_no_absolute_path(tmp_path):
     for folder in "ab":
         assert_shareable(folder, tmp_path)
         assert not any(os.path.isabs(str(value)) for value in lab.read(folder).settings.values())
+
+
+def test_a_database_that_the_scenario_opens_is_kept(town):
+    with contextlib.closing(sqlite3.connect(town.with_name("prices.db"))) as database:
+        database.execute("create table prices (value)")
+    at_load(town, 'import sqlite3\nsqlite3.connect(Path(__file__).with_name("prices.db")).close()')
+    lab.run(town, ticks=1, debug=True, out="a")
+    assert len(list(Path("a").rglob("prices.db"))) == 1
+
+
+@pytest.mark.parametrize("change", [{"breeding.period": 5}, {"genetic.elites": 5}])
+def test_a_setting_that_training_would_ignore_is_refused(change):
+    with pytest.raises(EcotopeError, match=r"would have no effect|another search"):
+        lab.train("predator-prey", set=change, out="a", debug=True)
+    with pytest.raises(EcotopeError, match=r"would have no effect|another search"):
+        lab.sweep("predator-prey", vary={key: [value] for key, value in change.items()}, seeds=1, out="a")
+    assert not Path("a").exists()

@@ -8,7 +8,20 @@ import pytest
 from ecotope import systems
 from ecotope.brains import Channels, Dense, Developmental, Family, Genome, Neat, Network, Scripted
 from ecotope.components import Brain
-from ecotope.ecs import EcotopeError, Entity, Kind, Random, Scenario, actuator, array, sensor, setting, settings, system
+from ecotope.ecs import (
+    EcotopeError,
+    Entity,
+    Kind,
+    Random,
+    Scenario,
+    actuator,
+    array,
+    component,
+    sensor,
+    setting,
+    settings,
+    system,
+)
 from ecotope.evolution import Trainer
 from ecotope.scenarios import grid_world, predator_prey
 from ecotope.systems.brain import brain_graph, brains_of, channels_of
@@ -427,3 +440,53 @@ def test_an_early_child_has_its_parents_genome_and_a_changed_kind_gets_its_own()
     bugs = world.step().entities("bug")
     assert list(bugs["say.word"][6:]) == list(bugs["parent"][6:] - 1)
     assert list(world.step()["moth"].say.word) == [9] * 6
+
+
+@component
+class Womb:
+    def deliver(self, me):
+        me.breed()
+
+
+@system
+def give_birth(me: Entity, womb: Womb) -> None:
+    if me.seat >= 0:
+        womb.deliver(me)
+
+
+@system
+def found_a_family(bug: Kind) -> None:
+    mother = bug.spawn()
+    for _ in range(12):
+        mother.breed()
+
+
+@pytest.mark.parametrize("family", [Tally(), Dense(mutation_chance=1)], ids=["in Python", "compiled"])
+@pytest.mark.parametrize("steps", [{"systems": [systems.think, give_birth]}, {"setup": [found_a_family]}])
+def test_breed_mutates_from_a_method_and_from_set_up(family, steps):
+    parts = {"setup": [hatch], "systems": [systems.think], **steps}
+    scenario = Scenario(kinds={"bug": [Feel, Say, Brain, Womb]}, brains={"bug": family}, **parts)
+    channels = channels_of(scenario, "bug")
+    genome = Genome(family, family.make(channels, np.random.default_rng(0)), channels)
+    world = scenario.world(debug=True, brains={"bug": genome}).step(2)
+    held = {world.blob("bug", id, "brain.parameters").tobytes() for id in world["bug"].id.tolist()}
+    assert len(held) > 1
+
+
+@system
+def meddle(me: Entity, brain: Brain) -> None:
+    if me.id == 1 and me.age == 1:
+        brain.parameters.values[-1] += 1
+
+
+@pytest.mark.parametrize("family", [Tally(), Dense(hidden=0)], ids=["in Python", "compiled"])
+def test_writing_to_a_brain_changes_that_brain_alone(family):
+    scenario = Scenario(kinds={"bug": [Feel(np.ones(2)), Say, Brain]}, setup=[hatch], systems=[systems.think])
+    channels = channels_of(scenario, "bug")
+    genome = Genome(family, family.make(channels, np.random.default_rng(0)), channels)
+    words = [
+        world.step(2).columns("bug", 1).say.word.tolist()
+        for rules in ([], [meddle])
+        for world in [scenario.extend(systems=rules).world(debug=True, arenas=2, brains={"bug": genome})]
+    ]
+    assert words[0][0] != words[1][0] and words[0][1:] == words[1][1:]

@@ -48,7 +48,7 @@ class LowerLoops(LowerRule):
             (self.blocks[entry].terminator, label) for label, loop in self._loops.items() for entry in loop.entries
         ]
         typemap = self.fndesc.typemap
-        self._endless = {label for label, loop in self._loops.items() if not must_end(loop, self.blocks, graph, typemap)}
+        self._ending = {label for label, loop in self._loops.items() if must_end(loop, self.blocks, graph, typemap)}
         self._turns, self._asked = (cgutils.alloca_once_value(self.builder, _INT(0)) for _ in range(2))
         kinds = list(typemap.values())
         in_containers = any(isinstance(kind, types.List | types.DictType) and _holds_found(kind) for kind in kinds)
@@ -61,7 +61,7 @@ class LowerLoops(LowerRule):
 
     def lower_statement(self, inst: Any) -> None:
         if (label := self._headers.get(id(inst))) is not None:
-            if label in self._endless:
+            if label not in self._ending:
                 self._heed_interrupts()
             if self._arena:
                 self._free_results(label)

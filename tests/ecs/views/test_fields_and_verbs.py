@@ -39,8 +39,8 @@ from ecotope.ecs import (
     total,
 )
 
-from . import helpers
-from .helpers import doubled, tripled
+from .. import helpers
+from ..helpers import doubled, tripled
 
 
 class Mood(enum.Enum):

@@ -7,9 +7,10 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from fuzzing.compare import fuzz
 
 from ecotope.ecs import Data, EcotopeError, Scenario, array, column_system, component, state, system
+
+from ...fuzzing.compare import fuzz
 
 PRELUDE = """
 import math

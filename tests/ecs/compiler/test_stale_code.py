@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+import sysconfig
+from typing import ClassVar
 
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
@@ -11,7 +13,7 @@ from ecotope.ecs import EcotopeError
 from ecotope.ecs.compiler.backend import cache
 from ecotope.ecs.model.reach import Reach
 
-from . import helpers
+from .. import helpers
 
 MODEL = """
 from ecotope.ecs import *
@@ -121,3 +123,42 @@ def test_notebook_cells_that_are_run_again(tmp_path, monkeypatch):
     assert cell(MODEL.replace("times: int = 1", "times: int = 3").replace("int = 0", "int = 10") + RUN) == 13
     with pytest.raises(EcotopeError, match="defining a class again"):
         cell("@settings\nclass Pace:\n    times: int = 1\nscenario.extend(settings=[Pace(7)])")
+
+
+INSTALLED = """
+from ecotope.ecs import *
+SCALE = 1
+def scaled(value, times=1):
+    return value * times * SCALE
+def adding(amount):
+    @system
+    def add(count: Count) -> None:
+        count.value += scaled(amount)
+    return add
+"""
+
+
+@pytest.mark.parametrize("edit", [("SCALE = 1", "SCALE = 2"), ("times=1", "times=2"), ("adding(1)", "adding(2)")])
+def test_what_an_installed_function_reaches_is_hashed(edit):
+    def hashed(text):
+        names = {"__name__": "their_rules"}
+        exec(compile(MODEL + text, f"{sysconfig.get_path('purelib')}/their_rules.py", "exec"), names)
+        return Reach([names["rule"]]).hash
+
+    text = INSTALLED + "rule = adding(1)\n"
+    assert hashed(text) == hashed(text) != hashed(text.replace(*edit))
+
+
+def test_a_class_constant_that_is_changed_takes_effect():
+    model = MODEL.replace("value: int = 0", "value: int = 0\n    EXTRA: ClassVar = 5")
+    exec(model.replace("+= step()", "+= count.EXTRA"), names := {"ClassVar": ClassVar})
+    assert eval(RUN.replace("()", "(debug=True)", 1), names) == 5
+    names["Count"].EXTRA = 6
+    assert eval(RUN.replace("()", "(debug=True)", 1), names) == 6
+
+
+def test_a_cache_that_cannot_be_written_costs_a_compile(tmp_path, monkeypatch, capsys):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("ECOTOPE_CACHE", str(tmp_path / "file" / "cache"))
+    exec(MODEL.replace("STEP = 1", "STEP = 4096"), names := {})
+    assert eval(RUN, names) == 4096 and capsys.readouterr().err.count("cannot be written") == 1
