@@ -171,11 +171,16 @@ def name_of(cls: type) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
 
 
+def method_of(cls: Any, name: str) -> Any:
+    """A user's own method, property or class constant, which works on views as it does on instances; else None."""
+    if name.startswith("__") or any(field.name == name for field in dataclasses.fields(cls)):
+        return None
+    member = inspect.getattr_static(cls, name)
+    return member if isinstance(member, FunctionType | property | int | float) else None
+
+
 def methods_of(cls: type) -> dict[str, Any]:
-    """A user's own methods, properties and class constants, which work on views as they do on instances."""
-    found = inspect.getmembers_static(cls, lambda member: isinstance(member, FunctionType | property | int | float))
-    fields = {field.name for field in dataclasses.fields(cls)}
-    return {name: member for name, member in found if not (name.startswith("__") or name in fields)}
+    return {name: member for name in dir(cls) if (member := method_of(cls, name)) is not None}
 
 
 def declared_type(part: Any) -> type:

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import EcotopeError, at_line, is_engine_module
-from .components import methods_of, name_of
+from .components import method_of, name_of
 from .systems import System
 
 _MISSING = object()
@@ -42,6 +42,7 @@ def in_engine(function: Any) -> bool:
     return is_engine_module(function.__globals__)
 
 
+@functools.cache
 def in_library(filename: str) -> bool:
     """Whether a file belongs to Python or to an installed package other than ours."""
     folders = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
@@ -91,12 +92,13 @@ class Reach:
             self._into_libraries = not getattr(root, "on_columns", False)  # plain Python may call all of torch
             self._value(root)
         self._into_libraries = True
-        members = [(cls, name, member) for cls in dict.fromkeys(classes) for name, member in methods_of(cls).items()]
+        members = [(cls, name) for cls in dict.fromkeys(classes) for name in dir(cls)]
         while named := [entry for entry in members if entry[1] in self.names]:
             members = [entry for entry in members if entry[1] not in self.names]
-            for cls, name, member in named:
-                self._watched.append((cls, name, member))
-                self._value((member.fget, member.fset) if isinstance(member, property) else member)
+            for cls, name in named:
+                if (member := method_of(cls, name)) is not None:
+                    self._watched.append((cls, name, member))
+                    self._value((member.fget, member.fset) if isinstance(member, property) else member)
         self.hash = self._digest.hexdigest()[:24]
 
     def is_current(self) -> bool:

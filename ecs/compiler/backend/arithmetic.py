@@ -1,21 +1,32 @@
-"""Indexing, views and remainders, in fewer instructions than numba takes. The meaning is numba's own."""
+"""Numbers and arrays: the commonest instructions of a rule, typed and lowered in fewer steps than numba takes.
 
+The meaning is numba's own, and whatever is not recognised here is left to it.
+"""
+
+import functools
 import operator
 from typing import Any
 
 from numba import types
-from numba.core import cgutils, lowering
+from numba.core import cgutils, datamodel, ir, lowering
+from numba.cpython.builtins import do_minmax
 
 from .aliasing import mark_memory
 from .compat import hook
 from .primitives import WORD, array_over
 
 _NUMBERS = (types.int64, types.float64, types.boolean, types.int32, types.uint8, types.uint32)
+_COMPARISONS = {min: operator.lt, max: operator.gt}
 
 
 def fail_if(context: Any, builder: Any, condition: Any, error: type[Exception], message: str) -> None:
     with builder.if_then(condition, likely=False):
         context.call_conv.return_user_exc(builder, error, (message,))
+
+
+@functools.lru_cache(maxsize=1024)
+def counts_references(numba_type: Any) -> bool:
+    return datamodel.default_manager[numba_type].contains_nrt_meminfo()
 
 
 def _either(builder: Any, *arrivals: tuple[Any, Any]) -> Any:
@@ -26,7 +37,34 @@ def _either(builder: Any, *arrivals: tuple[Any, Any]) -> Any:
     return value
 
 
+def own_signature(context: Any, function: Any, arguments: Any) -> Any:
+    """For `min`, `max` and `int` of plain numbers, for which numba would compile a function of its own."""
+    key, arguments = getattr(function, "typing_key", None), [types.unliteral(argument) for argument in arguments]
+    if not all(argument in _NUMBERS for argument in arguments):
+        return None
+    if (key is min or key is max) and len(arguments) > 1:
+        return context.unify_types(*arguments)(*arguments)
+    return types.int64(*arguments) if key is int and len(arguments) == 1 else None
+
+
 class LowerArithmetic(lowering.Lower):
+    @hook
+    def incref(self, numba_type: Any, value: Any) -> None:
+        if counts_references(numba_type):
+            super().incref(numba_type, value)
+
+    @hook
+    def decref(self, numba_type: Any, value: Any) -> None:
+        if counts_references(numba_type):
+            super().decref(numba_type, value)
+
+    @hook
+    def lower_inst(self, inst: Any) -> None:
+        if isinstance(inst, ir.Assign) and not isinstance(inst.value, ir.Arg):
+            self.storevar(self.lower_assign(self.typeof(inst.target.name), inst), inst.target.name)
+        elif not isinstance(inst, ir.Del) or counts_references(self.typeof(inst.value)):
+            super().lower_inst(inst)
+
     def _as(self, variable: Any, wanted: Any) -> Any:
         return self.context.cast(self.builder, self.loadvar(variable.name), self.typeof(variable.name), wanted)
 
@@ -57,7 +95,12 @@ class LowerArithmetic(lowering.Lower):
     def _lower_call_normal(self, callee: Any, expr: Any, signature: Any) -> Any:
         if getattr(callee, "typing_key", None) == "array.view" and (view := self._view_as(expr, signature)):
             return view
-        return super()._lower_call_normal(callee, expr, signature)
+        if expr.kws or not own_signature(self.context.typing_context, callee, signature.args):
+            return super()._lower_call_normal(callee, expr, signature)
+        values = self.fold_call_args(callee, signature, expr.args, expr.vararg, expr.kws)
+        if callee.typing_key is int:
+            return self.context.cast(self.builder, values[0], signature.args[0], types.int64)
+        return do_minmax(self.context, self.builder, signature.args, values, _COMPARISONS[callee.typing_key])
 
     def _view_as(self, expr: Any, signature: Any) -> Any:
         """`floats.view(np.uint32)` and the like, for a contiguous array of one dimension."""

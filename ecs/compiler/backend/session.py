@@ -1,5 +1,6 @@
 """Compiles plain functions and all that they call, each once for a list of argument types."""
 
+import gc
 import sys
 import types as python_types
 import uuid
@@ -70,10 +71,13 @@ class Session:
 
     def __enter__(self) -> "Session":
         under_way.append(self)
+        self._thresholds = gc.get_threshold()
+        gc.set_threshold(50_000, 1000, 1000)  # numba makes millions of objects; searching the old ones again is slow
         return self
 
     def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
         under_way.pop()
+        gc.set_threshold(*self._thresholds)
         if isinstance(error, errors.NumbaError) and (message := self._problems.message(error)):
             raise EcotopeError(message) from None
 

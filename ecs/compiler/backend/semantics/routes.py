@@ -15,6 +15,7 @@ from numba.core import typing
 
 from ....model.reach import GLOBAL_RANDOM
 from ...standins import calls
+from ..arithmetic import own_signature
 from ..compat import hook
 from ..current import session
 from . import array_routes
@@ -65,7 +66,8 @@ class RuleTyping(typing.Context):
         current = session().current
         was_rule, current.is_rule = current.is_rule, False  # numba's templates ask about the operations that they use
         try:
-            signature = super().resolve_function_type(function, arguments, keywords)
+            own = None if keywords else own_signature(self, function, arguments)
+            signature = own or super().resolve_function_type(function, arguments, keywords)
         finally:
             current.is_rule = was_rule
         if key:
