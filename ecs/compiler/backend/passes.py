@@ -11,7 +11,6 @@ from numba.core import (
     compiler,
     datamodel,
     inline_closurecall,
-    interpreter,
     ir,
     ir_utils,
     postproc,
@@ -31,6 +30,7 @@ from .current import session
 from .lowering import Lower
 from .semantics import names
 from .semantics.loops import LowerLoops
+from .translation import Interpreter
 from .view_types import Callee, as_view
 
 
@@ -62,20 +62,13 @@ def _remove_closures(blocks: Any, *_: Any) -> bool:
     return before > sum(len(block.body) for block in blocks.values())
 
 
-class _Interpreter(interpreter.Interpreter):
-    @hook
-    def _var_used_in_binop(self, name: str, expression: Any) -> bool:
-        """Keeps numba from dropping a temporary that `if found := query():` still needs."""
-        return True
-
-
 @register_pass(mutates_CFG=True, analysis_only=False)
 class _Translation(untyped_passes.TranslateByteCode):
     _name = "ecotope_translation"
 
     def run_pass(self, state: Any) -> bool:
         names.refuse_statements(state.func_id.code)
-        state["func_ir"] = _Interpreter(state.func_id).interpret(state.bc)
+        state["func_ir"] = Interpreter(state.func_id).interpret(state.bc)
         return True
 
 
@@ -195,7 +188,7 @@ class _BeforeTyping(_ClaimCallees):
     _name = "ecotope_before_typing"
 
     def run_pass(self, state: Any) -> bool:
-        interpreting = _Interpreter(state.func_id)
+        interpreting = Interpreter(state.func_id)
         interpreting.post_process = lambda peepholes, code: code  # they are for `with`, `*` and dicts
         state["func_ir"] = code = interpreting.interpret(state.bc)
         state["nargs"] = code.arg_count

@@ -67,6 +67,7 @@ VALUES = {
     "body.value = body.single[0] * 3 + (body.single * 3).sum()": TENTH * 3 + (TENTH * 3 + TENTH * 3 + TENTH * 3),
     "body.value = ant.near(me, 99)[np.argmax(body.v)].id * 0 + rng.integer(body.small[0] // 100)": 0,
     "body.value = both(one, one)": 2,
+    "k = 0.5; ks = [[k for k in range(k)] for k in range(3)]; ks = [ks for ks in ks[2]]; body.value = k + ks[1]": 1.5,
 }
 ERRORS = {
     "for other in ant.near(me, 0): best = other\n        body.value = best.id": "`best` has no value",

@@ -20,10 +20,10 @@ _REFUSED = {
 
 
 def refuse_statements(code: CodeType) -> None:
-    line = code.co_firstlineno
+    reason = None
     for instruction in dis.get_instructions(code):
-        line = (instruction.positions and instruction.positions.lineno) or line
-        if reason := _REFUSED.get(instruction.opname):
+        reason = reason or _REFUSED.get(instruction.opname)
+        if reason and (line := instruction.positions and instruction.positions.lineno):
             raise session().problem(at_line(code.co_filename, line, reason), placed=True)
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
