@@ -1,13 +1,15 @@
 """The components that the built-in systems work on. They hold data only."""
 
 from ..ecs import Position, Segment
-from .actions import Choices, Moves, Turns
-from .body import Energy, Heading, Hunger, Score
+from .body import Energy, Heading, Score
 from .brain import Brain
-from .extra_senses import Kin, Rays
 from .look import Look
-from .senses import Ahead, Nearest, Target, Vigour
-from .things import Food, Nutrition, Poison, Wall
+from .papers.actions import Choices, Moves, Turns
+from .papers.extra_senses import Kin, Rays
+from .papers.hunger import Hunger
+from .papers.senses import Ahead, Nearest, Target
+from .papers.things import Food, Nutrition, Poison, Wall
+from .senses import Vigour
 from .trail import Trail
 from .vehicle import Drive, Ranges
 

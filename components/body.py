@@ -21,14 +21,6 @@ class Energy:
 
 
 @component
-class Hunger:
-    level: int = 0
-    meals: int = 0
-    touching: int = 0
-    """How many it is eating in this tick."""
-
-
-@component
 class Score:
     """What the scenario's rewards add up to."""
 

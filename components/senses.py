@@ -1,16 +1,6 @@
 """What creatures perceive. The fields of a sensor are a brain's input channels."""
 
-from ..ecs import Id, component, sensor
-
-
-@sensor
-class Ahead:
-    """What is in the cell ahead: one field is 1 and the rest are 0."""
-
-    empty: float
-    wall: float
-    food: float
-    poison: float
+from ..ecs import sensor
 
 
 @sensor
@@ -18,18 +8,3 @@ class Vigour:
     """The creature's own energy, from 0 to 1."""
 
     energy: float
-
-
-@sensor
-class Nearest:
-    """Where the nearest visible target is. Negative angles are on the left."""
-
-    angle: float
-    distance: float
-
-
-@component
-class Target:
-    """Which entity that is, or 0."""
-
-    id: Id

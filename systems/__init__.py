@@ -1,20 +1,22 @@
 """The built-in systems, one job a file, with their settings. None imports another."""
 
 from .brain import Learning, learn, think
-from .collision import Contact, bump, devour, eat, feed
 from .driving import Driving, drive
-from .effort import Effort, pay_for_steps
 from .ending import Ending, stop_when_gone
 from .energy import Metabolism, metabolise, starve
-from .exploring import Curiosity, reward_exploring
-from .hunger import Appetite, grow_hungry
-from .movement import Steering, move_on_grid, steer, tally_choices
 from .noise import Noise, blur_inputs, blur_outputs
+from .papers.collision import Contact, bump, devour, eat, feed
+from .papers.effort import Effort, pay_for_steps
+from .papers.hunger import Appetite, grow_hungry
+from .papers.movement import Steering, move_on_grid, steer, tally_choices
+from .papers.reproduction import Breeding, reproduce, reproduce_if_hungry
+from .papers.rewards import Caution, reward_caution
+from .papers.sensing import Sight, look_ahead, note_what_is_ahead, see_kin, see_nearest, see_rays
 from .rangefinders import Rangefinders, cast_rays, find_ranges
 from .recording import Record
-from .reproduction import Breeding, Fertility, reproduce, reproduce_if_hungry
-from .rewards import Caution, Health, reward_caution, reward_health
-from .sensing import Feeling, Sight, feel_energy, look_ahead, note_what_is_ahead, see_kin, see_nearest, see_rays
+from .reproduction import Fertility
+from .rewards import Curiosity, Health, reward_exploring, reward_health
+from .sensing import Feeling, feel_energy
 from .walls import raise_walls
 
 __all__ = [

@@ -1,38 +1,8 @@
-"""Births by chance. For fixed breeding times, list these with `.every("breeding.period")`."""
+"""Births."""
 
-from typing import Any
-
-from ..components import Hunger
-from ..ecs import Entity, Random, setting, settings, system
+from ..ecs import setting, settings
 
 
 @settings
 class Fertility:
     birth: float = setting(0.3, min=0, max=1, doc="chance of a child at each breeding time")
-
-
-@settings
-class Breeding:
-    period: int = setting(600, min=0, doc="ticks between breeding times; 0 for none")
-    hunger: int = setting(2, doc="those that have Hunger breed only above this level")
-
-
-def bear(me: Entity, rng: Random) -> Any:
-    """A child on its parent, with the same brain, a random heading and no score."""
-    child = me.copy()
-    child.heading.degrees = rng.uniform(0, 360)
-    child.score.value = 0
-    return child
-
-
-@system
-def reproduce(me: Entity, fertility: Fertility, rng: Random) -> None:
-    if rng.chance(fertility.birth):
-        bear(me, rng)
-
-
-@system
-def reproduce_if_hungry(me: Entity, hunger: Hunger, fertility: Fertility, breeding: Breeding, rng: Random) -> None:
-    if hunger.level > breeding.hunger and rng.chance(fertility.birth):
-        child = bear(me, rng)
-        child.hunger.level = child.hunger.meals = 0

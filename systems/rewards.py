@@ -1,7 +1,7 @@
 """Ways to earn a score."""
 
-from ..components import Energy, Nearest, Score, Target
-from ..ecs import setting, settings, system
+from ..components import Energy, Position, Score, Trail
+from ..ecs import Entity, Space, setting, settings, system
 
 
 @settings
@@ -10,12 +10,8 @@ class Health:
 
 
 @settings
-class Caution:
-    living: float = setting(0.01, doc="score for each tick alive")
-    watching: float = setting(1.0, doc="score for a tick with a threat in sight but not too near")
-    danger: float = setting(60.0, min=0, doc="a threat seen nearer than this costs `penalty - relief * distance`")
-    penalty: float = 25.0
-    relief: float = 0.25
+class Curiosity:
+    reward: float = setting(2.0, doc="score for each region entered for the first time")
 
 
 @system
@@ -24,8 +20,17 @@ def reward_health(energy: Energy, score: Score, health: Health) -> None:
 
 
 @system
-def reward_caution(nearest: Nearest, target: Target, score: Score, caution: Caution) -> None:
-    score.value += caution.living
-    if target.id:
-        too_near = nearest.distance < caution.danger
-        score.value += caution.relief * nearest.distance - caution.penalty if too_near else caution.watching
+def reward_exploring(
+    me: Entity, position: Position, trail: Trail, score: Score, curiosity: Curiosity, space: Space
+) -> None:
+    """The region in which a life starts is counted, but earns nothing."""
+    if trail.life != me.id:
+        trail.life, trail.regions = me.id, 0
+        trail.visited[:] = 0
+    columns, rows = trail.visited.shape
+    column = min(int(position.x / space.width * columns), columns - 1)
+    row = min(int(position.y / space.height * rows), rows - 1)
+    if not trail.visited[column, row]:
+        trail.visited[column, row] = 1
+        score.value += curiosity.reward * (trail.regions > 0)
+        trail.regions += 1

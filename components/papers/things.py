@@ -1,6 +1,6 @@
 """What lies about in a world."""
 
-from ..ecs import component
+from ...ecs import component
 
 
 @component

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ..components import Energy, Heading, Hunger, Position, Score
-from ..ecs import Kind, Space, setting, settings, system
+from ...components import Energy, Heading, Hunger, Position, Score
+from ...ecs import Kind, Space, setting, settings, system
 
 
 @settings

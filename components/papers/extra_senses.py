@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..ecs import array, sensor
+from ...ecs import array, sensor
 
 
 @sensor

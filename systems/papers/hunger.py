@@ -1,7 +1,7 @@
 """Hunger that grows with age until it kills."""
 
-from ..components import Hunger, Score
-from ..ecs import Entity, setting, settings, system
+from ...components import Hunger, Score
+from ...ecs import Entity, setting, settings, system
 
 
 @settings

@@ -1,7 +1,7 @@
 """The cost of moving."""
 
-from ..components import Energy, Turns
-from ..ecs import setting, settings, system
+from ...components import Energy, Turns
+from ...ecs import setting, settings, system
 
 
 @settings

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..ecs import actuator, array, component
+from ...ecs import actuator, array, component
 
 
 @actuator

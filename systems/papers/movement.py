@@ -1,7 +1,7 @@
 """From a brain's outputs to a new heading and position."""
 
-from ..components import Choices, Heading, Moves, Position, Turns
-from ..ecs import direction, setting, settings, system
+from ...components import Choices, Heading, Moves, Position, Turns
+from ...ecs import direction, setting, settings, system
 
 
 @settings

@@ -1,0 +1,1 @@
+"""Components that only the two papers' experiments need. `ecotope.components` exports them."""
