@@ -11,8 +11,9 @@ class Heading:
 
     def cell_step(self) -> tuple[int, int]:
         """The offset of the cell ahead."""
-        quarter = int(self.degrees * (1 / 90) + 4.5) & 3
-        return (1 - quarter) * (~quarter & 1), (2 - quarter) * (quarter & 1)
+        quarter = int(self.degrees * (1 / 90) + 4.5) % 4
+        east, south, west, north = quarter == 0, quarter == 1, quarter == 2, quarter == 3
+        return east - west, south - north
 
 
 @component

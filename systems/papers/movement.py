@@ -36,6 +36,7 @@ def steer(position: Position, heading: Heading, turns: Turns, steering: Steering
     """Turn, then step."""
     left, right = turns.left > 0.5, turns.right > 0.5
     if left | right | steering.coasts:
-        heading.degrees = turned(heading.degrees, steering.turn * (right - left * (1 + right)))
+        way = -1 if left else 1 if right else 0
+        heading.degrees = turned(heading.degrees, steering.turn * way)
         dx, dy = direction(heading.degrees)
         position.move_by(steering.speed * dx, steering.speed * dy)
