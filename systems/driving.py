@@ -18,5 +18,5 @@ def drive(position: Position, heading: Heading, controls: Drive, wall: Kind, dri
     step = driving.speed * min(max(0.5 + 0.5 * controls.throttle, 0.0), 1.0)
     dx, dy = direction(heading.degrees)
     needed = step + driving.clearance
-    if not wall.between(position, (position.x + needed * dx, position.y + needed * dy)):
+    if not wall.blocks(position, needed * dx, needed * dy):
         position.move_by(step * dx, step * dy)
