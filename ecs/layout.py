@@ -22,10 +22,11 @@ from .views.layer import Layer
 from .views.plane import PlaneKind, PlaneView
 from .views.table import Found, Kind, Listing
 from .views.view import Absent, Maker, Part, Slot, Vector, View, size_of
-from .views.walls import WallKind
+from .views.walls import IndexedWalls, WallKind, WallsInSpace
 
 _FROZEN = "it belongs to a Before copy. Get the real entity by its id from a Kind."
 _SPATIAL_VERBS = ("near", "nearest", "spot", "scatter", "sectors", "ray")
+_WALL_VERBS = ("between", "blocks", "sweep")
 _SPACES: dict[Any, Any] = {Grid: (GridView, GridKind), Plane: (PlaneView, PlaneKind), type(None): (None, None)}
 
 
@@ -147,7 +148,9 @@ class Layout:
             "_has_blobs": bool(rows.blobs),
             "_bit": bit,
         }
-        bases: tuple[type, ...] = (WallKind,) if Segment in rows.components else ()
+        walls = WallsInSpace if Position in rows.components else IndexedWalls if self._space else WallKind
+        bases: tuple[type, ...] = (walls,) if Segment in rows.components else ()
+        members |= {verb: Absent("the kind has no Segment.") for verb in _WALL_VERBS if not bases}
         if Position in rows.components:
             bases += (self._spatial_kind,)
         missing = [

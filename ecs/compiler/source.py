@@ -153,6 +153,9 @@ class _Writer:
         before += [f"root.{part}._mirror(root.{part[7:]})" for part in copies]
         indexed = sorted(effect.owner for effect in effects if (effect.mode, effect.what) == ("use", "index"))
         before += [f"root.{part}._prepare({Effect('use', part, 'order') in effects})" for part in indexed]
+        walls = sorted(effect.owner for effect in effects if effect.what == "wall index")
+        moved = {effect.owner for effect in effects if effect.what == "segment" and effect.mode != "read"}
+        before += [f"root.{part}._index_walls({part not in moved})" for part in walls]
         before.append(f"root._tracked = {' | '.join(f'root.{part}._bit' for part in indexed) or 0}")
         after = ["if root._changed:", "    commit(root, False)"] if _uses(effects, "commit") else []
         if counts_cells:
