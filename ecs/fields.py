@@ -8,7 +8,7 @@ import re
 import typing
 from collections.abc import Callable
 from dataclasses import dataclass
-from types import FunctionType
+from types import FunctionType, MappingProxyType
 from typing import Any, TypeVar, dataclass_transform
 
 import numpy as np
@@ -58,6 +58,7 @@ class Field:
     shape: tuple[int, ...] = ()
     members: type[enum.Enum] | None = None
     gene: Gene | None = None
+    per_life: bool = False
 
 
 def array(*shape: int, default: float = 0, dtype: Any = float) -> Any:
@@ -79,6 +80,18 @@ def gene(default: float, low: float, high: float, *, sigma: float | None = None,
         raise at_caller(f"the gene's default {default} lies outside its bounds [{low}, {high}].")
     rule = Gene(float(low), float(high), (high - low) / 20 if sigma is None else float(sigma), float(chance))
     return dataclasses.field(default=default, metadata={"gene": rule})
+
+
+def per_life(default: Any) -> Any:
+    """The default of a field that belongs to one life: a child of `breed` starts with its kind's value, not its parent's.
+
+    `meals: int = per_life(0)`, or `visited: np.ndarray = per_life(array(8))`.
+    """
+    field = default if isinstance(default, dataclasses.Field) else dataclasses.field(default=default)
+    if "gene" in field.metadata:
+        raise at_caller("a gene is inherited, so it cannot be per_life(). Choose one.")
+    field.metadata = MappingProxyType({**field.metadata, "per_life": True})
+    return field
 
 
 def _declare(role: str, channels: str | None = None) -> Callable[[Any], Any]:
@@ -147,6 +160,7 @@ def named(cls: type[T], name: str, **shapes: int | tuple[int, ...]) -> type[T]:
             raise at_caller(f"{cls.__name__} has an {unknown('array field', field, arrays)}")
         start = arrays[field].default_factory()  # type: ignore[misc]
         members[field] = array(*np.atleast_1d(shape).tolist(), default=start.flat[0], dtype=start.dtype.type)
+        members[field].metadata = {**arrays[field].metadata, **members[field].metadata}
     made: Any = dataclass(type(title, (cls,), {**members, "__module__": cls.__module__}))
     fields = {field.name: field for field in dataclasses.fields(made)}
     made.__layout__ = tuple(_field(made, fields[f.name], None) if f.name in shapes else f for f in made.__layout__)
@@ -222,4 +236,6 @@ def _field(cls: type, field: dataclasses.Field[Any], hint: Any) -> Field:
         )
     if (made.gene or getattr(cls, "__channels__", None)) and made.dtype != np.float64:
         raise at_caller(f"{where}: genes and channels are floats. Annotate it as float.")
-    return made
+    if "per_life" in field.metadata and hint is Blob:
+        raise at_caller(f"{where}: a Blob cannot be per_life(). Resize it to 0 in the child instead.")
+    return dataclasses.replace(made, per_life="per_life" in field.metadata)

@@ -15,7 +15,7 @@ from .spaces import Grid, Plane, Position, Segment
 from .views.arena import Arena
 from .views.blob import BlobView
 from .views.buffers import Buffer, Data
-from .views.entity import Entity, Placed, PositionView, WithBlobs, WithGenes
+from .views.entity import Entity, Placed, PositionView, WithBlobs, WithGenes, WithOwnLife
 from .views.faults import Fault
 from .views.grid import GridKind, GridView
 from .views.layer import Layer
@@ -193,8 +193,10 @@ class Layout:
         pieces = [(numbers.setdefault(piece, len(numbers)), *span) for piece, span in spans.items()]
         genes = tuple((offset, *dataclasses.astuple(field.gene)) for _, field, offset in rows.fields() if field.gene)
         constants = {"_pieces": (*pieces, (-1, 0, 0)), "_genes": genes, "_blobs": tuple(rows.blobs.values())}
+        lived = [(offset, np.dtype((f.dtype, f.shape)).itemsize) for _, f, offset in rows.fields() if f.per_life]
+        constants["_per_life"] = tuple(lived)
         verbs = {verb: Absent(_FROZEN) for verb in ("kill", "claim", "copy", "breed", "become") if frozen}
-        traits = {Placed: Position in rows.components, WithGenes: genes, WithBlobs: rows.blobs}
+        traits = {Placed: Position in rows.components, WithGenes: genes, WithBlobs: rows.blobs, WithOwnLife: lived}
         bases = (*(trait for trait, wanted in traits.items() if wanted), Entity)
         return derive(rows.name, bases, {**shared, **members, **constants, **verbs})
 

@@ -85,9 +85,10 @@ class Entity(InArena):
         return child
 
     def breed(self, mate: Any = None) -> Any:
-        """Like `copy`, with the genes and the brain mutated. With a mate, each gene comes from either parent."""
+        """Like `copy`, with genes and brain mutated and `per_life` fields afresh. A mate gives half the genes."""
         child = self.copy()
         child._bred = True
+        child._begin_life()
         child._vary(self._at if mate is None else self._table._same_kind(mate))
         return child
 
@@ -110,6 +111,9 @@ class Entity(InArena):
     def _vary(self, mate: int) -> None:
         """Kinds with genes mutate them."""
 
+    def _begin_life(self) -> None:
+        """Kinds with `per_life` fields reset them."""
+
     def _separate_blobs(self) -> None:
         """Kinds with blobs copy them."""
 
@@ -127,6 +131,14 @@ class WithGenes(InArena):
             if rng.chance(chance):
                 value = min(max(rng.normal(value, sigma), low), high)
             floats(self._at + offset)[0] = value
+
+
+class WithOwnLife(InArena):
+    """`_per_life` holds the offset and size of each field that is not inherited."""
+
+    def _begin_life(self) -> None:
+        for offset, size in self._per_life:
+            copy_bytes(self._at + offset, self._table._template + offset, size)
 
 
 class WithBlobs(InArena):
