@@ -15,7 +15,7 @@ from .spaces import Grid, Plane, Position, Segment
 from .views.arena import Arena
 from .views.blob import BlobView
 from .views.buffers import Buffer, Data
-from .views.entity import Entity, Placed, PositionView, WithBlobs, WithGenes, WithOwnLife
+from .views.entity import CellView, Entity, Placed, PositionView, WithBlobs, WithGenes, WithOwnLife
 from .views.faults import Fault
 from .views.grid import GridKind, GridView
 from .views.layer import Layer
@@ -241,7 +241,7 @@ def _component_view(placement: Placement, shared: Mapping[str, Any], frozen: boo
             members[f"_{field.name}"] = Slot(field.dtype, offset)
             members[f"_read_{field.name}"] = Slot(field.dtype, offset, what=what)
             members[f"_write_{field.name}"] = Slot(field.dtype, offset, what=what, checked=True, locked=locked)
-        view = derive("Position", (PositionView,), {**shared, **members})
+        view = derive("Position", (CellView if field.dtype.kind == "i" else PositionView,), {**shared, **members})
         view._write_x.label, view._write_y.label = "Position.x", "Position.y"
         return view
     for field, offset in placement.fields:

@@ -192,6 +192,10 @@ class PositionView(InArena):
     def move_by(self, dx: Any, dy: Any) -> None:
         self._place(self._x + dx, self._y + dy)
 
+    def after(self, dx: float, dy: float) -> tuple[Any, Any]:
+        """The place at an offset, not yet wrapped or clamped. On a grid it is the nearest cell."""
+        return self._read_x + dx, self._read_y + dy
+
     def wander(self) -> None:
         """Step to a random adjacent cell, or one unit in a random direction."""
         x, y = self._space._step_from(self._x, self._y)
@@ -208,3 +212,11 @@ class PositionView(InArena):
         old_x, old_y = self._x, self._y
         self._write_x, self._write_y = self._space._fit(x, y)
         self._table._moved(self._at, old_x, old_y)
+
+
+class CellView(PositionView):
+    """A position on a grid."""
+
+    def after(self, dx: float, dy: float) -> tuple[int, int]:
+        across, down = self._space._snap(abs(dx) + 0.5, abs(dy) + 0.5)  # halves go outward, so no way is favoured
+        return self._read_x + (across if dx > 0 else -across), self._read_y + (down if dy > 0 else -down)
