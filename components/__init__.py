@@ -1,20 +1,23 @@
 """The components that the built-in systems work on. They hold data only."""
 
 from ..ecs import Position, Segment
-from .body import Energy, Heading, Score
+from ..ecs.fields import per_life
+from .actions import Drive, Thrust
+from .body import Body, Energy, Meals, Score
 from .brain import Brain
 from .look import Look
+from .motion import Heading, Radius, Solid, Velocity
 from .papers.actions import Choices, Moves, Turns
 from .papers.extra_senses import Kin, Rays
 from .papers.hunger import Hunger
 from .papers.senses import Ahead, Nearest, Target
 from .papers.things import Food, Nutrition, Poison, Wall
-from .senses import Vigour
+from .senses import Feelers, Ranges, Sectors, Seen, Vigour, Window
 from .trail import Trail
-from .vehicle import Drive, Ranges
 
 __all__ = [
-    "Ahead", "Brain", "Choices", "Drive", "Energy", "Food", "Heading", "Hunger", "Kin", "Look", "Moves", "Nearest",
-    "Nutrition", "Poison", "Position", "Ranges", "Rays", "Score", "Segment", "Target", "Trail", "Turns", "Vigour",
-    "Wall",
+    "Ahead", "Body", "Brain", "Choices", "Drive", "Energy", "Feelers", "Food", "Heading", "Hunger", "Kin", "Look",
+    "Meals", "Moves", "Nearest", "Nutrition", "Poison", "Position", "Radius", "Ranges", "Rays", "Score", "Sectors",
+    "Seen", "Segment", "Solid", "Target", "Thrust", "Trail", "Turns", "Velocity", "Vigour", "Wall", "Window",
+    "per_life",
 ]  # fmt: skip

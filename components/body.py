@@ -1,19 +1,15 @@
-"""Which way a creature faces, what keeps it alive, and how it has done."""
+"""What a creature is built like, what keeps it alive, and how it has done."""
 
-from ..ecs import component
+from ..ecs import component, gene
+from ..ecs.fields import per_life
 
 
 @component
-class Heading:
-    """Clockwise from +x with y pointing down, so 90 faces down. On a grid it is a multiple of 90."""
+class Body:
+    """A top speed and a radius of sight that children inherit, with small changes."""
 
-    degrees: float = 0.0
-
-    def cell_step(self) -> tuple[int, int]:
-        """The offset of the cell ahead."""
-        quarter = int(self.degrees * (1 / 90) + 4.5) % 4
-        east, south, west, north = quarter == 0, quarter == 1, quarter == 2, quarter == 3
-        return east - west, south - north
+    speed: float = gene(1.0, 0.0, 10.0, sigma=0.04)
+    sight: float = gene(20.0, 0.0, 200.0, sigma=1.0)
 
 
 @component
@@ -22,7 +18,14 @@ class Energy:
 
 
 @component
-class Score:
-    """What the scenario's rewards add up to."""
+class Meals:
+    """How much it has eaten in its own life: a count of things, or an amount of a layer."""
 
-    value: float = 0.0
+    eaten: float = per_life(0.0)
+
+
+@component
+class Score:
+    """What the scenario's rewards add up to, in its own life."""
+
+    value: float = per_life(0.0)

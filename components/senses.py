@@ -1,6 +1,47 @@
-"""What creatures perceive. The fields of a sensor are a brain's input channels."""
+"""What creatures perceive. The fields of a sensor are a brain's input channels.
 
-from ..ecs import sensor
+For a second sensor of one class, or other sizes, use `named`: `named(Sectors, "far_eye", nearness=32)`.
+"""
+
+import numpy as np
+
+from ..ecs import array, sensor
+
+
+@sensor
+class Seen:
+    """The nearest target in sight: an angle from -1 (left) to 1, and a nearness of up to 1. Else both are 0."""
+
+    angle: float
+    nearness: float
+
+
+@sensor
+class Sectors:
+    """The field of view in equal wedges, from left to right, each with the nearness of its nearest target, or 0."""
+
+    nearness: np.ndarray = array(8)
+
+
+@sensor
+class Window:
+    """The cells around it, indexed [x, y], with its own in the middle."""
+
+    cells: np.ndarray = array(5, 5)
+
+
+@sensor
+class Feelers:
+    """A layer's values at points ahead, from left to right."""
+
+    values: np.ndarray = array(3)
+
+
+@sensor
+class Ranges:
+    """Five rangefinders, from left to right: 1 at a wall, falling to 0 at the end of their reach."""
+
+    nearness: np.ndarray = array(5)
 
 
 @sensor

@@ -83,7 +83,7 @@ def gene(default: float, low: float, high: float, *, sigma: float | None = None,
 
 
 def per_life(default: Any) -> Any:
-    """The default of a field that belongs to one life: a child of `breed` starts with its kind's value, not its parent's.
+    """The default of a field that is not inherited: a child of `breed` starts with its kind's value.
 
     `meals: int = per_life(0)`, or `visited: np.ndarray = per_life(array(8))`.
     """

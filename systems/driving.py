@@ -14,8 +14,8 @@ class Driving:
 @system
 def drive(position: Position, heading: Heading, controls: Drive, wall: Kind, driving: Driving) -> None:
     """Turn, then step if the way is clear. `wall` is a kind with a Segment."""
-    heading.degrees = (heading.degrees + driving.turn * min(max(controls.turn, -1.0), 1.0)) % 360.0
-    step = driving.speed * min(max(0.5 + 0.5 * controls.throttle, 0.0), 1.0)
+    heading.degrees = (heading.degrees + driving.turn * controls.turning()) % 360.0
+    step = driving.speed * controls.pace()
     dx, dy = direction(heading.degrees)
     needed = step + driving.clearance
     if not wall.blocks(position, needed * dx, needed * dy):

@@ -121,7 +121,7 @@ class WallKind(Kind):
 
 
 def _copies(one: float, other: float, low: float, high: float, period: float) -> tuple[int, int]:
-    """The first and last number of periods by which the stretch from `low` to `high` overlaps that between two values."""
+    """The first and last copy of the stretch from `low` to `high` that overlaps the one between two values."""
     return math.ceil((min(one, other) - high) / period), math.floor((max(one, other) - low) / period)
 
 
