@@ -7,8 +7,23 @@ from functools import partial
 
 import numpy as np
 
-from ecotope.components import Energy, Position
-from ecotope.ecs import Before, Entity, Grid, Id, Kind, Layer, Random, Scenario, Space, component, settings, system
+from ecotope import systems
+from ecotope.components import Energy, Position, Radius, Segment, Solid, Velocity
+from ecotope.ecs import (
+    Before,
+    Entity,
+    Grid,
+    Id,
+    Kind,
+    Layer,
+    Plane,
+    Random,
+    Scenario,
+    Space,
+    component,
+    settings,
+    system,
+)
 
 from .harness import Row, race, within
 from .peers.outcome import Outcome
@@ -94,6 +109,41 @@ def sized(count, cells_each, verb=Verb.GET, piled=False):
     return (SCENTED if verb == Verb.DIFFUSE else DOTS).set(chosen)
 
 
+@system
+def strew_walls(wall: Kind, trial: Trial, space: Space, rng: Random):
+    for _ in range(trial.count):
+        line = wall.spawn().segment
+        line.x1, line.y1 = space.random_place()
+        line.x2, line.y2 = line.x1 + rng.normal(0, 2), line.y1 + rng.normal(0, 2)
+
+
+DISCS = Scenario(
+    kinds={"disc": [Position, Velocity, Radius, Solid]},
+    space=Plane(wrap=True),
+    settings={"disc": systems.Population(), "trial": Trial()},
+    setup=[systems.populate("disc")],
+    systems=[systems.wander, systems.move, systems.separate_discs("disc")],
+)
+WALLED = DISCS.extend(
+    kinds={"wall": [Segment]},
+    setup=[strew_walls],
+    replace={systems.move: systems.slide_along_walls, "give_way": systems.separate_discs("disc", wall="wall")[-1]},
+)
+
+
+def crowded(scenario, count):
+    """The discs cover a fifth of the plane."""
+    side = 4 * count**0.5
+    return scenario.set({"trial.count": count, "disc.count": count, "space.width": side, "space.height": side})
+
+
+def jostle(scenario, seed):
+    world = scenario.world(seed, threads=1).step()
+    ticks, started = max(LARGE // scenario.settings.trial.count, 5), time.perf_counter()
+    world.step(ticks)
+    return Outcome(ticks * scenario.settings.trial.count, {}, time.perf_counter() - started)
+
+
 def run(scenario, action, seed):
     world = scenario.world(seed, threads=1, events=True)
     started = time.perf_counter()
@@ -126,3 +176,7 @@ def rows() -> Iterator[Row]:
         sides = {count: partial(run, sized(count, *shape), action) for count in (LARGE, SMALL)}
         outcomes = race(sides, range(1, 4), warm=[SMALL])
         yield within(f"{work}: {LARGE:,} entities", outcomes[LARGE], f"{SMALL:,}", outcomes[SMALL], None)
+    for work, scenario in {"solid discs": DISCS, "solid discs among as many walls": WALLED}.items():
+        sides = {count: partial(jostle, crowded(scenario, count)) for count in (LARGE, SMALL)}
+        outcomes = race(sides, range(1, 4), warm=[SMALL])
+        yield within(f"{work}: {LARGE:,}", outcomes[LARGE], f"{SMALL:,}", outcomes[SMALL], None)

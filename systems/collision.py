@@ -28,7 +28,7 @@ def block_at_walls(position: Position, velocity: Velocity, wall: Kind, space: Sp
     all_x, all_y = _offset(position, velocity.x, velocity.y)
     steps = max(abs(all_x), abs(all_y))
     x, y = position.x, position.y
-    for step in range(1, steps + 1):
+    for step in range(1, steps + 1):  # this needs a Grid; on a Plane use slide_along_walls
         next_x, next_y = position.after(all_x * step / steps, all_y * step / steps)  # type: ignore[attr-defined]
         squeezed = next_x != x and next_y != y and _holds(wall, space, next_x, y) and _holds(wall, space, x, next_y)
         if squeezed or _holds(wall, space, next_x, next_y):
@@ -41,7 +41,7 @@ def block_at_walls(position: Position, velocity: Velocity, wall: Kind, space: Sp
 def move_if_empty(position: Position, velocity: Velocity, space: Space) -> None:
     """On a grid, in place of `move`: stay put unless the cell at the end of the move holds nothing of any kind."""
     cell = position.after(velocity.x, velocity.y)  # type: ignore[attr-defined]
-    if space.is_empty(cell):
+    if space.is_empty(cell):  # this needs a Grid; on a Plane use separate_discs
         position.move_to(cell)
 
 
@@ -56,7 +56,7 @@ def _slide(position: Position, radius: float, wall: Kind, dx: float, dy: float) 
     left = 1.0  # the share of the tick
     for _ in range(MOST_TURNS):
         share, out_x, out_y = wall.sweep(position, left * dx, left * dy, radius)
-        position.move_by(share * left * dx, share * left * dy)
+        position.move_by(share * left * dx, share * left * dy)  # discs need a Plane
         if share == 1.0:
             break
         left *= 1 - share
@@ -85,6 +85,11 @@ def measure_discs(discs: Kind, largest: LargestDisc) -> None:
     largest.radius = radius
 
 
+@system
+def stand_firm(position: Position, radius: Radius) -> None:
+    """It does nothing, but a fixed kind that is no disc is refused before the first tick."""
+
+
 def _pushed_by(share: float) -> System:
     @system
     def push_discs(
@@ -106,7 +111,7 @@ def _pushed_by(share: float) -> System:
 
 @system
 def give_way(position: Position, solid: Solid) -> None:
-    position.move_by(solid.push_x, solid.push_y)
+    position.move_by(solid.push_x, solid.push_y)  # discs need a Plane
     solid.push_x = solid.push_y = 0.0
 
 
@@ -122,9 +127,9 @@ def separate_discs(kind: str, *more: str, fixed: str | Sequence[str] = (), wall:
 
     They give way in full to the `fixed` kinds, and are never pushed through a `wall`.
     """
-    kinds = (kind, *more)
-    shares = dict.fromkeys([fixed] if isinstance(fixed, str) else fixed, 1.0) | dict.fromkeys(kinds, 0.5)
-    steps = []
+    kinds, fixed = (kind, *more), [fixed] if isinstance(fixed, str) else fixed
+    shares = dict.fromkeys(fixed, 1.0) | dict.fromkeys(kinds, 0.5)
+    steps = [stand_firm.on(*fixed)] if fixed else []
     for pusher, share in shares.items():
         steps += [measure_discs.using(discs=pusher), _pushed_by(share).on(*kinds).using(discs=pusher)]
     return [*steps, (give_way_along_walls.using(wall=wall) if wall else give_way).on(*kinds)]

@@ -25,15 +25,16 @@ def nearest_in_sight(me, others, half_angle, side):
 
 @pytest.mark.parametrize("kind", FOOD)
 def test_a_tick_follows_the_written_rules(kind):
-    world = SMALL.world(3).step(504)  # bodies differ by now, and the next tick has no births
+    world = SMALL.world(3).step(504)  # the next tick has no births
+    world[kind].body.sight = np.linspace(15, 30, len(world[kind]))
     before = {name: table(world, name) for name in SMALL.kinds}
     after, animal, side = table(world.step(), kind), SMALL.settings[kind], SMALL.settings.space.width
     was = before[kind].loc[after.index]
-    assert was["body.sight"].nunique() > 1
+    assert len(was) > 5
     for id, me in was.iterrows():
         food = nearest_in_sight(me, before[FOOD[kind]], animal.half_angle, side)
         predator = nearest_in_sight(me, before["predator"].drop(id, errors="ignore"), animal.half_angle, side)
-        assert after.filter(like="senses.").loc[id].tolist() == pytest.approx(food + predator, abs=1e-9)
+        assert after.filter(regex="^(food|threat)").loc[id].tolist() == pytest.approx(food + predator, abs=1e-9)
     step = was["body.speed"] * (after["drive.throttle"] + 1) / 2
     heading = np.radians(was["heading.degrees"] + 30 * after["drive.turn"])
     np.testing.assert_allclose(after["position.x"], (was["position.x"] + step * np.cos(heading)) % side)

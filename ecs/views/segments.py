@@ -13,11 +13,22 @@ Hit = tuple[float, float, float]
 
 
 def meet(line: Any, path: Path, hit: Hit) -> Hit:
-    """The earlier of a hit and the one on this wall. The order in which walls are tried makes no difference."""
+    """The earlier of a hit and the one on this wall, whatever the order in which walls are tried.
+
+    A point goes on for ever, and a disc makes one move.
+    """
     if path[4] == 0.0:
         return _cross(line, path, hit[0]), 0.0, 0.0
+    x, y, dx, dy, radius = path
+    if _passes(x, dx, radius, line.x1, line.x2) | _passes(y, dy, radius, line.y1, line.y2):
+        return hit
     found = _touch(line, path)
     return found if found < hit else hit
+
+
+def _passes(start: float, move: float, radius: float, one: float, other: float) -> bool:
+    """Whether a disc's move, along one axis, stays clear of a wall's two ends and all between."""
+    return (start + min(move, 0.0) - radius > max(one, other)) | (start + max(move, 0.0) + radius < min(one, other))
 
 
 def _cross(line: Any, path: Path, nearest: float) -> float:
