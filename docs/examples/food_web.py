@@ -15,7 +15,7 @@ scenario = Scenario(
     settings={
         "plant": s.combined(s.Population(count=3000), s.Growth(growth=10), s.Ageing(lifespan=200)),
         "prey": s.combined(s.Population(1200), s.Diet(reach=3, meal=10), s.Metabolism(0.15), s.Ripeness(40)),
-        "predator": s.combined(s.Population(200), s.Diet(reach=3, meal=24), s.Metabolism(0.1), s.Ripeness(100)),
+        "predator": s.combined(s.Population(200), s.Diet(reach=3, meal=34), s.Metabolism(0.2), s.Ripeness(100)),
     },
     setup=[s.populate("plant", *EATS), s.face_anywhere, s.endow],
     systems=[
@@ -24,6 +24,6 @@ scenario = Scenario(
         [s.eat_nearest.on(kind).using(food=food) for kind, food in EATS.items()],
         [s.metabolise, s.starve, s.die_of_age("plant"), s.split_when_fed, s.face_anywhere, s.sprout("plant")],
     ],
-    ticks=20_000,
+    ticks=10_000,
     brains={kind: Dense() for kind in EATS},
 )

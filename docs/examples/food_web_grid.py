@@ -25,6 +25,6 @@ scenario = Scenario(
         [s.eat_nearest.on(kind).using(food=food) for kind, food in EATS.items()],
         [s.metabolise, s.starve, s.die_of_age("plant"), s.split_when_fed, s.face_anywhere, s.sprout("plant")],
     ],
-    ticks=20_000,
+    ticks=10_000,
     brains={kind: Dense() for kind in EATS},
 )
