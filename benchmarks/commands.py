@@ -17,7 +17,7 @@ EDITS = {
     "wolf-sheep": ("-= 1", "-= 2"),
     "grid-world": ("90 * rng", "90.0 * rng"),
     "predator-prey": ("uniform(0, 360)", "uniform(0, 180)"),
-    "ecosystem": ("uniform(0, 360)", "uniform(0, 180)"),
+    "ecosystem": ("best_way != 0", "best_way != 9"),
 }
 
 

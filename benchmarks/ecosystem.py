@@ -1,4 +1,4 @@
-"""`python -m benchmarks.ecosystem` prints the figures of docs/ecosystem.md: a line of JSON for each seed."""
+"""`python -m benchmarks.ecosystem` prints the figures of the ecosystem's page: a line of JSON for each seed."""
 
 import argparse
 import json

@@ -1,34 +1,27 @@
 """What creatures can do. The fields of an actuator are a brain's output channels."""
 
-import numpy as np
-
-from ..ecs import actuator, array, component
+from ..ecs import actuator
 
 
 @actuator
-class Moves:
-    """On a grid. The strongest acts, and the first wins a tie."""
+class Drive:
+    """Each from -1 to 1: from hard left to hard right, and from standing still to top speed."""
 
-    cw: float
-    ccw: float
-    forward: float
+    turn: float
+    throttle: float
 
-    def strongest(self) -> int:
-        """0, 1 or 2."""
-        return max(int(self.ccw > self.cw), 2 * (self.forward > max(self.cw, self.ccw)))
+    def turning(self) -> float:
+        """The turn, held from -1 to 1."""
+        return min(max(self.turn, -1.0), 1.0)
+
+    def pace(self) -> float:
+        """The share of top speed, from 0 to 1."""
+        return min(max(0.5 + 0.5 * self.throttle, 0.0), 1.0)
 
 
 @actuator
-class Turns:
-    """On a plane. Above 0.5 means "turn this way and take a step"; left wins."""
+class Thrust:
+    """Which way to go along the world's own axes, and how hard. A length of 1 is full strength."""
 
-    left: float
-    right: float
-
-
-@component
-class Choices:
-    """How often each of `Moves` was made at each of `Ahead`."""
-
-    facing: int
-    counts: np.ndarray = array(4, 3, dtype=np.int32)
+    x: float
+    y: float

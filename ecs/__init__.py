@@ -2,7 +2,7 @@
 
 from .errors import EcotopeError, unknown
 from .files import read_text, write_atomically
-from .model.components import Blob, Id, actuator, array, component, gene, named, optional, sensor, state
+from .model.components import Blob, Id, actuator, array, component, gene, named, optional, per_life, sensor, state
 from .model.groups import Settings, read_settings, setting, settings
 from .model.series import mean, total
 from .model.spaces import Grid, Plane, Position, Segment
@@ -26,6 +26,6 @@ __all__ = [
     "Arena", "Before", "Blob", "Columns", "Data", "EcotopeError", "Entity", "Grid", "Id", "Identity", "Kind", "Layer",
     "Observer", "Plane", "Plugin", "Position", "Random", "Scenario", "Segment", "Settings", "Space", "System", "World",
     "WorldStep", "actuator", "array", "bearing", "column_system", "component", "direction", "gene", "length", "mean",
-    "named", "optional", "read_only", "read_settings", "read_text", "sensor", "setting", "settings", "state", "system",
-    "text_map", "total", "unknown", "write_atomically",
+    "named", "optional", "per_life", "read_only", "read_settings", "read_text", "sensor", "setting", "settings",
+    "state", "system", "text_map", "total", "unknown", "write_atomically",
 ]  # fmt: skip

@@ -248,6 +248,6 @@ def _checked_steps(steps: Any) -> Iterator[Any]:
     elif isinstance(steps, System | Plugin | WorldStep | Observer | esper.Processor):
         yield steps
     elif inspect.isfunction(steps):
-        raise at_caller(f"{steps.__name__} is a plain function. Put @system or @column_system above it.")
+        raise at_caller(f"{steps.__name__} is a plain function. Put @system above it, or call it if it makes systems.")
     else:
         raise at_caller(f"{steps!r} is not a system. A processor is listed as an instance: `Mover()`.")

@@ -1,56 +1,135 @@
-"""What happens when things meet."""
+"""Things that cannot pass through each other: cells on a grid, and discs and walls on a plane."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from ..components import Energy, Heading, Hunger, Position, Score
-from ..ecs import Kind, Space, setting, settings, system
+from ..components import Position, Radius, Solid, Velocity
+from ..ecs import Entity, Kind, Space, System, direction, length, state, system
+
+MOST_TURNS = 4
+"""How many walls a disc can meet in one move. At the last of them it stops."""
 
 
-@settings
-class Contact:
-    body: float = setting(20.0, min=0, doc="two touch when they are less than this apart along both axes")
-    reward: float = setting(5.0, doc="the eater's score for a meal")
-    penalty: float = setting(50.0, doc="what the eaten loses from its score")
+def _offset(position: Any, dx: float, dy: float) -> tuple[Any, Any]:
+    x, y = position.after(dx, dy)
+    return x - position.x, y - position.y
 
 
-@system
-def bump(position: Position, heading: Heading, energy: Energy, wall: Kind) -> None:
-    """A step into a wall is taken back, and hurts."""
-    if hit := wall.one_at(position):
-        dx, dy = heading.cell_step()
-        position.move_by(-dx, -dy)
-        energy.value += hit.nutrition.energy
-
-
-@system
-def eat(position: Position, energy: Energy, items: Kind) -> None:
-    """Bind `items` to a kind with Nutrition. What is eaten is gone for good."""
-    if item := items.one_at(position):
-        item.kill()
-        energy.value += item.nutrition.energy
-
-
-def touches(space: Space, position: Position, other: Any, contact: Contact) -> bool:
-    dx, dy = space.offset(position, other)
-    return max(abs(dx), abs(dy)) < contact.body
+def _holds(wall: Kind, space: Space, x: float, y: float) -> bool:
+    """Whether the cell where a move to `(x, y)` would end has a wall."""
+    if space.wrap:
+        return wall.any_at((x % space.width, y % space.height))
+    return not space.contains((x, y)) or wall.any_at((x, y))
 
 
 @system
-def feed(position: Position, hunger: Hunger, score: Score, prey: Kind, contact: Contact, space: Space) -> None:
-    """Every touch is a meal. Nothing dies until `devour`, so two hunters can share one prey."""
-    touching = 0
-    for other in prey.near(position, 1.5 * contact.body):
-        touching += touches(space, position, other, contact)
-    hunger.touching = touching
-    hunger.meals += touching
-    hunger.level = max(hunger.level - touching, 0)
-    score.value += contact.reward * touching
+def block_at_walls(position: Position, velocity: Velocity, wall: Kind, space: Space) -> None:
+    """On a grid, before `move`: cut the Velocity short at the first cell with a `wall`, or at a closed edge."""
+    all_x, all_y = _offset(position, velocity.x, velocity.y)
+    steps = max(abs(all_x), abs(all_y))
+    x, y = position.x, position.y
+    for step in range(1, steps + 1):  # this needs a Grid; on a Plane use slide_along_walls
+        next_x, next_y = position.after(all_x * step / steps, all_y * step / steps)
+        squeezed = next_x != x and next_y != y and _holds(wall, space, next_x, y) and _holds(wall, space, x, next_y)
+        if squeezed or _holds(wall, space, next_x, next_y):
+            velocity.x, velocity.y = x - position.x, y - position.y
+            return
+        x, y = next_x, next_y
 
 
 @system
-def devour(position: Position, hunger: Hunger, prey: Kind, contact: Contact, space: Space) -> None:
-    if hunger.touching:
-        for other in prey.near(position, 1.5 * contact.body):
-            if touches(space, position, other, contact):
-                other.score.value -= contact.penalty
-                other.kill()
+def move_if_empty(position: Position, velocity: Velocity, space: Space) -> None:
+    """On a grid, in place of `move`: stay put unless the cell at the end of the move holds nothing of any kind."""
+    cell = position.after(velocity.x, velocity.y)
+    if space.is_empty(cell):  # this needs a Grid; on a Plane use separate_discs
+        position.move_to(cell)
+
+
+def _along(dx: float, dy: float, out_x: float, out_y: float) -> tuple[float, float]:
+    """An offset less its part that points into a wall. It is left pointing out by more than rounding can undo."""
+    inward = 1e-12 * length(dx, dy) - min(dx * out_x + dy * out_y, 0.0)
+    return dx + inward * out_x, dy + inward * out_y
+
+
+def _slide(position: Position, radius: float, wall: Kind, dx: float, dy: float) -> tuple[float, float]:
+    """Move by an offset, and along whatever is met. Gives what the walls leave of the offset as a velocity."""
+    left = 1.0  # the share of the tick
+    for _ in range(MOST_TURNS):
+        share, out_x, out_y = wall.sweep(position, left * dx, left * dy, radius)
+        position.move_by(share * left * dx, share * left * dy)  # discs need a Plane
+        if share == 1.0:
+            break
+        left *= 1 - share
+        dx, dy = _along(dx, dy, out_x, out_y)
+    return dx, dy
+
+
+@system
+def slide_along_walls(position: Position, velocity: Velocity, radius: Radius, wall: Kind) -> None:
+    """On a plane, in place of `move`. `wall` is a kind with a Segment."""
+    velocity.x, velocity.y = _slide(position, radius.value, wall, velocity.x, velocity.y)
+
+
+@state
+class LargestDisc:
+    """Of the kind that is pushing."""
+
+    radius: float
+
+
+@system
+def measure_discs(discs: Kind, largest: LargestDisc) -> None:
+    radius = 0.0
+    for disc in discs:
+        radius = max(radius, disc.radius.value)
+    largest.radius = radius
+
+
+@system
+def stand_firm(position: Position, radius: Radius) -> None:
+    """It does nothing, but a fixed kind that is no disc is refused before the first tick."""
+
+
+def _pushed_by(share: float) -> System:
+    @system
+    def push_discs(
+        me: Entity, position: Position, radius: Radius, solid: Solid, discs: Kind, largest: LargestDisc, space: Space
+    ) -> None:
+        for other in discs.near(position, radius.value + largest.radius):
+            dx, dy = space.offset(other, position)
+            distance = length(dx, dy)
+            overlap = radius.value + other.radius.value - distance
+            if overlap > 0:
+                if distance == 0:  # the pair's ids choose a line, and they go opposite ways along it
+                    dx, dy = direction(137.5 * (me.id + other.id) + 180 * (me.id < other.id))
+                    distance = 1.0
+                solid.push_x += share * overlap * dx / distance
+                solid.push_y += share * overlap * dy / distance
+
+    return push_discs
+
+
+@system
+def give_way(position: Position, solid: Solid) -> None:
+    position.move_by(solid.push_x, solid.push_y)  # discs need a Plane
+    solid.push_x = solid.push_y = 0.0
+
+
+@system
+def give_way_along_walls(position: Position, radius: Radius, solid: Solid, wall: Kind) -> None:
+    if solid.push_x or solid.push_y:
+        _slide(position, radius.value, wall, solid.push_x, solid.push_y)
+    solid.push_x = solid.push_y = 0.0
+
+
+def separate_discs(kind: str, *more: str, fixed: str | Sequence[str] = (), wall: str | None = None) -> list[System]:
+    """On a plane, after moving: discs of these kinds that overlap each give way by half, all at once.
+
+    They give way in full to the `fixed` kinds, and are never pushed through a `wall`.
+    """
+    kinds, fixed = (kind, *more), [fixed] if isinstance(fixed, str) else fixed
+    shares = dict.fromkeys(fixed, 1.0) | dict.fromkeys(kinds, 0.5)
+    steps = [stand_firm.on(*fixed)] if fixed else []
+    for pusher, share in shares.items():
+        steps += [measure_discs.using(discs=pusher), _pushed_by(share).on(*kinds).using(discs=pusher)]
+    return [*steps, (give_way_along_walls.using(wall=wall) if wall else give_way).on(*kinds)]

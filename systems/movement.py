@@ -1,41 +1,81 @@
-"""From a brain's outputs to a new heading and position."""
+"""Moving, on a grid or a plane. One system chooses a Velocity, and then `move` applies it."""
 
-from ..components import Choices, Heading, Moves, Position, Turns
-from ..ecs import direction, setting, settings, system
+from ..components import Body, Drive, Heading, Position, Thrust, Velocity
+from ..ecs import Random, direction, length, setting, settings, system
 
 
 @settings
-class Steering:
-    speed: float = setting(1.0, min=0, doc="the length of a step")
-    turn: float = setting(5.0, min=0, max=180, doc="degrees turned with a step")
-    coasts: bool = setting(False, doc="with neither output on, go straight instead of standing still")
+class Pace:
+    speed: float = setting(1.0, min=0, doc="the longest step in a tick")
 
 
-def turned(degrees: float, turn: float) -> float:
-    """From 0 up to 360, for a turn of at most a circle."""
-    degrees += turn
-    return degrees + 360.0 if degrees < 0.0 else degrees - 360.0 if degrees >= 360.0 else degrees
+@settings
+class Agility:
+    turn: float = setting(30.0, min=0, max=180, doc="the largest turn in a tick, in degrees")
 
 
-@system
-def move_on_grid(position: Position, heading: Heading, moves: Moves) -> None:
-    """A quarter turn, or one cell forward."""
-    move = moves.strongest()
-    dx, dy = heading.cell_step()
-    position.move_by(dx * (move == 2), dy * (move == 2))
-    heading.degrees = turned(heading.degrees, (90.0, -90.0, 0.0)[move])
+@settings
+class Inertia:
+    acceleration: float = setting(0.1, min=0, doc="the speed that full thrust adds in a tick")
 
 
-@system
-def tally_choices(moves: Moves, choices: Choices) -> None:
-    choices.counts[choices.facing, moves.strongest()] += 1
+@settings
+class Friction:
+    drag: float = setting(0.1, min=0, max=1, doc="the share of its speed that it loses in a tick")
 
 
 @system
-def steer(position: Position, heading: Heading, turns: Turns, steering: Steering) -> None:
-    """Turn, then step."""
-    left, right = turns.left > 0.5, turns.right > 0.5
-    if left | right | steering.coasts:
-        heading.degrees = turned(heading.degrees, steering.turn * (right - left * (1 + right)))
-        dx, dy = direction(heading.degrees)
-        position.move_by(steering.speed * dx, steering.speed * dy)
+def wander(velocity: Velocity, pace: Pace, rng: Random) -> None:
+    """Go at full speed, in a new random direction each tick."""
+    dx, dy = direction(rng.uniform(0, 360))
+    velocity.x, velocity.y = pace.speed * dx, pace.speed * dy
+
+
+def _turn_and_go(heading: Heading, velocity: Velocity, drive: Drive, turn: float, speed: float) -> None:
+    heading.degrees = (heading.degrees + turn * drive.turning()) % 360
+    dx, dy = direction(heading.degrees)
+    step = speed * drive.pace()
+    velocity.x, velocity.y = step * dx, step * dy
+
+
+@system
+def turn_and_go(heading: Heading, velocity: Velocity, drive: Drive, agility: Agility, pace: Pace) -> None:
+    """Turn, and go straight ahead, as the brain's Drive says."""
+    _turn_and_go(heading, velocity, drive, agility.turn, pace.speed)
+
+
+@system
+def turn_and_go_by_body(heading: Heading, velocity: Velocity, drive: Drive, body: Body, agility: Agility) -> None:
+    """The same, with the top speed of its own Body."""
+    _turn_and_go(heading, velocity, drive, agility.turn, body.speed)
+
+
+def _scaled(thrust: Thrust, full: float) -> tuple[float, float]:
+    scale = full / max(length(thrust.x, thrust.y), 1.0)
+    return scale * thrust.x, scale * thrust.y
+
+
+@system
+def walk(velocity: Velocity, thrust: Thrust, pace: Pace) -> None:
+    """Go the way that the brain's Thrust points."""
+    velocity.x, velocity.y = _scaled(thrust, pace.speed)
+
+
+@system
+def accelerate(velocity: Velocity, thrust: Thrust, inertia: Inertia) -> None:
+    """Gain speed the way that the brain's Thrust points."""
+    dx, dy = _scaled(thrust, inertia.acceleration)
+    velocity.x += dx
+    velocity.y += dy
+
+
+@system
+def slow_down(velocity: Velocity, friction: Friction) -> None:
+    velocity.x *= 1 - friction.drag
+    velocity.y *= 1 - friction.drag
+
+
+@system
+def move(position: Position, velocity: Velocity) -> None:
+    """Apply the Velocity, through whatever is in the way."""
+    position.move_to(position.after(velocity.x, velocity.y))

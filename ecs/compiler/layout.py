@@ -16,16 +16,17 @@ from ..model.spaces import Position, Segment
 from ..views.arena import Arena
 from ..views.blob import BlobView
 from ..views.buffers import Buffer, Data
-from ..views.entity import Entity, Placed, PositionView, WithBlobs, WithGenes
+from ..views.entity import CellView, Entity, Placed, PositionView, WithBlobs, WithGenes, WithOwnLife
 from ..views.faults import Fault
 from ..views.kind import Found, Kind, Listing
 from ..views.parts import ARENA, SPACE, PartKey
 from ..views.space.layer import Layer
-from ..views.space.walls import WallKind
+from ..views.space.walls import IndexedWalls, WallKind, WallsInSpace
 from ..views.view import Absent, Maker, Part, Slot, Vector, View, size_of
 
 _FROZEN = "it belongs to a Before copy. Get the real entity by its id from a Kind."
 _SPATIAL_VERBS = ("near", "nearest", "spot", "scatter", "sectors", "ray")
+_WALL_VERBS = ("between", "blocks", "sweep")
 
 
 def _refuse_equality(component: Any, other: Any) -> bool:
@@ -145,7 +146,9 @@ class Layout:
             "_has_blobs": bool(rows.blobs),
             "_bit": bit,
         }
-        bases: tuple[type, ...] = (WallKind,) if Segment in rows.components else ()
+        walls = WallsInSpace if Position in rows.components else IndexedWalls if self._space else WallKind
+        bases: tuple[type, ...] = (walls,) if Segment in rows.components else ()
+        members |= {verb: Absent("the kind has no Segment.") for verb in _WALL_VERBS if not bases}
         if Position in rows.components and self._spatial_kind:
             bases += (self._spatial_kind,)
         missing = [
@@ -188,8 +191,10 @@ class Layout:
         pieces = [(numbers.setdefault(piece, len(numbers)), *span) for piece, span in spans.items()]
         genes = tuple((offset, *dataclasses.astuple(field.gene)) for _, field, offset in rows.fields() if field.gene)
         constants = {"_pieces": (*pieces, (-1, 0, 0)), "_genes": genes, "_blobs": tuple(rows.blobs.values())}
+        lived = [(offset, np.dtype((f.dtype, f.shape)).itemsize) for _, f, offset in rows.fields() if f.per_life]
+        constants["_per_life"] = tuple(lived)
         verbs = {verb: Absent(_FROZEN) for verb in ("kill", "claim", "copy", "breed", "become") if frozen}
-        traits = {Placed: Position in rows.components, WithGenes: genes, WithBlobs: rows.blobs}
+        traits = {Placed: Position in rows.components, WithGenes: genes, WithBlobs: rows.blobs, WithOwnLife: lived}
         bases = (*(trait for trait, wanted in traits.items() if wanted), Entity)
         return derive(rows.name, bases, {**shared, **members, **constants, **verbs})
 
@@ -234,7 +239,7 @@ def _component_view(placement: ComponentLayout, shared: Mapping[str, Any], froze
             members[f"_{field.name}"] = Slot(field.dtype, offset)
             members[f"_read_{field.name}"] = Slot(field.dtype, offset, what=what)
             members[f"_write_{field.name}"] = Slot(field.dtype, offset, what=what, checked=True, locked=locked)
-        view = derive("Position", (PositionView,), {**shared, **members})
+        view = derive("Position", (CellView if field.dtype.kind == "i" else PositionView,), {**shared, **members})
         view._write_x.label, view._write_y.label = "Position.x", "Position.y"
         return view
     for field, offset in placement.fields:

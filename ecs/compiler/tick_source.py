@@ -118,6 +118,9 @@ class _Writer:
             before += [f"root.{key}._mirror(root.{key.original})" for key in first.copies]
         indexed = sorted(effect.owner for effect in effects if (effect.mode, effect.what) == ("use", "index"))
         before += [f"root.{key}._prepare({Effect('use', key, 'order') in effects})" for key in indexed]
+        walls = sorted(effect.owner for effect in effects if effect.what == "wall index")
+        moved = {effect.owner for effect in effects if effect.what == "segment" and effect.mode != "read"}
+        before += [f"root.{key}._index_walls({key not in moved})" for key in walls]
         before.append(f"root._tracked = {' | '.join(f'root.{key}._bit' for key in indexed) or 0}")
         after = ["if root._changed:", "    commit(root, False)"] if _uses(effects, "commit") else []
         if group.by_lot and self._asks_for_empty_cells(first):

@@ -28,6 +28,9 @@ class Position:
     def move_by(self, dx: float, dy: float) -> None:
         self.move_to((self.x + dx, self.y + dy))
 
+    def after(self, dx: float, dy: float) -> tuple[Any, Any]:
+        return self.x + dx, self.y + dy
+
     def wander(self) -> None:
         raise EcotopeError("only a @system can wander, since that draws from its random stream. Use move_by.")
 

@@ -85,9 +85,10 @@ class Entity(InArena):
         return child
 
     def breed(self, mate: Any = None) -> Any:
-        """Like `copy`, with the genes and the brain mutated. With a mate, each gene comes from either parent."""
+        """Like `copy`, with genes and brain mutated and `per_life` fields afresh. A mate gives half the genes."""
         child = self.copy()
         child._bred = True
+        child._begin_life()
         child._vary(self._at if mate is None else self._table._same_kind(mate))
         return child
 
@@ -110,6 +111,9 @@ class Entity(InArena):
     def _vary(self, mate: int) -> None:
         """Kinds with genes mutate them."""
 
+    def _begin_life(self) -> None:
+        """Kinds with `per_life` fields reset them."""
+
     def _separate_blobs(self) -> None:
         """Kinds with blobs copy them."""
 
@@ -127,6 +131,14 @@ class WithGenes(InArena):
             if rng.chance(chance):
                 value = min(max(rng.normal(value, sigma), low), high)
             floats(self._at + offset)[0] = value
+
+
+class WithOwnLife(InArena):
+    """`_per_life` holds the offset and size of each field that is not inherited."""
+
+    def _begin_life(self) -> None:
+        for offset, size in self._per_life:
+            copy_bytes(self._at + offset, self._table._template + offset, size)
 
 
 class WithBlobs(InArena):
@@ -180,6 +192,10 @@ class PositionView(InArena):
     def move_by(self, dx: Any, dy: Any) -> None:
         self._place(self._x + dx, self._y + dy)
 
+    def after(self, dx: float, dy: float) -> tuple[Any, Any]:
+        """The place at an offset, not yet wrapped or clamped. On a grid it is the nearest cell."""
+        return self._read_x + dx, self._read_y + dy
+
     def wander(self) -> None:
         """Step to a random adjacent cell, or one unit in a random direction."""
         x, y = self._space._step_from(self._x, self._y)
@@ -196,3 +212,11 @@ class PositionView(InArena):
         old_x, old_y = self._x, self._y
         self._write_x, self._write_y = self._space._fit(x, y)
         self._table._moved(self._at, old_x, old_y)
+
+
+class CellView(PositionView):
+    """A position on a grid."""
+
+    def after(self, dx: float, dy: float) -> tuple[int, int]:
+        across, down = self._space._snap(abs(dx) + 0.5, abs(dy) + 0.5)  # halves go outward, so no way is favoured
+        return self._read_x + (across if dx > 0 else -across), self._read_y + (down if dy > 0 else -down)

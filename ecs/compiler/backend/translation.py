@@ -57,11 +57,12 @@ def _drop_restores(code: Any) -> None:
     assignments = [found for block in code.blocks.values() for found in block.find_insts(ir.Assign)]
     outer = {a.target.name for a in assignments if isinstance(a.value, ir.Const) and a.value.value is _OUTER_VALUE}
 
-    def passes_on(statement: Any) -> bool:
-        return isinstance(statement, ir.Assign) and isinstance(statement.value, ir.Var) and statement.value.name in outer
+    def passes_on(assignment: Any) -> bool:
+        return isinstance(assignment.value, ir.Var) and assignment.value.name in outer
 
     while more := {a.target.name for a in assignments if passes_on(a) and a.target.is_temp} - outer:
         outer |= more
+    dropped = {id(a) for a in assignments if passes_on(a) or a.target.name in outer}
     for block in code.blocks.values():
-        block.body = [s for s in block.body if not (passes_on(s) or (isinstance(s, ir.Assign) and s.target.name in outer))]
+        block.body = [statement for statement in block.body if id(statement) not in dropped]
     code._definitions = ir_utils.build_definitions(code.blocks)

@@ -43,7 +43,8 @@ def must_end(loop: Any, blocks: Mapping[int, Any], graph: Any, typemap: Mapping[
     def is_bound(test: Any) -> bool:
         if not _applies(test, operator.lt, operator.le):
             return False
-        counter, end = raised(test.lhs), source(test.rhs)
+        tested, end = source(test.lhs), source(test.rhs)
+        counter = tested.name if isinstance(tested, ir.Var) else raised(tested)
         is_fixed = isinstance(end, ir.Const) or (isinstance(end, ir.Var) and not assigned[end.name])
         is_whole = all(isinstance(typemap[side.name], types.Integer) for side in (test.lhs, test.rhs))
         rises = bool(assigned[counter]) and all(raised(value) == counter for value in assigned[counter])

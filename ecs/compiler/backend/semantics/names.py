@@ -86,6 +86,8 @@ def check_assigned(code: Any) -> None:
             block.append(statement)
             if isinstance(statement, ir.Assign) and statement.target.name in flags:
                 block.append(set_flag(statement.target.name, True, statement.loc))
+    if flags:  # numba infers types in the order of the blocks
+        code.blocks = dict(sorted(ir_utils.rename_labels(code.blocks).items()))
     code._definitions = ir_utils.build_definitions(code.blocks)
 
 
