@@ -6,7 +6,7 @@ from typing import Any
 
 from ..errors import EcotopeError, at_line, is_engine_module
 from ..model.reach import Reach, in_library, is_foundation
-from ..views.faults import NONE_HAS_NO_FIELDS, UNASSIGNED, Fault
+from ..views.faults import NONE_HAS_NO_FIELDS, OVERFLOW, UNASSIGNED, Fault
 
 WAYS_OUT = "Rewrite it with numbers, tuples, arrays and `math`, or run it as Python with @column_system."
 _NUMBA_SAYS = (
@@ -20,6 +20,7 @@ _NUMBA_SAYS = (
     (r"Unknown attribute '(\w+)' of type none", "this is always None here, so it has no `{0}`."),
     (r"Unknown attribute '(\w+)' of type (.+)", "a {1} has no `{0}` in compiled code. " + WAYS_OUT),
     (r"Cannot unify (.+?) and (.+?) for '(\w+)", "`{2}` is a {0} on one path and a {1} on another. Use two names."),
+    (r"Int value is too large", OVERFLOW),
     (r"yield in a closure", "a generator cannot be compiled. Put [] around it, or use a `for` loop."),
     (r"format spec in f-strings", "a format such as `:.2f` cannot be compiled. Use round()."),
     (

@@ -23,7 +23,7 @@ MAY_STOP = re.compile(
     "|round this differently"
 )
 """The errors that the manual lists where Python, or numpy, would go on."""
-MAY_REFUSE = re.compile("is numpy's|numpy would work this out as|complex128|imprecise type")
+MAY_REFUSE = re.compile("is numpy's|numpy would work this out as|complex128|imprecise type|overflows 64 bits")
 
 
 class Finding(NamedTuple):

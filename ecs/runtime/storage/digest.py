@@ -29,10 +29,14 @@ def digest(storage: Storage) -> str:
     return summary.hexdigest()[:16]
 
 
-def _one_zero(values: np.ndarray) -> bytes:
+def _one_zero(values: np.ndarray) -> memoryview:
     """-0.0 counts as 0.0: Python's int 0 has no sign, and has one where compiled code must hold it in a float."""
     words = values.view(np.int64)
-    return np.where(words == _NEGATIVE_ZERO, 0, words).tobytes()
+    return (
+        (np.where(words == _NEGATIVE_ZERO, 0, words) if words.min(initial=0) == _NEGATIVE_ZERO else words)
+        .reshape(-1)
+        .data
+    )
 
 
 def _comparable(layout: RowLayout, rows: np.ndarray) -> bytes:

@@ -51,8 +51,8 @@ class LowerRule(Lower):
     @hook
     def lower_assign(self, wanted: Any, inst: Any) -> Any:
         value = inst.value
-        if isinstance(value, ir.Global | ir.FreeVar):
-            objections.check_constant(wanted)
+        if isinstance(value, ir.Const | ir.Global | ir.FreeVar):
+            objections.check_constant(value.value, wanted)
         elif isinstance(value, ir.Var) or (isinstance(value, ir.Expr) and value.op == "cast"):
             scalars.check_exact(self, self._operand(value if isinstance(value, ir.Var) else value.value), wanted)
         return super().lower_assign(wanted, inst)

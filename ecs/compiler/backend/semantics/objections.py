@@ -6,6 +6,7 @@ from typing import Any
 
 from numba import types
 
+from ....views.faults import OVERFLOW
 from . import scalars
 from .operands import Operand, number_type, problem
 from .operations import FLOAT32, Operation
@@ -14,7 +15,9 @@ from .sequence_routes import SET_ORDER
 _BY_ORDER = (list, tuple, iter, enumerate, zip, map, filter, "pop", "extend")
 
 
-def check_constant(given: Any) -> None:
+def check_constant(value: Any, given: Any) -> None:
+    if type(value) is int and value >= 2**63:
+        raise problem(OVERFLOW)
     if getattr(given, "dtype", given) == types.float32 and not isinstance(given, types.DTypeSpec):
         raise problem(FLOAT32)
 
