@@ -85,14 +85,17 @@ def _difference(got, plain):
 def compare(rules, inputs, tally):
     """What is wrong with each of some rules, if anything."""
     rules, findings = dict(enumerate(rules)), []
-    while True:
+    while rules:
         names, scenario = _load(rules)
         try:
             scenario.world()
             break
         except EcotopeError as error:
-            line = int(re.search(r"<rules .*>, line (\d+)", str(error))[1])
-            number = max(n for n in rules if names[f"rule_{n}"].__code__.co_firstlineno <= line)
+            if not (place := re.search(r"<rules .*>, line (\d+)", str(error))) and len(rules) > 1:  # in a helper
+                halves = list(rules.values())[::2], list(rules.values())[1::2]
+                return findings + [finding for half in halves for finding in compare(half, inputs, tally)]
+            starts = {n: names[f"rule_{n}"].__code__.co_firstlineno for n in rules}
+            number = max(n for n in rules if not place or starts[n] <= int(place[1]))
             tally["refused"] += 1
             findings += [Finding(rules[number], f"refused: {error}")] * (not MAY_REFUSE.search(str(error)))
             del rules[number]
