@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -11,3 +12,9 @@ def compile_cache(tmp_path_factory):
             patch.setenv("ECOTOPE_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c():
+    """A shell starts a background job with Ctrl-C ignored, and the tests that press it would then never end."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -71,7 +71,7 @@ TEMPLATES = {
     ],
     "A": [
         *_each("(<A> @ <A>)", "+ - * / // % **"), *_each("(<A> @ <F>)", "+ * / % **"), *_each("(<F> @ <A>)", "- /"),
-        *_each("(<A> ** @)", "2 3 0.5"), *_each("np.@(<A>)", f"{_UFUNCS} sort cumsum copy diff zeros_like flip unique"),
+        *_each("(<A> ** @)", "2 3 0.5"), *_each("np.@(<A>)", f"{_UFUNCS} sort cumsum copy zeros_like flip unique"), "np.diff(<A>.copy())",
         *_each("np.@(<A>, <A>)", "minimum maximum arctan2 hypot add append"), *_each("(<@> * <F>)", "N S K"),
         "<A>[<X>:]", "<A>[:<X>]", "<A>[<X>:<X>:<X>]", "<A>[::-1]", "<A>[<K>]", "<A>[<N>]", "(<N> / <N>)", "(-<A>)",
         "np.where(<K>, <A>, <F>)", "np.clip(<A>, <F>, <F>)", "np.array(<L>)", "np.zeros(<X>)", "np.full(<X>, <F>)",

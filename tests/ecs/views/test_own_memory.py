@@ -137,14 +137,10 @@ def test_the_first_ctrl_c_waits_for_the_tick_and_the_second_does_not(threads, pr
         time.sleep(0.5)
         go_on[:] = presses - 1
 
-    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
     (presser := threading.Thread(target=press)).start()
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            world.step(1000)
-    finally:
-        presser.join()
-        signal.signal(signal.SIGINT, usual)
+    with pytest.raises(KeyboardInterrupt):
+        world.step(1000)
+    presser.join()
     if presses == 1:
         assert world.step(0).tick >= 1
     else:
