@@ -49,6 +49,7 @@ class BlobView(InArena):
         """Keep the first `length` floats, with zeros after those that there were."""
         if not 0 <= length < 2**31:
             raise Fault("a blob's length must be between 0 and 2**31.")
+        length = int(length)  # plain Python may give one of numpy's
         kept = min(self._length, length)
         if self._owned and 0 < length <= words(self._address)[-1] <= 4 * length:
             fill_bytes(self._address + 8 * kept, 0, 8 * (length - kept))

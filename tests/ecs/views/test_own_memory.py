@@ -35,7 +35,7 @@ def take_notes(me: Entity, notes: Notes, table: Data, arena: Arena) -> None:
     notes.kept.assign(np.full(200_000, 1.0))
     notes.sums = old.sum() + arena.workspace(9).sum()
     arena.workspace(9)[:] = 1
-    notes.kept.resize(2)
+    notes.kept.resize(np.int64(2))
     for value in range(3):
         notes.kept.resize(len(notes.kept.shared) + 2)
         notes.kept.values[-1] = value
