@@ -20,6 +20,8 @@ def on_identity(operation: Operation) -> Route | None:
     op, given = operation.key, operation.plain
     if op in (operator.is_, operator.is_not):
         return _identity(op, *given)
+    if op is operator.not_ and given == (types.none,):
+        return Route(types.boolean, lambda lower, _: cgutils.true_bit)
     if op not in TESTS or not any(isinstance(kind, types.Optional) for kind in given):
         return None
     if len(given) == 1:
