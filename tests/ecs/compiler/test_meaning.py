@@ -54,6 +54,7 @@ VALUES = {
     "body.value = (ant.get(me.id) is me) + (ant.get(9) is me) + 2 * (ant.get(9) != me) + 4 * (rock is ant)": 3,
     "body.value = len([other for other in earlier if other == me]) + (me in ant)": 2,
     "body.value = 2 ** -one + (3 * one) ** 39 % 10": 0.5 + 7,
+    "body.value = float(4 * one) ** -one": 0.25,
     "body.value = (-7 * one >> 70) + (one << 62 >> 61)": 1,
     "body.value = round(2.5 * one) + round(-3.5 * one) + round(1250 * one, -2)": 1198,
     "body.value = round(2.675 * one, 2)": 2.67,

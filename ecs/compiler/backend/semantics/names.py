@@ -36,7 +36,8 @@ def float_powers(code: Any) -> None:
         for power in block.find_exprs("binop"):
             base, exponent = (ir_utils.guard(ir_utils.get_definition, code, side) for side in (power.lhs, power.rhs))
             negated = isinstance(exponent, ir.Expr) and exponent.op == "unary" and exponent.fn is operator.neg
-            if power.fn is operator.pow and negated and power.lhs.is_temp and type(getattr(base, "value", None)) is int:
+            is_int = isinstance(base, ir.Const | ir.Global | ir.FreeVar) and type(base.value) is int
+            if power.fn is operator.pow and negated and power.lhs.is_temp and is_int:
                 base.value = float(base.value)
 
 
