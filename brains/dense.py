@@ -21,9 +21,10 @@ def _layer(parameters: np.ndarray, at: int, sources: np.ndarray, memory: np.ndar
     """Fill `units` from the weights that begin `at`, and return where those end."""
     for unit in range(len(units)):
         total = parameters[at]
+        at += 1
         for i in range(len(sources)):
-            total += parameters[at + 1 + i] * sources[i]
-        at += 1 + len(sources)
+            total += parameters[at + i] * sources[i]
+        at += len(sources)
         for i in range(len(memory)):
             total += parameters[at + i] * memory[i]
         at += len(memory)

@@ -8,8 +8,10 @@ import pytest
 def compile_cache(tmp_path_factory):
     """One cache for the whole run, and for the processes it starts, unless ECOTOPE_CACHE names one to keep."""
     with pytest.MonkeyPatch.context() as patch:
+        base = tmp_path_factory.getbasetemp()
+        shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
         if not os.environ.get("ECOTOPE_CACHE"):
-            patch.setenv("ECOTOPE_CACHE", str(tmp_path_factory.mktemp("cache")))
+            patch.setenv("ECOTOPE_CACHE", str(shared / "cache"))
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         yield
 

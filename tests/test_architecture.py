@@ -1,6 +1,7 @@
 """Imports point one way, and each outside library and each secret of the engine stays where it belongs."""
 
 import ast
+import functools
 import re
 from importlib.util import resolve_name
 from pathlib import Path
@@ -35,8 +36,13 @@ HOMES = {
 SOURCES = [path.relative_to(ROOT) for layer in LAYERS for path in sorted((ROOT / layer).rglob("*.py"))]
 
 
+@functools.cache
 def imports_of(path):
     """Those in functions and under TYPE_CHECKING too."""
+    return list(_imports_in(path))
+
+
+def _imports_in(path):
     package = ".".join(["ecotope", *path.parts[:-1]])
     for node in ast.walk(ast.parse((ROOT / path).read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):

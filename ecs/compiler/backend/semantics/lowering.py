@@ -17,6 +17,7 @@ from ..view_types import RoutineType, as_view, widened
 from . import objections, scalars
 from .indexing import read_route, write_route
 from .interpreter import through_python
+from .offsets import index_sums
 from .operands import Operand, Origin, Route, number_type
 from .operations import Operation, operation_of
 from .origins import Origins
@@ -28,6 +29,7 @@ class LowerRule(Lower):
         super().pre_lower()
         current = session().current
         self._origins = Origins(self.func_ir, self.fndesc.typemap, current.origins)
+        self._index_sums = index_sums(self.func_ir, self.fndesc.typemap)
         known = session().result_origins
         known[current.function] = known.get(current.function, self._origins.result) | self._origins.result
 
@@ -59,6 +61,8 @@ class LowerRule(Lower):
 
     @hook
     def lower_expr(self, result: Any, expr: Any) -> Any:
+        if id(expr) in self._index_sums:
+            return self.builder.add(*(scalars.as_int(self, self._operand(part)) for part in (expr.lhs, expr.rhs)))
         if expr.op in ("binop", "inplace_binop", "unary"):
             operands = [self._operand(v) for v in ([expr.value] if expr.op == "unary" else [expr.lhs, expr.rhs])]
             operation = Operation(expr.fn, tuple(operand.type for operand in operands))
