@@ -308,13 +308,13 @@ def for_all_kinds(method: F) -> F:
     return method
 
 
-def by_type(for_view: Callable[..., Any], for_other: Callable[..., Any]) -> Callable[..., Any]:
-    """One function or the other, by whether the first argument is a view. The compiler chooses once."""
+def by_type(chosen: Callable[..., Any], other: Callable[..., Any], cls: type = View) -> Callable[..., Any]:
+    """One function or the other, by whether the first argument is a `View`, or an `int`. The compiler chooses once."""
 
     def choose(first: Any, *rest: Any) -> Any:
-        return (for_view if isinstance(first, View) else for_other)(first, *rest)
+        return (chosen if isinstance(first, cls) else other)(first, *rest)
 
-    vars(choose).update(__by_type__=(for_view, for_other), __signature__=inspect.signature(for_view))
+    vars(choose).update(__by_type__=(chosen, other, cls), __signature__=inspect.signature(chosen))
     return choose
 
 

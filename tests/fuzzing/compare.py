@@ -20,7 +20,7 @@ INPUTS = 8
 MAY_STOP = re.compile(
     "overflows 64 bits|does not fit in|division by zero|became NaN|holds a NaN|NaN cannot be sorted|negative power"
     "|root of a negative|too large to do so exactly|cannot become an int|count cannot be negative|overflows the type"
-    "|round this differently"
+    "|round this differently|stores a complex"
 )
 """The errors that the manual lists where Python, or numpy, would go on."""
 MAY_REFUSE = re.compile("is numpy's|numpy would work this out as|complex128|imprecise type|overflows 64 bits")

@@ -112,7 +112,8 @@ class Session:
 
     def specialise(self, function: Any, arguments: Sequence[Any], origins: tuple[Origin, ...] = ()) -> Compiled:
         if variants := getattr(function, "__by_type__", None):
-            function = variants[0] if as_view(arguments[0]) else variants[1]
+            chosen, other, cls = variants
+            function = chosen if (arguments[0] == types.int64 if cls is int else as_view(arguments[0])) else other
         if hasattr(function, "__common__"):
             arguments = [view_type(arguments[0].view._common), *arguments[1:]]
         key = (function, origins, *arguments)

@@ -5,7 +5,7 @@ from typing import Any
 from ..buffers import Buffer
 from ..faults import Fault
 from ..memory import fill_bytes, halves, words
-from ..view import Part, Slot, effect, for_all_kinds, locate, out_of_line, rare
+from ..view import Part, Slot, by_type, effect, for_all_kinds, locate, out_of_line, rare
 from .box_tree import FOUND_EFFORT, QUERY_EFFORT
 from .occupancy import Occupancy
 from .places import SPACE_SETTING, Space, cell_at
@@ -15,12 +15,15 @@ _AROUND_X = (-1, 0, 1, -1, 1, -1, 0, 1)
 _AROUND_Y = (-1, -1, -1, 0, 0, 1, 1, 1)
 
 
-def _cell_along(value: Any) -> int:
+def _floor(value: Any) -> int:
     """Cell n stretches from n up to n + 1."""
     if not -(2**62) < value < 2**62:
         raise Fault("a place is NaN, infinite, or too far away.")
     whole = int(value)
     return whole - int(whole > value)
+
+
+_cell_along = by_type(lambda value: value, _floor, int)
 
 
 class GridView(Space):
@@ -29,6 +32,7 @@ class GridView(Space):
     width = Slot(locked=SPACE_SETTING, fixed=True)
     height = Slot(locked=SPACE_SETTING, fixed=True)
     _occupancy = Part(Occupancy)
+    _furthest = 2.0**62
 
     def contains(self, place: Any) -> bool:
         x, y = locate(place)

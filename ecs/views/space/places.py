@@ -26,7 +26,7 @@ def _pair_in_sight(place: Any, space: Any) -> tuple[Any, Any]:
             raise Fault("a place is NaN or infinite.")
         if space.see_across:
             x, y = space._fit(x, y)
-        elif abs(x) + abs(y) > 1e70:
+        elif max(abs(float(x)), abs(float(y))) > space._furthest:
             raise Fault("a place is too far away for its distance to be worked out.")
     return x, y
 
@@ -42,6 +42,7 @@ class Space(InArena):
     """The arena's grid or plane. A place is a Position, an entity that has one, or an `(x, y)` pair."""
 
     _owner = SPACE
+    _furthest = 1e70  # beyond this, offsets and their squares could overflow
     wrap = Slot(np.bool_, locked=SPACE_SETTING, fixed=True)
     see_across = Slot(np.bool_, locked=SPACE_SETTING, fixed=True)
 
