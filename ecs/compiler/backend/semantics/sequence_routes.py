@@ -9,7 +9,7 @@ from numba.core import cgutils
 
 from ...standins import sequences
 from ..view_types import as_view, widened
-from .operands import Operand, Origin, Route, is_array, refusal
+from .operands import Operand, Origin, Route, is_array, problem, refusal
 from .operations import Operation, stand_in
 from .scalars import REAL
 
@@ -28,14 +28,29 @@ def on_sequences(operation: Operation) -> Route | None:
         searched = isinstance(items, types.List) or as_view(items) or (is_array(items) and items.ndim == 1)
         return stand_in(sequences.contains, given) if searched else None
     if key == "sort" and isinstance(items, types.List):
-        return stand_in(sequences.sort_in_place, given, keywords)
+        return _sorting(stand_in(sequences.sort_in_place, given, keywords), keywords)
     is_mixed = isinstance(items, types.BaseTuple) and not isinstance(widened(items), types.UniTuple)
     if key not in sequences.STAND_INS or is_mixed or (key in (min, max) and len(given) - len(keywords) > 1):
         return None
     if isinstance(items, types.Set) and (key is sum or keywords):
         return refusal(items.dtype, SET_ORDER)
     route = stand_in(sequences.STAND_INS[key], given, keywords)
+    if key is sorted:
+        return _sorting(route, keywords)
     return _compensated(route) if route and key is sum and route.result == types.float64 else route
+
+
+def _sorting(plain: Route | None, keywords: tuple[str, ...]) -> Route | None:
+    """Before 3.12, `reverse` does not take one of numpy's truth values."""
+    if plain is None or "reverse" not in keywords or sys.version_info >= (3, 12):
+        return plain
+
+    def emit(lower: Any, items: Operand, *options: Operand) -> Any:
+        if lower.may_be_numpys(options[keywords.index("reverse")]):
+            raise problem("a truth value from an array is numpy's, which `reverse` refuses. Put bool() around it.")
+        return plain.emit(lower, items, *options)
+
+    return Route(plain.result, emit)
 
 
 def _compensated(plain: Route) -> Route:
