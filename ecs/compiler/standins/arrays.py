@@ -131,14 +131,21 @@ def gathered(values: np.ndarray, places: np.ndarray) -> np.ndarray:
     return picked
 
 
+def _check_fits(values: np.ndarray, value: Any) -> None:
+    """Even if no element is picked."""
+    np.zeros(1, values.dtype)[0] = value
+
+
 def fill_masked(values: np.ndarray, mask: np.ndarray, value: Any) -> None:
     _check_mask(values, mask)
+    _check_fits(values, value)
     for i, is_picked in enumerate(mask.copy()):
         if is_picked:
             values[i] = value
 
 
 def fill_places(values: np.ndarray, places: np.ndarray, value: Any) -> None:
+    _check_fits(values, value)
     for place in places.copy():
         values[place] = value
 

@@ -262,7 +262,11 @@ def as_type(lower: Any, source: Operand, element: Any) -> Any:
 
 def assign(lower: Any, target: Operand, source: Operand) -> None:
     """`target[...] = source`"""
-    element = source.type.dtype if isinstance(source.type, types.Array) else source.type
+    if isinstance(source.type, types.Array):
+        element = source.type.dtype
+    else:  # it must fit even if the target is empty
+        element = target.type.dtype
+        source = Operand(element, scalars.stored(lower, source, element))
     lower.decref(target.type, _apply(lower, lambda lower, one: one.value, [source], element, target))
 
 
