@@ -78,8 +78,8 @@ def _deviation(values: np.ndarray) -> float:
 
 
 def _median(values: np.ndarray) -> float:
-    if has_nan(values):
-        return math.nan
+    if values.size == 0 or has_nan(values):
+        return _mean(values)
     ordered, middle = np.sort(_flat(values)), values.size // 2
     return float(ordered[middle]) if values.size % 2 else (float(ordered[middle - 1]) + float(ordered[middle])) / 2
 

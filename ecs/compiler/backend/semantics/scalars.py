@@ -78,6 +78,8 @@ def converted(lower: Any, operand: Operand, wanted: Any) -> Any:
     if isinstance(wanted, types.Integer):
         whole = as_int(lower, operand) if is_whole(operand.type) else truncated(lower, as_float(lower, operand))
         return narrowed(lower, whole, wanted)
+    if isinstance(operand.type, types.IntEnumMember):
+        operand = Operand(types.int64, as_int(lower, operand))
     return lower.context.cast(lower.builder, operand.value, operand.type, wanted)
 
 
