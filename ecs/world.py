@@ -58,7 +58,7 @@ class World:
         check_whole("the number of threads", 1 if threads is None else threads, 1, 1024)
         check_layers(scenario.model, arenas)
         self.scenario, self.settings, self.seed, self.arenas = scenario, scenario.settings, seed, arenas
-        self.options, self.threads, self.debug = options, threads or usable_cores(), debug
+        self.options, self._threads, self.debug = options, threads, debug
         self.attached: dict[str, Any] = {}
         """What plugins keep for this world, by their names."""
         _check_options(options, [name for step in scenario.steps if isinstance(step, Plugin) for name in step.options])
@@ -68,7 +68,7 @@ class World:
             check_whole(f"{type(observer).__name__}.every", observer.every, 1, MOST_TICKS)
         plan = plan_for(scenario.plans, scenario.model, steps.setup, steps.tick, debug)
         self._storage = Storage(plan, scenario.model, seed, arenas, series, events)
-        self._runner = Runner(self._storage, self.threads)
+        self._runner = Runner(self._storage, threads)
         world = weakref.proxy(self)  # so that its memory is freed as soon as it is dropped
         self._schedule = Schedule(
             self._storage, self._runner, [*steps.setup, *steps.tick], lambda step: step.process(world)
@@ -81,6 +81,11 @@ class World:
         for plugin in steps.plugins:
             plugin.attach(self)
         self.observers += observers
+
+    @property
+    def threads(self) -> int:
+        """How many it may use."""
+        return self._threads or usable_cores()
 
     # Running
 

@@ -24,7 +24,7 @@ class Program:
         layout = _describe(blueprint.layout.root, set())
         self.reach = Reach([self.source, *layout, *systems], blueprint.classes)
         if not debug:
-            from .backend.session import compiled  # numba takes a while to load, and plain Python does without
+            from .backend.entry import compiled  # numba takes a while to load, and plain Python does without
 
             def build(name: str, effects_of: Any) -> tuple[str, Any]:
                 source = write_source(blueprint, name, effects_of)

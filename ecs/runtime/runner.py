@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..compiler.interrupts import Watch
+from ..cores import usable_cores
 from .storage import Lanes, Storage
 
 WORTH_A_THREAD = 4000  # entity-steps; below this, handing work over costs more than it saves
@@ -30,9 +31,10 @@ def _wait_for(jobs: list[Future[None]]) -> None:
 
 
 class Runner:
-    def __init__(self, storage: Storage, threads: int) -> None:
+    def __init__(self, storage: Storage, threads: int | None) -> None:
+        """Without `threads`, it takes the usable cores, which are counted only once there is work to share."""
         self._storage, self._program = storage, storage.plan.program
-        self._threads = threads if self._program.is_compiled else 1
+        self._asked = threads if self._program.is_compiled else 1
         self._budget = 1  # entity-steps a call; it grows until a call takes `CALL_SECONDS`
         self._cancelled, self._watch = False, Watch()
         self._row_seconds: dict[int, float] = {}  # what a row cost when each phase was last split
@@ -40,11 +42,15 @@ class Runner:
         self.mid_tick = False
         """Whether an arena was left part-way through a tick."""
 
+    @functools.cached_property
+    def _threads(self) -> int:
+        return self._asked or usable_cores()
+
     def run(self, first: int, last: int) -> None:
         """Phases `first` to `last` of every arena, over and over if they are a whole tick, up to its goal."""
         storage = self._storage
         self._cancelled, self._watch = False, Watch()
-        if self._threads > 1 and storage.count > 1 and self._work(last) >= WORTH_A_THREAD:
+        if self._asked != 1 and storage.count > 1 and self._work(last) >= WORTH_A_THREAD and self._threads > 1:
             edges = np.linspace(0, storage.count, min(storage.count, 16 * self._threads) + 1).astype(int).tolist()
             self._together(lambda span: self._run_arenas(span[0], span[1], first, last), itertools.pairwise(edges))
         else:
@@ -96,7 +102,7 @@ class Runner:
 
     def _run_arenas(self, begin: int, end: int, first: int, last: int) -> None:
         storage = self._storage
-        may_split = self._threads > 1 and storage.count == 1
+        may_split = self._asked != 1 and storage.count == 1
         while begin < end and not (self._cancelled or self._watch.held):
             if may_split and (phases := self._worth_splitting(first, last)):
                 self._split_tick(phases, first, last)
@@ -112,7 +118,7 @@ class Runner:
     def _worth_splitting(self, first: int, last: int) -> list[int]:
         storage = self._storage
         is_due = storage.done[0] < storage.goal[0] and not (storage.fresh[0] or storage.stopped[0])
-        if storage.last_id[0] < WORTH_A_THREAD or not is_due:
+        if storage.last_id[0] < WORTH_A_THREAD or not is_due or self._threads == 1:
             return []
         first = max(first, self._program.first_tick_phase)
         splits = ((phase, kind) for phase, kind in self._program.splits.items() if first <= phase < last)

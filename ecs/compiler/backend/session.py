@@ -1,31 +1,27 @@
 """Compiles plain functions and all that they call, each once for a list of argument types."""
 
 import gc
-import sys
 import types as python_types
 import uuid
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numba
 from numba import types
 from numba.core import compiler, errors
-from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
 from ...errors import EcotopeError
 from ...model.binding import Call
-from ...model.reach import Reach, in_engine
+from ...model.reach import in_engine
 from ...views.parts import PartKey, kind_key
 from ...views.view import Effect, View
 from .. import standins
 from ..explain import Problems
-from . import cache
 from .current import Compiled, under_way
 from .linking import Library
 from .lowering import effect_on
 from .passes import EnginePipeline, Pipeline
-from .semantics.elementwise import publish_loops
 from .semantics.operands import Origin
 from .semantics.routes import RuleTyping
 from .verb_cache import VerbCache
@@ -33,25 +29,6 @@ from .view_types import ViewType, as_view, view_type
 
 _SHARED_ENVIRONMENT = "ecotope_environment"
 _DATA = types.Array(types.float64, 1, "C", readonly=True)
-
-
-_in_this_process: dict[str, tuple[str, Any]] = {}  # machine code is never unloaded
-
-
-def compiled(reach: Reach, root: type[View], layout: list[Any], build: Callable[..., Any]) -> tuple[str, Any]:
-    """A program's source and numba's result. `build(name, effects_of)` gives the source and its entry point."""
-    name = f"ecotope_{reach.hash}"
-    with global_compiler_lock:
-        publish_loops()
-        found = _in_this_process.get(name) or cache.load(name)
-        if found is None:
-            print("Compiling the schedule. The result is cached until its code changes.", file=sys.stderr)
-            with Session(root, f"ecotope_verbs_{Reach(layout).hash}", reach.functions) as session:
-                source, entry = build(name, session.effects_of)
-                found = source, session.entry_point(entry)
-            cache.store(name, *found)
-        _in_this_process[name] = found
-    return found
 
 
 class Session:

@@ -3,15 +3,13 @@
 Arithmetic and comparisons are our own instructions. Other ufuncs call numpy's inner loops, so they give numpy's bits.
 """
 
-import ctypes
-import functools
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.np import arrayobj
@@ -21,6 +19,7 @@ from ....views.faults import Fault
 from ..aliasing import mark_memory
 from ..arithmetic import fail_if
 from ..primitives import BYTES, WORD, array_over
+from ..ufunc_loops import loop_number, symbol_of
 from . import scalars
 from .operands import Operand, Route, is_whole, number_type, refusal
 
@@ -35,7 +34,6 @@ UFUNCS: dict[Any, np.ufunc] = {
 }  # fmt: skip
 _OPERATORS = {ufunc: op for op, ufunc in UFUNCS.items()}
 _EXACT_IN_NUMBA = (np.sqrt, np.floor, np.ceil, np.rint, np.trunc, np.fabs, np.isnan, np.isinf, np.isfinite, np.copysign)
-_LOOPS = object.__basicsize__ + 4 * ctypes.sizeof(ctypes.c_int)  # where numpy's C API has a ufunc's `functions`, `data`
 _LOOP = ir.FunctionType(ir.VoidType(), [BYTES] * 4)
 _SHAPES = "these arrays' shapes do not match. Compare their len() or shape."
 Kernel = Callable[..., Any]
@@ -59,7 +57,7 @@ def ufunc_route(ufunc: np.ufunc, inputs: Sequence[Any], out: Any = None) -> Rout
     if made.kind == "f" and made != np.float64:
         return refusal(types.float64, f"numpy would work this out as {made}. Convert it with float() or astype(float).")
     kernel = _own_kernel(ufunc, [from_dtype(dtype) for dtype in taken], single=dimensions == 0)
-    loop = None if kernel else _loop_number(ufunc, taken, made)
+    loop = None if kernel else loop_number(ufunc, taken, made)
     if (kernel is None and loop is None) or (out is not None and dimensions > out.ndim):
         return None
     element = from_dtype(made)
@@ -117,22 +115,6 @@ def _own_kernel(ufunc: np.ufunc, taken: Sequence[Any], single: bool) -> Kernel |
         return route.emit(lower, *elements)
 
     return kernel
-
-
-def _loop_number(ufunc: np.ufunc, taken: Sequence[np.dtype], made: np.dtype) -> int | None:
-    letters = f"{''.join(dtype.char for dtype in taken)}->{made.char}"
-    if letters not in ufunc.types or getattr(np, ufunc.__name__, None) is not ufunc:
-        return None
-    number = ufunc.types.index(letters)
-    functions = ctypes.POINTER(ctypes.c_void_p).from_address(id(ufunc) + _LOOPS)
-    return number if functions and functions[number] else None
-
-
-@functools.cache
-def publish_loops() -> None:
-    """Machine code finds a ufunc's loops by name, so that it can be cached."""
-    for ufunc in (value for value in vars(np).values() if isinstance(value, np.ufunc)):
-        binding.add_symbol(f"ecotope_ufunc_{ufunc.__name__}", id(ufunc) + _LOOPS)
 
 
 class _Walk:
@@ -280,7 +262,7 @@ def _call_loop(
     shape = _shape(lower, walks, None)
     made = _new_array(lower, element, shape) if dimensions else _on_stack(lower, element)
     walks.append(_Walk(lower, made, len(shape)))
-    name = f"ecotope_ufunc_{ufunc.__name__}"
+    name = symbol_of(ufunc)
     tables = builder.module.globals.get(name) or cgutils.add_global_variable(builder.module, BYTES.as_pointer(), name)
     function, data = (
         builder.load(builder.gep(builder.load(builder.gep(tables, [WORD(i)])), [WORD(number)])) for i in (0, 1)
