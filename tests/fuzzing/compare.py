@@ -23,7 +23,9 @@ MAY_STOP = re.compile(
     "|round this differently|stores a complex"
 )
 """The errors that the manual lists where Python, or numpy, would go on."""
-MAY_REFUSE = re.compile("is numpy's|numpy would work this out as|complex128|imprecise type|overflows 64 bits")
+MAY_REFUSE = re.compile(
+    "is numpy's|numpy would work this out as|complex128|imprecise type|overflows 64 bits|always None"
+)
 
 
 class Finding(NamedTuple):

@@ -108,7 +108,7 @@ TEMPLATES = {
     "statement": [
         "i = <I>", "j = <I>", "x = <F>", "y = <F>", "b = <B>", "a = <A>", "n = <N>", "floats = <L>", "ints = <J>",
         "late_i = <I>", "late_f = <F>", "late_b = <B>", "late_a = <A>", "late_e = <E>", "i, j = <I>, <I>",
-        "found = ant.near(<E>, <F>)", "body.i = <I>", "body.x = <F>", "body.small = <I>", "<E>.body.j = <I>",
+        "found = ant.near(<E>, <F>)", "body.i = <I>", "body.x = <F>", "body.small = int(<I>)", "<E>.body.j = <I>",
         *_each("i @= <I>", "+ - * // %"), *_each("x @= <F>", "+ * / **"), *_each("a @= <A>", "+ - * /"),
         *_each("body.v @= <F>", "+ * /"), *_each("body.bytes @= <X>", "+ - *"), *_each("n @= <N>", "+ * //"),
         "body.shorts += <N>", "body.shorts *= body.shorts", "body.bytes[<X>] = <I>", "body.shorts[<X>] += <X>",
