@@ -37,7 +37,7 @@ class Position:
 
 @component
 class Segment:
-    """A straight wall. Its kind gains the verbs `ray` and `between`."""
+    """A straight wall. Its kind gains the verbs `ray`, `between`, `blocks` and `sweep`."""
 
     x1: float = 0.0
     y1: float = 0.0
