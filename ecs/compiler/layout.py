@@ -18,7 +18,8 @@ from ..views.blob import BlobView
 from ..views.buffers import Buffer, Data
 from ..views.entity import CellView, Entity, Placed, PositionView, WithBlobs, WithGenes, WithOwnLife
 from ..views.faults import Fault
-from ..views.kind import Found, Kind, Listing
+from ..views.found import Found, Listing
+from ..views.kind import Kind
 from ..views.parts import ARENA, SPACE, PartKey
 from ..views.space.layer import Layer
 from ..views.space.walls import IndexedWalls, WallKind, WallsInSpace

@@ -7,7 +7,7 @@ from llvmlite import ir as llvm
 from numba import types
 from numba.core import analysis, cgutils, ir
 
-from ....views.kind import Found
+from ....views.found import Found
 from ..compat import hook
 from ..current import session
 from ..primitives import WORD
