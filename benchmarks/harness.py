@@ -74,6 +74,10 @@ def _sides(ours: Sequence[Outcome], name: str, theirs: Sequence[Outcome]) -> tup
     return duration(statistics.median(costs(ours))), f"{name}: {duration(statistics.median(costs(theirs)))}"
 
 
+def speed_up(ours: Sequence[Outcome], theirs: Sequence[Outcome]) -> float:
+    return _ratio(theirs, ours)[0]
+
+
 def faster(work: str, ours: Sequence[Outcome], name: str, theirs: Sequence[Outcome], goal: float) -> Row:
     ratio, text = _ratio(theirs, ours)
     return Row(work, *_sides(ours, name, theirs), text.format("as fast"), f"{goal:g}x", ratio >= goal)
