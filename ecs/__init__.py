@@ -6,7 +6,7 @@ from .model.components import Blob, Id, actuator, array, component, gene, named,
 from .model.groups import Settings, read_settings, setting, settings
 from .model.series import mean, total
 from .model.spaces import Grid, Plane, Position, Segment
-from .model.systems import Before, Data, System, column_system, system
+from .model.systems import Before, Data, System, column_system, system, together
 from .model.text_map import text_map
 from .runtime.columns import Columns
 from .runtime.esper.bridge import Identity
@@ -27,5 +27,5 @@ __all__ = [
     "Observer", "Plane", "Plugin", "Position", "Random", "Scenario", "Segment", "Settings", "Space", "System", "World",
     "WorldStep", "actuator", "array", "bearing", "column_system", "component", "direction", "gene", "length", "mean",
     "named", "optional", "per_life", "read_only", "read_settings", "read_text", "sensor", "setting", "settings",
-    "state", "system", "text_map", "total", "unknown", "write_atomically",
+    "state", "system", "text_map", "together", "total", "unknown", "write_atomically",
 ]  # fmt: skip

@@ -1,5 +1,6 @@
 """The edits that `Scenario.extend` makes to a scenario's parts, which it hands over as a dict."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,7 +8,7 @@ from .errors import at_caller, unknown
 from .model.components import name_of
 from .model.groups import is_settings
 from .model.rows import component_type
-from .model.systems import System, step_name
+from .model.systems import System, continues_lot, step_name, together
 
 _ENTRIES = {
     "layers": '"name": 0.0',
@@ -59,6 +60,8 @@ def inserted(steps: Sequence[Any], added: Any, before: Any, after: Any) -> list[
     if anchor and not places:
         raise at_caller(unknown("system", _name(anchor), map(step_name, steps)))
     at = places[0] if before else places[-1] + 1 if after else len(steps)
+    while continues_lot(steps, at):
+        at += -1 if before else 1
     return [*steps[:at], added, *steps[at:]]
 
 
@@ -73,12 +76,21 @@ def _is(step: Any, wanted: Any) -> bool:
     return step is wanted or type(step) is wanted or step_name(step) == wanted
 
 
+def _in_place_of(step: Any, stand_in: list[Any]) -> list[Any]:
+    """What replaces one of a `together` takes turns with the others."""
+    if not (isinstance(step, System) and step.lot and stand_in):
+        return stand_in
+    return [dataclasses.replace(one, lot=step.lot) for one in together(step, *listed(stand_in[0]))[1:]]
+
+
 def swap(parts: dict[str, Any], old: Any, new: Any) -> None:
     """Put `new`, or nothing, wherever `old` stands in a scenario's parts."""
     swapped = dict(parts)
     stand_in = [] if new is None else [new]
     for name in ("setup", "systems"):
-        swapped[name] = tuple(kept for step in parts[name] for kept in (stand_in if _is(step, old) else [step]))
+        swapped[name] = tuple(
+            kept for step in parts[name] for kept in (_in_place_of(step, stand_in) if _is(step, old) else [step])
+        )
     swapped["checks"] = tuple(kept for check in parts["checks"] for kept in (stand_in if check is old else [check]))
     classes = {component_type(part) for kind in parts["kinds"].values() for part in kind}
     if going := {cls for cls in classes if old is cls or old == cls.__name__}:

@@ -16,7 +16,9 @@ ORDERS = {
     "": LAYERS,
     "ecs/": ["errors", "files", "cores", "views", "model", "compiler", "runtime", "steps world scenario extending"],
     "ecs/views/": ["*", "space"],
-    "ecs/compiler/": ["interrupts standins layout ordering table_ops tick_source explain", "backend", "program plan"],
+    "ecs/compiler/": [
+        "interrupts standins layout ordering table_ops loop_source tick_source explain", "backend", "program plan",
+    ],
     "ecs/runtime/": ["storage", "*", "esper", "schedule"],
     "lab/": [
         "wording", "progress", "store", "loading", "experiments", "commands", "sweeps", "resuming", "lineage", "report",

@@ -10,8 +10,9 @@ from ..model.reach import Reach
 from ..views.faults import Fault
 from ..views.memory import release
 from ..views.view import Member, Part, View, has_nan, out_of_line, rare
+from .loop_source import function_name
 from .ordering import Loop
-from .tick_source import Blueprint, function_name, write_source
+from .tick_source import Blueprint, write_source
 
 
 class Program:
@@ -33,6 +34,8 @@ class Program:
             self.source, result = compiled(self.reach, blueprint.layout.root, layout, build)
         names = _execute(self.source, blueprint)
         self.run: Callable[..., int] = names["run"] if debug else result.entry_point
+        self.plain: dict[str, Callable[[Any], None]] = {k: v for k, v in names.items() if k.startswith("plain_")}
+        """For each system with `compiled=False`, what takes an arena through it."""
         self.is_compiled = not debug
         self.phases: int = names["PHASES"]
         self.first_tick_phase: int = names["FIRST_TICK_PHASE"]
@@ -65,7 +68,7 @@ def _describe(view: type[View], seen: set[type]) -> list[Any]:
 
 def _execute(source: str, blueprint: Blueprint) -> dict[str, Any]:
     """The names that a schedule's source defines."""
-    names: dict[str, Any] = {function_name(call): call.system.function for call in blueprint.compiled}
+    names: dict[str, Any] = {function_name(call): call.system.function for call in blueprint.rules}
     names.update(Root=blueprint.layout.root, NAN=math.nan, Fault=Fault, has_nan=has_nan, release=release)
     names.update(out_of_line=out_of_line, rare=rare, __name__="schedule")
     filename = f"<schedule {hash(source):x}>"

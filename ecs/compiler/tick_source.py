@@ -1,4 +1,4 @@
-"""Writes the Python source of a schedule: its loops over entities, its phases, and the entry point.
+"""Writes the Python source of a schedule: its phases, the steps that stay Python, and the entry point.
 
 Without effects (as plain Python) every loop goes by lot, which must give the same result as `ordering`'s short cuts.
 """
@@ -6,22 +6,16 @@ Without effects (as plain Python) every loop goes by lot, which must give the sa
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeGuard
+from typing import Any
 
 from ..model.binding import Call
-from ..model.reach import Reach
 from ..model.series import Series
-from ..views.parts import ARENA, SPACE
-from ..views.view import Effect
 from .layout import Layout
-from .ordering import Effects, Group, grouped
+from .loop_source import LoopWriter, any_effects
+from .ordering import Effects, grouped
 from .table_ops import Op, check_arrays, indent, record, table_ops
 
-_SERVICES = ("random", "scratch", "workspace", "retired", "cause", "commit")
-_EVERYTHING = frozenset({Effect("write", ARENA, "anything")} | {Effect("use", ARENA, what) for what in _SERVICES})
-_STRIP = 16
 _MARKS = dict.fromkeys(("phase_0", "record", "commit"), "@out_of_line\n") | {"table_ops": "@rare\n"}
-_EMPTY_CELL_VERBS = {"is_empty", "random_empty_cell"}
 
 
 @dataclass(frozen=True)
@@ -38,8 +32,13 @@ class Blueprint:
     """Those whose methods the systems could call."""
 
     @property
+    def rules(self) -> list[Call]:
+        """The calls that the source makes, compiled or not."""
+        return [step for step in (*self.setup, *self.tick) if isinstance(step, Call) and not step.system.on_columns]
+
+    @property
     def compiled(self) -> list[Call]:
-        return [step for step in (*self.setup, *self.tick) if _is_compiled(step)]
+        return [call for call in self.rules if call.compiled]
 
 
 @dataclass
@@ -48,23 +47,19 @@ class _Phase:
     splits: str | None = None  # the kind whose rows may be shared out among threads
 
 
-def _is_compiled(step: Any) -> TypeGuard[Call]:
-    return isinstance(step, Call) and not step.system.on_columns
+def python_steps(steps: Sequence[Any]) -> list[Any]:
+    """Those that are not compiled. A system with `compiled=False` is one step, which its first call stands for."""
+    firsts = {call.step: call for call in reversed(steps) if isinstance(call, Call)}
+    return [
+        step
+        for step in steps
+        if not isinstance(step, Call) or step.system.on_columns or (not step.compiled and firsts[step.step] is step)
+    ]
 
 
-def _uses(effects: Effects, what: str) -> bool:
-    return any(effect.mode == "use" and effect.what == what for effect in effects)
-
-
-def _when_due(call: Call, lines: list[str]) -> list[str]:
-    if call.period is None:
-        return lines
-    period = call.period if isinstance(call.period, int) else f"root.settings_{call.period}"
-    return [f"if {period} > 0 and root._tick % {period} == 0:", *indent(lines)]
-
-
-def function_name(call: Call) -> str:
-    return f"{call.system.name.strip('<>')}_{call.key % 2**32:08x}"
+def plain_name(call: Call) -> str:
+    """Of the source's function that takes an arena through a system with `compiled=False`."""
+    return f"plain_{call.step}"
 
 
 def write_source(blueprint: Blueprint, name: str, effects_of: Callable[[Call], Effects] | None) -> str:
@@ -76,9 +71,12 @@ class _Writer:
     def __init__(self, blueprint: Blueprint, effects_of: Callable[[Call], Effects] | None) -> None:
         self.blueprint, self.layout = blueprint, blueprint.layout
         self.effects = {
-            call: effects_of(call) if effects_of else self._any_effects(call) for call in blueprint.compiled
+            call: effects_of(call) if effects_of and call.compiled else any_effects(call, self.layout)
+            for call in blueprint.rules
         }
+        self.loop_writer = LoopWriter(self.layout, blueprint.causes, blueprint.classes, self.effects)
         self.phases = [_Phase(["root._begin_setup()"])]
+        self.plain: dict[str, list[str]] = {}
         self.python_steps: list[int] = []
         self.loops: list[tuple[Any, ...]] = []
         self._add_steps(blueprint.setup, in_setup=True)
@@ -91,127 +89,23 @@ class _Writer:
         self._emit(*check_arrays(self.layout))
         self._emit("root._done += 1", "root._stopped = root._stopping", "if root._recording:", "    record(root)")
 
-    def _any_effects(self, call: Call) -> Effects:
-        indexed = [key for key in call.keys("kind") if hasattr(self.layout.parts[key].view, "_prepare")]
-        services = {Effect("use", key, what) for key in indexed for what in ("index", "order")}
-        return _EVERYTHING | services | {Effect("use", key, "no dead") for key in call.keys("kind")}
-
     def _emit(self, *lines: str) -> None:
         self.phases[-1].lines += lines
 
     def _add_steps(self, steps: Sequence[Any], in_setup: bool) -> None:
-        for compiled, stretch in itertools.groupby(steps, _is_compiled):
-            if compiled:
-                for group in grouped(list(stretch), self.effects):
-                    self.loops.append(tuple(group.described(in_setup)))
-                    self._add_group(group)
-                continue
-            for _ in stretch:
+        for compiled, run in itertools.groupby(steps, lambda step: isinstance(step, Call) and step.compiled):
+            stretch = list(run)
+            for group in grouped([step for step in stretch if step in self.effects], self.effects):
+                self.loops.append(tuple(group.described(in_setup)))
+                before, shared, after = self.loop_writer.write(group)
+                if not compiled:
+                    self.plain[f"{plain_name(group.calls[0])}(root)"] = before
+                    continue
+                self._emit(*before)
+                self.phases += [_Phase(shared, group.calls[0].kind), _Phase(after)] if shared else []
+            for _ in python_steps(stretch):
                 self.python_steps.append(len(self.phases))
                 self.phases.append(_Phase())
-
-    def _add_group(self, group: Group) -> None:
-        calls, effects = group
-        first, table = calls[0], f"root.kind_{calls[0].kind}"
-        before = ["commit(root, True)"] if _uses(effects, "no dead") else []
-        if first is next(call for call in self.effects if call.step == first.step):  # one copy serves all its kinds
-            before += [f"root.{key}._mirror(root.{key.original})" for key in first.copies]
-        indexed = sorted(effect.owner for effect in effects if (effect.mode, effect.what) == ("use", "index"))
-        before += [f"root.{key}._prepare({Effect('use', key, 'order') in effects})" for key in indexed]
-        walls = sorted(effect.owner for effect in effects if effect.what == "wall index")
-        moved = {effect.owner for effect in effects if effect.what == "segment" and effect.mode != "read"}
-        before += [f"root.{key}._index_walls({key not in moved})" for key in walls]
-        before.append(f"root._tracked = {' | '.join(f'root.{key}._bit' for key in indexed) or 0}")
-        after = ["if root._changed:", "    commit(root, False)"] if _uses(effects, "commit") else []
-        if group.by_lot and self._asks_for_empty_cells(first):
-            placed = [f"root.kind_{kind}" for kind in self.layout.placed]
-            before.append(f"root.space._start_counting({' + '.join(['0', *(f'{kind}._living' for kind in placed)])})")
-            before += [f"{kind}._count_occupants()" for kind in placed]
-            after.insert(0, "root.space._occupancy.counting = 0")
-        self._emit(f"# {', '.join(call.system.name for call in calls)}")
-        if first.kind is None:
-            self._emit(*_when_due(first, [*before, *self._calls(calls), *after]))
-        elif group.by_lot:
-            loop = self._loop_by_lot(first) if len(calls) == 1 else self._loop_over_kinds(calls)
-            living = " or ".join(f"root.kind_{call.kind}._living" for call in calls)
-            self._emit(*_when_due(first, [f"if {living}:", *indent([*before, *loop, *after])]))
-        else:
-            self._emit(*_when_due(first, [*before, f"{table}._plan_route()"] if indexed else before))
-            self.phases += [_Phase(_when_due(first, self._free_loop(calls, bool(indexed))), first.kind), _Phase(after)]
-
-    def _loop_by_lot(self, call: Call) -> list[str]:
-        """The next entity is fetched, and its stream keyed, a turn ahead: a mispredicted `if` then delays neither."""
-        table = f"root.kind_{call.kind}"
-
-        def fetch(turn: str) -> list[str]:
-            return [f"ahead = {table}._drawn({turn})", f"stream_ahead = root._stream_for({call.key}, ahead._id)"]
-
-        body = ["me, stream = ahead, stream_ahead", *fetch("turn + 1"), *self._calls([call], "stream")]
-        return [f"turns = {table}._shuffle({call.key})", *fetch("0"), "for turn in range(turns):", *indent(body)]
-
-    def _loop_over_kinds(self, calls: Sequence[Call]) -> list[str]:
-        """One lot for the entities of all the kinds, whose rows are numbered on from kind to kind."""
-        lines, body = ["turns = start_0 = 0"], ["row = root._in_turn(turn)"]
-        for n, call in enumerate(calls):
-            table, me = f"root.kind_{call.kind}", f"one_{call.kind}"
-            lines += [f"turns = {table}._enter_lot(turns, start_{n})", f"start_{n + 1} = start_{n} + {table}._count"]
-            turn = [f"{me} = {table}._own_item(row - start_{n})", *self._calls([call], me=me)]
-            body += [f"{'elif' if n else 'if'} row < start_{n + 1}:", *indent(turn)]
-        return [*lines, f"root._mix_order({calls[0].key}, turns)", "for turn in range(turns):", *indent(body)]
-
-    def _free_loop(self, group: Sequence[Call], routed: bool) -> list[str]:
-        """Neighbour queries make long chains of dependent work. Taking a few entities through each system in turn lets
-        the processor overlap their chains, while the rows stay in its cache.
-        """
-        table = f"root.kind_{group[0].kind}"
-        stop = f"stop = min(root._last_row, {table}.{'_visits' if routed else '_count'})"
-        me = f"me = {table}.{'_visit' if routed else '_own_item'}(turn)"
-        if not any(_uses(self.effects[call], "scratch") for call in group):
-            body = self._calls(group)
-            return [stop, "for turn in range(root._first_row, stop):", *indent([me, *body])]
-        lines = [f"end = min(start + {_STRIP}, stop)"]
-        lines += [f"{table}._fetch_ahead(end, min(end + {_STRIP}, stop))"] if routed else []
-        for call in group:
-            lines += ["for turn in range(start, end):", *indent([me, *self._calls([call])])]
-        return [stop, f"for start in range(root._first_row, stop, {_STRIP}):", *indent(lines)]
-
-    def _asks_for_empty_cells(self, call: Call) -> bool:
-        """Judged by names rather than effects, so that plain Python counts the same cells."""
-        if SPACE not in self.layout.parts or not hasattr(self.layout.parts[SPACE].view, "_start_counting"):
-            return False
-        return not Reach([call.system], self.blueprint.classes, compiled=False).names.isdisjoint(_EMPTY_CELL_VERBS)
-
-    def _calls(self, group: Sequence[Call], stream: str = "", me: str = "me") -> list[str]:
-        """The dead are passed over: at first, and after each system that may kill."""
-        lines: list[str] = []
-        may_be_dead = group[0].kind is not None
-        for call in group:
-            lines += [f"if not {me}._alive:", "    continue"] * may_be_dead + self._call(call, stream, me)
-            may_be_dead = _uses(self.effects[call], "commit")
-        return lines
-
-    def _call(self, call: Call, stream: str, me: str) -> list[str]:
-        effects = self.effects[call]
-        sources = {"component": me + ".{.name}", "entity": me, "random": "root._random", "data": "root.{}.values()"}
-        arguments = ", ".join(sources.get(key.role, "root.{}").format(key) for key in call.parts)
-        stream = stream or f"root._stream_for({call.key}, {me + '._id' if call.kind else 0})"
-        services = {
-            "random": f"root._random._stream = {stream}",
-            "scratch": "root._top = 0",
-            "workspace": "root._workspace_used = 0",
-            "retired": "root._free_retired()",
-            "cause": f"root._cause = {self.blueprint.causes.index(call.system.name)}",
-        }
-        lines = [line for what, line in services.items() if _uses(effects, what)] + [
-            f"{function_name(call)}({arguments})"
-        ]
-        if call.kind is None:
-            return lines
-        placements = self.layout.kinds[call.kind].components
-        optional = [
-            f"{me}.{part.name}.active" for p, part in call.wanted("component") if placements[p.type].switch is not None
-        ]
-        return [f"if {' and '.join(optional)}:", *indent(lines)] if optional else lines
 
     def _guarded(self, numbers: range) -> list[str]:
         filled = [number for number in numbers if self.phases[number].lines]
@@ -223,6 +117,7 @@ class _Writer:
             ["1", *(f"{table}._count" for table in sorted({f"root.kind_{c.kind}" for c in self.effects if c.kind}))]
         )
         functions = {f"phase_{n}(root)": phase.lines for n, phase in enumerate(self.phases) if phase.lines}
+        functions |= self.plain
         functions["commit(root, thorough)"] = ["root._changed = 0", *(f"{table}._settle(thorough)" for table in tables)]
         functions["record(root)"] = record(self.layout, self.blueprint.series) or ["pass"]
         functions["table_ops(root, op)"] = table_ops(self.layout)

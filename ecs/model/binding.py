@@ -3,7 +3,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from ..views.parts import PartKey
 from ..views.random import mix
 from .components import name_of
 from .model import Model
-from .systems import Parameter, System
+from .systems import Parameter, System, continues_lot
 
 REDEFINE = "After defining a class again, run the code that defines its systems and the scenario again too."
 
@@ -30,7 +30,11 @@ class Call:
     """Keys its random streams. It comes from names, so that adding a system disturbs no other."""
     arrays: dict[str, np.ndarray]
     step: int
-    """The calls of one system on several kinds have the same number."""
+    """The calls of one system on several kinds, and those of a `together`, have the same number."""
+    compiled: bool = True
+    """Whether all calls of the step are."""
+    copies: tuple[PartKey, ...] = ()
+    """What is copied as the step begins, for any of its `Before` parameters."""
 
     @property
     def period(self) -> int | str | None:
@@ -42,16 +46,15 @@ class Call:
     def keys(self, role: str) -> list[PartKey]:
         return [key for key in self.parts if key.role == role]
 
-    @property
-    def copies(self) -> list[PartKey]:
-        return [key for key in self.parts if key.before]
-
 
 def bind(model: Model, steps: Sequence[Any]) -> list[Any]:
     """The steps, with each system replaced by its calls."""
     seen: Counter[str] = Counter()
     bound = []
-    for number, step in enumerate(steps):
+    taken: dict[str | None, str]
+    for place, step in enumerate(steps):
+        if not continues_lot(steps, place):
+            number, taken = place, {}
         if not isinstance(step, System):
             bound.append(step)
             continue
@@ -60,13 +63,26 @@ def bind(model: Model, steps: Sequence[Any]) -> list[Any]:
             if step.period not in whole:
                 raise step.error(f"{step.name}.every() names an {unknown('whole-number setting', step.period, whole)}")
         for kind in _kinds(model, step):
+            if kind in taken:
+                raise step.error(
+                    f"{taken[kind]} and {step.name} take turns together, and both run on {kind!r}. An entity has one "
+                    'turn, so give each system its own kinds with .on("...").'
+                )
+            taken[kind] = step.name
             label = f"{step.name} {kind}"
             seen[label] += 1
             key = mix(zlib.crc32(label.encode()), seen[label])
             arrays: dict[str, np.ndarray] = {}
             parts = tuple(_part(model, step, kind, parameter, key, arrays) for parameter in step.parameters)
             bound.append(Call(step, kind, parts, key, arrays, number))
-    return bound
+    calls = [call for call in bound if isinstance(call, Call)]
+    return [_in_step(one, calls) if isinstance(one, Call) else one for one in bound]
+
+
+def _in_step(call: Call, calls: Sequence[Call]) -> Call:
+    step = [other for other in calls if other.step == call.step]
+    copies = dict.fromkeys(key for other in step for key in other.parts if key.before)
+    return replace(call, compiled=all(other.system.compiled for other in step), copies=tuple(copies))
 
 
 def _kinds(model: Model, system: System) -> Sequence[str | None]:

@@ -89,7 +89,7 @@ class Reach:
         self._watched: list[tuple[Any, str, Any]] = []
         self._arrays: list[tuple[np.ndarray, bytes]] = []
         for root in roots:
-            self._into_libraries = not getattr(root, "on_columns", False)  # plain Python may call all of torch
+            self._into_libraries = getattr(root, "compiled", True)  # plain Python may call all of torch
             self._value(root)
         self._into_libraries = True
         members = [(cls, name) for cls in dict.fromkeys(classes) for name in dir(cls)]

@@ -50,6 +50,9 @@ class System:
     kinds: tuple[str, ...] = ()
     bindings: Mapping[str, Any] = field(default_factory=dict)
     period: int | str | None = None
+    compiled: bool = True
+    lot: object = None
+    """What the systems of one `together` have in common."""
 
     @property
     def name(self) -> str:
@@ -99,10 +102,13 @@ class System:
 @overload
 def system(function: Callable[..., Any], /) -> System: ...
 @overload
-def system(*, on: str | Sequence[str]) -> Callable[[Callable[..., Any]], System]: ...
-def system(function: Any = None, /, *, on: str | Sequence[str] = ()) -> Any:
-    """Declare a compiled rule: for each entity that has the components it asks for, or else once for the arena."""
-    return _declare(function, on, on_columns=False)
+def system(*, on: str | Sequence[str] = (), compiled: bool = True) -> Callable[[Callable[..., Any]], System]: ...
+def system(function: Any = None, /, *, on: str | Sequence[str] = (), compiled: bool = True) -> Any:
+    """Declare a rule: for each entity that has the components it asks for, or else once for the arena.
+
+    With `compiled=False` it runs as plain Python, in the same order, and may use any library.
+    """
+    return _declare(function, on, on_columns=False, compiled=compiled)
 
 
 @overload
@@ -111,14 +117,31 @@ def column_system(function: Callable[..., Any], /) -> System: ...
 def column_system(*, on: str | Sequence[str]) -> Callable[[Callable[..., Any]], System]: ...
 def column_system(function: Any = None, /, *, on: str | Sequence[str] = ()) -> Any:
     """Declare a rule that runs as Python, once for each kind that it matches, with fields as numpy arrays."""
-    return _declare(function, on, on_columns=True)
+    return _declare(function, on, on_columns=True, compiled=False)
+
+
+def together(*systems: System) -> list[System]:
+    """One step in which the entities of all these systems, each on kinds of its own, take turns in one random order."""
+    for one in systems:
+        if not isinstance(one, System) or one.on_columns or not one.per_entity:
+            raise at_caller(f"together() takes systems that run for each entity, and {one!r} is not one.")
+        if one.period != systems[0].period:
+            raise at_caller(f"{systems[0].name} and {one.name} take turns together, so give them the same every().")
+    lot = object()
+    return [dataclasses.replace(one, lot=lot) for one in systems]
+
+
+def continues_lot(steps: Sequence[Any], place: int) -> bool:
+    """Whether the step at this place takes turns together with the one before it."""
+    lots = [step.lot for step in steps[max(place - 1, 0) : place + 1] if isinstance(step, System) and step.lot]
+    return len(lots) == 2 and lots[0] is lots[1]
 
 
 def step_name(step: Any) -> str:
     return getattr(step, "name", None) or type(step).__name__
 
 
-def _declare(function: Any, on: str | Sequence[str], on_columns: bool) -> Any:
+def _declare(function: Any, on: str | Sequence[str], on_columns: bool, compiled: bool) -> Any:
     kinds = tuple(as_names(on))
     frame: Any = inspect.currentframe()
     names = frame.f_back.f_back.f_locals
@@ -130,7 +153,7 @@ def _declare(function: Any, on: str | Sequence[str], on_columns: bool) -> Any:
             raise _error_at(function, "a system runs to its end each tick, so it cannot yield or be async.")
         parameters = _parameters(function, names)
         _refuse_lost_stores(function, parameters)
-        return System(function, parameters, on_columns, kinds)
+        return System(function, parameters, on_columns, kinds, compiled=compiled)
 
     return declare if function is None else declare(function)
 

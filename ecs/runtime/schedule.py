@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import esper
 import numpy as np
 
+from ..compiler.tick_source import plain_name, python_steps
 from ..model.binding import Call
 from ..model.systems import step_name
 from ..views.random import mix
@@ -43,7 +44,7 @@ class Schedule:
         plan, program = storage.plan, storage.plan.program
         self.mid_tick = False
         self.bridges: dict[int, Bridge] = {}
-        python = [step for step in (*plan.setup, *plan.tick) if not isinstance(step, Call) or step.system.on_columns]
+        python = python_steps([*plan.setup, *plan.tick])
         seen: Counter[str] = Counter()
         self._python_steps = []
         for phase, step in zip(program.python_steps, python, strict=True):
@@ -121,8 +122,10 @@ def _run_python(
     for arena in np.flatnonzero(storage.fresh if in_setup else storage.stopped == 0).tolist():
         try:
             global_random.seed(storage.root(arena)._stream_for(placed.key, 0))
-            if isinstance(step, Call):
+            if isinstance(step, Call) and step.system.on_columns:
                 run_column_system(storage, step, arena)
+            elif isinstance(step, Call):
+                storage.plan.program.plain[plain_name(step)](storage.root(arena))
             else:
                 _bridge(bridges, storage, arena).run(step)
         except Exception as error:

@@ -85,6 +85,6 @@ def _steps(scenario: Scenario, listed: Sequence[Any], options: Mapping[str, Any]
                 "name": name if step_name(entry) == name else f"{step_name(entry)}: {name}",
                 "kinds": kinds,
                 "using": {parameter: value for parameter, value in bound if isinstance(value, str)},
-                "compiled": isinstance(part, System) and not part.on_columns,
+                "compiled": isinstance(part, System) and part.compiled,
                 "observes": isinstance(part, Observer),
             }
