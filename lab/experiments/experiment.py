@@ -86,7 +86,8 @@ class Experiment:
         copies, settings = self.copies | (more or Copies()), self.scenario.settings.flat()
         inputs = self.inputs(copies, settings)
         repeat = ["ecotope", command, *self.arguments, *arguments, "--seed", str(seed)]
-        colours = {name: getattr(look, "colour", None) for name, look in self.scenario.looks.items()}
+        looks = {name: look for name, look in self.scenario.looks.items() if not getattr(look, "by", None)}
+        colours = {name: getattr(look, "colour", None) for name, look in looks.items()}
         manifest = {
             "command": command,
             "scenario": self.origin,

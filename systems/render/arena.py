@@ -1,17 +1,18 @@
 """Painting a scene: its floor and layers, walls and entities."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from ...ecs import Grid
 from .camera import Lens
-from .canvas import Box, Canvas
-from .colours import Theme, mix
-from .raster import tint
+from .canvas import Canvas
+from .colours import Theme
+from .floor import paint_floor
+from .hexagons import is_hexagonal
 from .scene import Crowd, Scene
 from .sight_lines import paint_sight_lines
-from .styles import LEVELS
 
 
 def paint_arena(
@@ -20,12 +21,12 @@ def paint_arena(
     """With `lines`, everyone's lines of sight; those of the entity with the `chosen` id in any case."""
     arena = lens.arena(scene)
     inside = canvas.within(arena)
-    _paint_floor(inside, scene, lens, theme)
-    canvas.outline(arena, theme.rule)
-    for style, ends in scene.walls:
-        size = style.amounts.get("size")
-        width = max(size * lens.scale, 1.0) if isinstance(size, float) else 3.0
-        canvas.lines(ends * lens.scale + (lens.left, lens.top) * 2, style.colour, width)
+    paint_floor(inside, scene, lens, theme)
+    if not is_hexagonal(scene.space):
+        canvas.outline(arena, theme.rule)
+    for walls in scene.walls:
+        width = 3.0 if walls.width is None else np.maximum(walls.width * lens.scale, 1.0)
+        canvas.lines(walls.ends * lens.scale + (lens.left, lens.top) * 2, walls.colours, width)
     paint_sight_lines(inside, scene, lens, theme, lines, chosen)
     # However small they are, entities stay visible: the more so, the fewer they are.
     room = arena.width * arena.height / max(sum(len(crowd.x) for crowd in scene.crowds), 1)
@@ -34,42 +35,26 @@ def paint_arena(
         _paint_crowd(inside if scene.wraps else canvas, scene, crowd, lens, least)
 
 
-def _paint_floor(canvas: Canvas, scene: Scene, lens: Lens, theme: Theme) -> None:
-    left, top, right, bottom = canvas.clip
-    on_grid = isinstance(scene.space, Grid)
-    if scene.layers and canvas.area.size:
-        cell, shape = 1.0 if on_grid else scene.space.cell, scene.layers[0].values.shape
-        places = lens.to_world(np.arange(left, right) + 0.5, np.arange(top, bottom) + 0.5)
-        (xs, columns), (ys, rows) = (
-            np.unique(np.clip(place // cell, 0, count - 1).astype(int), return_inverse=True)
-            for place, count in zip(places, shape, strict=True)
-        )
-        cells = np.full((len(xs), len(ys)), theme.floor, np.uint32)  # only those under a pixel
-        for layer in scene.layers:
-            shares = (layer.values[xs][:, ys] - layer.low) / ((layer.high - layer.low) or 1.0)
-            levels = (np.fmin(np.fmax(shares, 0.0), 1.0) * (LEVELS - 1) + 0.5).astype(np.uint8, order="C")
-            tint(cells, levels, layer.style.colours, layer.style.opacities)
-        canvas.area[:] = cells.T.take(columns, axis=1)[rows]
-        return
-    canvas.area[:] = theme.floor
-    if on_grid and lens.scale >= 9:
-        faint = mix(theme.floor, theme.ink, 0.08)
-        for x in np.arange(left + (lens.left - left) % lens.scale, right, lens.scale).round():
-            canvas.fill(Box(x, top, x + 1, bottom), faint)
-        for y in np.arange(top + (lens.top - top) % lens.scale, bottom, lens.scale).round():
-            canvas.fill(Box(left, y, right, y + 1), faint)
-
-
 def _paint_crowd(canvas: Canvas, scene: Scene, crowd: Crowd, lens: Lens, least: float) -> None:
-    x, y = lens.to_screen(crowd.x, crowd.y)
     radius = np.maximum(crowd.size * lens.scale / 2, least)
-    canvas.marks(crowd.style.shape, x, y, radius, crowd.style.colour, crowd.degrees)
+    x, y = lens.to_screen(crowd.x, crowd.y)
+    for shape, which in crowd.shapes:
+        is_tile = shape == scene.cell_shape and np.ndim(crowd.size) == 0 and crowd.size == 1
+        parts = x, y, radius + 0.4 * is_tile, crowd.colours, crowd.degrees  # tiles overlap, or their seams would show
+        _paint_marks(canvas, scene, lens, shape, *_some(parts, which))
+
+
+def _paint_marks(canvas: Canvas, scene: Scene, lens: Lens, shape: str, *parts: Any) -> None:
+    canvas.marks(shape, *parts)
+    x, y, radius, *_ = parts
     if scene.wraps and len(x) and not isinstance(scene.space, Grid):  # what crosses an edge shows on the far side
         arena = lens.arena(scene)
-        near = np.flatnonzero(~arena.inset(float(radius.max()) * 1.5).holds(x, y))
-        radius, degrees = (part[near] if np.ndim(part) else part for part in (radius, crowd.degrees))
-        x, y = x[near], y[near]
+        x, y, *rest = _some(parts, np.flatnonzero(~arena.inset(float(radius.max()) * 1.5).holds(x, y)))
         far_x = x - np.copysign(arena.width, x - arena.centre[0])
         far_y = y - np.copysign(arena.height, y - arena.centre[1])
         for place in (far_x, y), (x, far_y), (far_x, far_y):
-            canvas.marks(crowd.style.shape, *place, radius, crowd.style.colour, degrees)
+            canvas.marks(shape, *place, *rest)
+
+
+def _some(parts: tuple[Any, ...], which: Any) -> list[Any]:
+    return [part[which] if np.ndim(part) else part for part in parts]

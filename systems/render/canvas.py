@@ -16,6 +16,7 @@ _HALVES = {
     "square": [(1, 0), (1, 1), (-1, 1), (-1, 0)],
     "triangle": [(1, 0), (-0.8, 1), (-0.8, 0)],
     "rhombus": [(1.1, 0), (0, 0.8), (-1.1, 0)],
+    "hexagon": [(1.1547, 0), (0.57735, 1), (-0.57735, 1), (-1.1547, 0)],
     "boid": [(1.1, 0), (-0.9, 0.72), (-0.45, 0)],
     "kite": [(1.1, 0), (-0.35, 0.68), (-0.85, 0)],
 }
@@ -83,20 +84,22 @@ class Canvas:
         for x in left - 1, right:
             self.fill(Box(x, top, x + 1, bottom), colour)
 
-    def marks(self, shape: str, x: Any, y: Any, radius: Any, colour: int, degrees: Any = -90.0) -> None:
-        """One shape or many: each of the numbers may be an array."""
-        x, y, radius, degrees = (_floats(part, np.size(x)) for part in (x, y, radius, degrees))
-        dark = mix(colour, BLACK, 0.6)
-        marks(self.pixels, self.clip, x, y, radius, degrees, *_edges(shape), colour, dark)
+    def marks(self, shape: str, x: Any, y: Any, radius: Any, colour: Any, degrees: Any = -90.0) -> None:
+        """One shape or many: each of the numbers, and the colour, may be an array."""
+        x, y, radius, degrees = (_each(part, np.size(x)) for part in (x, y, radius, degrees))
+        marks(self.pixels, self.clip, x, y, radius, degrees, *_edges(shape), _each(colour, len(x), np.uint32), 0.6)
         if shape == "agent":
             pointers = np.where(radius > 2.5, radius * 0.66, np.nan)
-            ink = WHITE if is_dark(colour) else dark
-            marks(self.pixels, self.clip, x, y, pointers, degrees, *_edges("boid"), ink, ink)
+            colours, which = np.unique(colour, return_inverse=True)
+            inks = np.array([WHITE if is_dark(under) else mix(under, BLACK, 0.6) for under in colours.tolist()])
+            inks = _each(inks[which.reshape(np.shape(colour))], len(x), np.uint32)
+            marks(self.pixels, self.clip, x, y, pointers, degrees, *_edges("boid"), inks, 0.0)
 
-    def lines(self, ends: Any, colour: int, width: float = 1.0, opacity: float = 1.0) -> None:
-        """A line for each (x1, y1, x2, y2)."""
+    def lines(self, ends: Any, colour: Any, width: Any = 1.0, opacity: float = 1.0) -> None:
+        """A line for each (x1, y1, x2, y2). The colour and the width may be arrays."""
         ends = np.array(ends, float, order="C").reshape(-1, 4)
-        lines(self.pixels, self.clip, ends, float(width), colour, float(opacity))
+        widths, colours = _each(width, len(ends)), _each(colour, len(ends), np.uint32)
+        lines(self.pixels, self.clip, ends, widths, colours, float(opacity))
 
     def curves(self, x: np.ndarray, y: np.ndarray, colour: int, width: float = 1.0, opacity: float = 1.0) -> None:
         """Join the points along the last axis."""
@@ -129,8 +132,8 @@ def shortened(text: str, width: float, size: int = 13) -> str:
     return short
 
 
-def _floats(values: Any, count: int) -> np.ndarray:
-    return np.ascontiguousarray(values, float) if np.ndim(values) else np.full(count, values, float)
+def _each(values: Any, count: int, dtype: Any = float) -> np.ndarray:
+    return np.ascontiguousarray(values, dtype) if np.ndim(values) else np.full(count, values, dtype)
 
 
 @functools.cache

@@ -9,6 +9,9 @@ from ...ecs import EcotopeError, unknown
 
 DARK = "#11161d"
 INPUT, OUTPUT, HIDDEN = "#2f7fe0", "#f58a1f", "#8793a1"
+DISTINCT = ("#56b4e9", "#f5a623", "#2ecc9a", "#e879b9", "#f0e442", "#a78bfa", "#ef6548", "#c9d1d9")
+RISING = ("#2fc4f2", "#ffd93d", "#ff4f38")
+"""From low to high. All of it shows on a dark floor and on a white one."""
 EXCITES, INHIBITS = "#27a35a", "#e0443e"
 
 

@@ -9,9 +9,10 @@ from .arena import paint_arena
 from .camera import Camera
 from .canvas import Box, Canvas, shortened, text_width
 from .colours import ACCENT, Theme, mix
+from .describer import Describer
 from .inspector import Inspector
 from .legend import Legend, Populations, number
-from .scene import Describer, Scene
+from .scene import Scene
 
 SPEEDS = (0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 1000, math.inf)
 """In ticks a second."""
@@ -151,7 +152,7 @@ class Dashboard:
             self._canvas = Canvas(width, height)
         canvas, theme = self._canvas, self._theme
         self.scene = scene = self._describer.scene(world)
-        self.populations.add(scene.tick, scene.counts)
+        self.populations.add(scene.tick, [key.count for key in scene.populations])
         self.view = Box(_GAP, _GAP, width - _PANEL - _GAP, height - _BAR)
         if self.inspector:
             self.inspector.update(world, scene)

@@ -13,12 +13,13 @@ from .arena import paint_arena
 from .camera import Camera
 from .canvas import Canvas
 from .checks import check_ticks
-from .colours import DARK, Theme, rgb
-from .scene import Describer, Scene
+from .colours import DARK, RISING, Theme, rgb
+from .describer import Describer
+from .scene import Scene
 
 MOST_PATHS = 30
 """Of each kind."""
-_TIME = LinearSegmentedColormap.from_list("time", ["#2fc4f2", "#ffd93d", "#ff4f38"])
+_TIME = LinearSegmentedColormap.from_list("time", RISING)
 
 
 def draw_path(
@@ -98,7 +99,7 @@ def _steps(track: np.ndarray, scene: Scene) -> tuple[np.ndarray, np.ndarray]:
     """The moves as segments, and when each was made. A move over a wrapped edge is drawn on both sides."""
     times, agents = np.nonzero(np.isfinite(track[1:, :, 0]))
     before, after = track[times, agents], track[times + 1, agents]
-    sides = np.array([scene.width, scene.height])
+    sides = np.array(scene.period)
     jump = sides * np.round((after - before) / sides) * scene.wraps
     crossed = jump.any(axis=1)
     steps = np.stack([before, after - jump], axis=1), np.stack([before + jump, after], axis=1)[crossed]

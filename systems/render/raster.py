@@ -55,13 +55,13 @@ def marks(
     degrees: np.ndarray,
     edges: tuple[Edge, Edge, Edge],
     reach: float,
-    colour: int,
-    rim: int,
+    colours: np.ndarray,
+    rim: float,
 ) -> None:
     """Discs, or shapes that are mirrored about their heading and have three `edges` on each side.
 
     An edge is its outward normal (ahead, aside) and its distance in radii. No corner is over `reach` radii out;
-    a reach of 1 means a disc.
+    a reach of 1 means a disc. A large shape's outline is darker by the share `rim`.
     """
     front, side, back = edges
     for i in range(len(xs)):
@@ -75,7 +75,8 @@ def marks(
         cos = sin = 0.0
         if not is_disc:
             cos, sin = math.cos(math.radians(degrees[i])), math.sin(math.radians(degrees[i]))
-        rim_width = min(1.5, (radius - 5.0) * 0.12)
+        rim_width, colour = min(1.5, (radius - 5.0) * 0.12), np.int64(colours[i])
+        dark = _mix(colour, 0, rim)
         for row in range(np.uint64(top), np.uint64(bottom)):
             dy = row - y
             for column in range(np.uint64(left), np.uint64(right)):
@@ -91,15 +92,17 @@ def marks(
                     )
                 paint = colour
                 if rim_width > 0.0:
-                    paint = _mix(rim, colour, _share(depth + 0.5 - rim_width))
+                    paint = _mix(dark, colour, _share(depth + 0.5 - rim_width))
                 pixels[row, column] = _mix(pixels[row, column], paint, _share(depth + 0.5))
 
 
 @compiled
-def lines(pixels: np.ndarray, clip: Clip, ends: np.ndarray, width: float, colour: int, opacity: float) -> None:
+def lines(
+    pixels: np.ndarray, clip: Clip, ends: np.ndarray, widths: np.ndarray, colours: np.ndarray, opacity: float
+) -> None:
     """Round-ended lines, one for each (x1, y1, x2, y2)."""
-    half = width / 2 + 0.5
     for i in range(len(ends)):
+        half, colour = widths[i] / 2 + 0.5, np.int64(colours[i])
         x, y = ends[i, 0], ends[i, 1]
         dx, dy = ends[i, 2] - x, ends[i, 3] - y
         squared = dx * dx + dy * dy + 1e-12

@@ -52,13 +52,11 @@ def _paint(canvas: Canvas, scene: Scene, lens: Lens, theme: Theme, crowd: Crowd,
         dx, dy = 1.8 * size * np.cos(np.radians(degrees)), 1.8 * size * np.sin(np.radians(degrees))
         curves.append((np.column_stack([x, x + dx]), np.column_stack([y, y + dy]), theme.ink, 0.8))
     if crowd.style.target:
-        dx, dy = (scene.places(crowd.rows[crowd.style.target][which]) - np.column_stack([x, y])).T
-        if crosses:
-            dx, dy = dx - scene.width * np.round(dx / scene.width), dy - scene.height * np.round(dy / scene.height)
+        dx, dy = scene.shortest(scene.places(crowd.rows[crowd.style.target][which]) - np.column_stack([x, y])).T
         curves.append((np.column_stack([x, x + dx]), np.column_stack([y, y + dy]), ACCENT, 0.9))
 
     for across, down in itertools.product((-1, 0, 1) if crosses else (0,), repeat=2):
-        shifted = Lens(lens.scale, *lens.to_screen(across * scene.width, down * scene.height))
+        shifted = Lens(lens.scale, *lens.to_screen(across * scene.period[0], down * scene.period[1]))
         for radius, paint in fans:
             canvas.sectors(np.column_stack([*shifted.to_screen(x, y), radius * lens.scale, degrees, half]), paint, 0.07)
         for xs, ys, paint, opacity in curves:

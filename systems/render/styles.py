@@ -1,7 +1,8 @@
 """A scenario's looks, checked, and with whatever they leave out filled in."""
 
-import dataclasses
+import contextlib
 import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -11,16 +12,16 @@ import numpy as np
 
 from ...components import Look, Position, Segment
 from ...ecs import EcotopeError, Scenario, unknown
+from ...ecs.model.rows import RowLayout
 from .canvas import SHAPES
-from .colours import pixel
+from .colours import DISTINCT, pixel
+from .palettes import Palette, Values, field_palette, layer_palette
 
-_KIND_COLOURS = ("#56b4e9", "#f5a623", "#2ecc9a", "#e879b9", "#f0e442", "#a78bfa", "#ef6548", "#c9d1d9")
 _LAYER_COLOURS = ("#2a8c7c", "#b5651d", "#6f5bd0", "#b03a68", "#3a6fb0")
 _WALL_COLOUR = "#9aa5b1"
 _STILL_SHAPES = ("circle", "triangle", "square", "rhombus")
 _FACING_SHAPES = ("boid", "agent", "triangle", "rhombus")
 _AMOUNTS = ("size", "sight", "half_angle", "danger", "body")
-LEVELS = 128
 
 
 @dataclass(frozen=True)
@@ -31,77 +32,99 @@ class KindStyle:
     """One of `SHAPES`, or "line" for a kind with a Segment."""
     amounts: dict[str, float | str]
     """Those that the look gives: numbers, or the names of fields."""
-    target: str | None
+    target: str | None = None
+    by: str | None = None
+    palette: Palette | None = None
+    """What the values of the field `by` look like. `colour` and `shape` then stand for the kind as a whole."""
 
 
-@dataclass(frozen=True)
-class LayerStyle:
-    name: str
-    colours: np.ndarray
-    opacities: np.ndarray
-    """The pixel and the opacity of each of the `LEVELS`."""
-    low: float | None
-    high: float | None
+def kind_styles(scenario: Scenario) -> list[KindStyle]:
+    """Raises EcotopeError for a look that cannot be drawn, as the other two do."""
+    styles: list[KindStyle] = []
+    for name in scenario.kinds:
+        with _look_of(scenario, name) as look:
+            styles.append(_kind_style(scenario, name, look, styles))
+    return styles
 
 
-def styles_of(scenario: Scenario) -> tuple[list[KindStyle], list[LayerStyle]]:
-    """Raises EcotopeError for a look that cannot be drawn."""
-    kinds: list[KindStyle] = []
-    layers: list[LayerStyle] = []
-    for name in (*scenario.kinds, *scenario.layers):
-        look = scenario.looks.get(name, Look())
-        try:
-            if not isinstance(look, Look):
-                raise EcotopeError(f'{look!r} is not a Look. Write, for example, Look("crimson", "triangle").')
-            if len(kinds) < len(scenario.kinds):
-                kinds.append(_kind_style(scenario, name, look, kinds))
-            else:
-                layers.append(_layer_style(scenario, name, look, len(layers)))
-        except EcotopeError as error:
-            raise EcotopeError(f"the look of {name!r}: {error}") from None
-    return kinds, layers
+def layer_palettes(scenario: Scenario) -> list[Palette]:
+    palettes: list[Palette] = []
+    for depth, (name, start) in enumerate(scenario.layers.items()):
+        with _look_of(scenario, name) as look:
+            if look.by not in (None, name) or isinstance(look.shape, Mapping):
+                raise EcotopeError("a layer's cells are coloured by their own values. Remove `by` and `shape`.")
+            colour = _LAYER_COLOURS[depth % len(_LAYER_COLOURS)] if look.colour is None else look.colour
+            values = Values(name, np.dtype(float if np.asarray(start).dtype.kind == "f" else int))
+            palettes.append(layer_palette(values, colour, depth == 0, *_ends(scenario, look)))
+    return palettes
 
 
 def has_heading(fields: Any) -> bool:
     return "heading.degrees" in fields or ("velocity.x" in fields and "velocity.y" in fields)
 
 
+@contextlib.contextmanager
+def _look_of(scenario: Scenario, name: str) -> Iterator[Look]:
+    look = scenario.looks.get(name, Look())
+    try:
+        if not isinstance(look, Look):
+            raise EcotopeError(f'{look!r} is not a Look. Write, for example, Look("crimson", "triangle").')
+        yield look
+    except EcotopeError as error:
+        raise EcotopeError(f"the look of {name!r}: {error}") from None
+
+
 def _kind_style(scenario: Scenario, name: str, look: Look, earlier: list[KindStyle]) -> KindStyle:
     layout = scenario.rows[name]
-    fields = [field for field in layout.columns if not layout.dtype[field].shape]
-    if look.shape not in (None, *SHAPES):
-        raise EcotopeError(unknown("shape", str(look.shape), SHAPES))
-    if look.target is not None and look.target not in (ids := [f for f in fields if layout.dtype[f] == np.int64]):
+    fields = _single_fields(layout)
+    for given in look.shape.values() if isinstance(look.shape, Mapping) else [look.shape or SHAPES[0]]:
+        if given not in SHAPES:
+            raise EcotopeError(unknown("shape", str(given), SHAPES))
+    if look.target is not None and look.target not in (ids := [f for f in fields if fields[f].dtype == np.int64]):
         raise EcotopeError(unknown("Id field", str(look.target), ids))
+    if Segment in layout.components and Position not in layout.components:
+        return _style(scenario, name, look, fields, _WALL_COLOUR, "line")
+    taken = [style.shape for style in earlier] + [getattr(other, "shape", "") for other in scenario.looks.values()]
+    free = min(_FACING_SHAPES if has_heading(fields) else _STILL_SHAPES, key=taken.count)
+    shape = look.shape if look.shape and isinstance(look.shape, str) else free
+    return _style(scenario, name, look, fields, DISTINCT[len(earlier) % len(DISTINCT)], shape)
+
+
+def _style(scenario: Scenario, name: str, look: Look, fields: dict[str, Values], colour: str, shape: str) -> KindStyle:
+    """`colour` is for a look that has none."""
     amounts = {part: _amount(scenario, part, getattr(look, part), fields) for part in _AMOUNTS}
     if any(isinstance(amount, float) and amount < 0 for amount in amounts.values()):
         raise EcotopeError("sizes, radii and angles cannot be negative.")
-    if Segment in layout.components and Position not in layout.components:
-        shape, colour = "line", look.colour or _WALL_COLOUR
-    else:
-        taken = [style.shape for style in earlier] + [getattr(other, "shape", "") for other in scenario.looks.values()]
-        shape = look.shape or min(_FACING_SHAPES if has_heading(fields) else _STILL_SHAPES, key=taken.count)
-        colour = look.colour or _KIND_COLOURS[len(earlier) % len(_KIND_COLOURS)]
     given = {part: amount for part, amount in amounts.items() if amount is not None}
-    return KindStyle(name, pixel(colour), shape, given, look.target)
+    if look.by is None:
+        is_map = isinstance(look.colour, str) and look.colour in matplotlib.colormaps
+        is_map = is_map and not matplotlib.colors.is_color_like(look.colour)
+        if is_map or isinstance(look.colour, Mapping) or isinstance(look.shape, Mapping):
+            raise EcotopeError(f'say which field decides it, as in by="{next(iter(fields), "component.field")}".')
+        return KindStyle(name, pixel(look.colour or colour), shape, given, look.target)
+    if not isinstance(look.by, str) or look.by not in fields:
+        raise EcotopeError(unknown("field", str(look.by), fields))
+    if shape == "line" and isinstance(look.shape, Mapping):
+        raise EcotopeError("it is drawn as lines, which have no shapes. Remove `shape`.")
+    palette = field_palette(fields[look.by], look.colour, look.shape, shape, *_ends(scenario, look))
+    typical = palette.colours[0 if palette.categories else len(palette.colours) * 3 // 4]
+    return KindStyle(name, int(typical), shape, given, look.target, look.by, palette)
 
 
-def _layer_style(scenario: Scenario, name: str, look: Look, depth: int) -> LayerStyle:
-    low, high = (_amount(scenario, part, getattr(look, part), []) for part in ("low", "high"))
+def _single_fields(layout: RowLayout) -> dict[str, Values]:
+    members = {f"{part.name}.{field.name}": field.members for part, field, _ in layout.fields()}
+    dtypes = {name: layout.dtype[name] for name in layout.columns}
+    return {name: Values(name, dtype, members.get(name)) for name, dtype in dtypes.items() if not dtype.shape}
+
+
+def _ends(scenario: Scenario, look: Look) -> tuple[float | None, float | None]:
+    low, high = (_amount(scenario, part, getattr(look, part), ()) for part in ("low", "high"))
     if low is not None and high is not None and low > high:
         raise EcotopeError(f"low ({low:g}) is above high ({high:g}). Swap them.")
-    colour, ramp = look.colour or _LAYER_COLOURS[depth % len(_LAYER_COLOURS)], np.linspace(0, 1, LEVELS)
-    style = LayerStyle(name, np.zeros(LEVELS, np.uint32), ramp * (0.75 if depth else 1.0), low, high)
-    if matplotlib.colors.is_color_like(colour):
-        style.colours[:] = pixel(colour)
-        return style
-    if colour not in matplotlib.colormaps:
-        raise EcotopeError(unknown("colour or colour map", str(colour), matplotlib.colormaps))
-    style.colours[:] = [pixel(tuple(shade)) for shade in matplotlib.colormaps[colour](ramp)]
-    return style if depth else dataclasses.replace(style, opacities=np.full(LEVELS, 0.7))  # upper layers let it show
+    return low, high
 
 
-def _amount(scenario: Scenario, part: str, amount: Any, fields: list[str]) -> Any:
+def _amount(scenario: Scenario, part: str, amount: Any, fields: Any) -> Any:
     if amount is None or (isinstance(amount, str) and amount in fields):
         return amount
     if isinstance(amount, str):

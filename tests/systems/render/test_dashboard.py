@@ -71,7 +71,7 @@ def test_any_input_at_any_size_is_harmless(make):
 def test_the_chart_spans_a_long_run_in_bounded_memory():
     populations = Populations()
     for tick in range(50_000):
-        populations.add(tick, {"fish": 2 * tick})
+        populations.add(tick, [2 * tick])
     ticks, counts = np.array(populations.samples).T
     assert len(ticks) <= 600 and ticks[0] == 0 and ticks[-1] > 49_500 and np.diff(ticks).max() < 500
     assert (counts == 2 * ticks).all()

@@ -15,7 +15,7 @@ from ecotope.scenarios import flocking, grid_world, predator_prey, wolf_sheep
 from ecotope.systems.render import Video, picture
 from ecotope.systems.render.canvas import SHAPES, Box, Canvas
 from ecotope.systems.render.colours import pixel
-from ecotope.systems.render.scene import Describer
+from ecotope.systems.render.describer import Describer
 
 from .drawn_worlds import BLUE, GREEN, RED, WHITE, Drift, bare, middle_of, pond, stocked
 
