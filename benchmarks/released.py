@@ -19,6 +19,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from .harness import HEAD, Row, Side, faster, race, require_alike, speed_up
 from .peers import rules
 from .peers.outcome import Outcome
@@ -87,7 +89,8 @@ def evaluation(name, brains, episodes, seed):
     started = time.process_time()
     result = evaluate(scenario, brains, episodes, seed=seed, threads=1)
     seconds = time.process_time() - started
-    return Outcome(result.agent_steps, {name: float(found.mean) for name, found in result.measures.items()}, seconds)
+    means = {name: float(np.mean(found.mean)) for name, found in result.measures.items()}
+    return Outcome(result.agent_steps, means, seconds)
 
 
 WORKS = {
