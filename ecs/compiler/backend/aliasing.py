@@ -27,8 +27,10 @@ def mark_slot(instruction: Any, slot: Slot) -> Any:
 def _mark(instruction: Any, *path: str) -> Any:
     """In LLVM's tree of types, a node overlaps only its ancestors and descendants."""
     module = instruction.module
-    node = module.add_metadata(["ecotope"])
-    for name in path:
-        node = module.add_metadata([name, node, WORD(0)])
-    instruction.set_metadata("tbaa", module.add_metadata([node, node, WORD(0)]))
+    if path not in (tags := vars(module).setdefault("alias_tags", {})):
+        node = module.add_metadata(["ecotope"])
+        for name in path:
+            node = module.add_metadata([name, node, WORD(0)])
+        tags[path] = module.add_metadata([node, node, WORD(0)])
+    instruction.set_metadata("tbaa", tags[path])
     return instruction

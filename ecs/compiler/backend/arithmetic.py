@@ -59,6 +59,17 @@ class LowerArithmetic(lowering.Lower):
             super().decref(numba_type, value)
 
     @hook
+    def alloca_lltype(self, name: str, lltype: Any, datamodel: Any = None) -> Any:
+        return cgutils.alloca_once(self.builder, lltype)
+
+    @hook
+    def storevar(self, value: Any, name: str, argidx: Any = None) -> None:
+        if name in self._singly_assigned_vars or counts_references(declared := self.typeof(name)):
+            return super().storevar(value, name, argidx)
+        self._alloca_var(name, declared)
+        self.builder.store(value, self.getvar(name))
+
+    @hook
     def lower_inst(self, inst: Any) -> None:
         if isinstance(inst, ir.Assign) and not isinstance(inst.value, ir.Arg):
             self.storevar(self.lower_assign(self.typeof(inst.target.name), inst), inst.target.name)

@@ -9,9 +9,11 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import llvmlite.binding as llvm
 import platformdirs
 from numba.core import compiler, serialize
 from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 
 from ...errors import EcotopeError
 from ...files import write_atomically
@@ -51,14 +53,20 @@ def load(name: str) -> tuple[str, Any] | None:
     """A program's source and numba's result."""
     if (contents := read(name)) is None:
         return None
-    cpu_target.target_context.refresh()
-    source, result = pickle.loads(contents)  # numba's own format for machine code
-    return source, compiler.CompileResult._rebuild(cpu_target.target_context, *result)
+    context = cpu_target.target_context
+    rtsys.initialize(context)
+    source, wanted, result = pickle.loads(contents)  # numba's own format for machine code
+    if not all(map(llvm.address_of_symbol, wanted)):
+        context.refresh()  # it imports all that numba can compile, which would be a third of a warm start
+    return source, compiler.CompileResult._rebuild(context, *result)
 
 
 def store(name: str, source: str, result: Any) -> None:
     if not result.library.has_dynamic_globals:  # such code holds addresses in this process, as of a very large array
-        write(name, serialize.dumps((source, result._reduce())))
+        module = result.library._final_module
+        outside = [value.name for value in (*module.functions, *module.global_variables) if value.is_declaration]
+        wanted = [symbol for symbol in outside if not symbol.startswith("llvm.")]
+        write(name, serialize.dumps((source, wanted, result._reduce())))
 
 
 def _prune() -> None:

@@ -11,6 +11,7 @@ from ...errors import EcotopeError
 F = TypeVar("F", bound=Callable[..., Any] | property)
 
 PRIVATE = {
+    "numba.core.base": "_has_loc",
     "numba.core.callconv:CPUCallConv": "_get_arg_packer _get_excinfo_argument return_user_exc",
     "numba.core.codegen:JITCPUCodegen": "_module_pass_manager _pass_builder magic_tuple",
     "numba.core.codegen:JITCodeLibrary": "_get_module_for_linking has_dynamic_globals",
@@ -19,7 +20,7 @@ PRIVATE = {
     "numba.core.inline_closurecall": "enable_inline_arraycall",
     "numba.core.interpreter:Interpreter": "post_process",
     "numba.core.ir_utils": "remove_dead",
-    "numba.core.lowering:Lower": "_alloca_var fold_call_args getvar",
+    "numba.core.lowering:Lower": "_alloca_var _find_singly_assigned_variable fold_call_args getvar",
     "numba.core.pythonapi:PythonAPI": "err_fetch nrt_adapt_ndarray_to_python serialize_object unserialize",
     "numba.core.typed_passes:PreLowerStripPhis": "_strip_phi_nodes",
     "numba.core.typing:Context": "_get_global_type",

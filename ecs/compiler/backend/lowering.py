@@ -123,7 +123,7 @@ class Lower(LowerArithmetic):
     def lower_expr(self, result: Any, expr: Any) -> Any:
         if expr.op == "getattr" and as_view(self.typeof(expr.value.name)):
             owner, view = self._view(expr.value)
-            found = self.context.typing_context.resolve_getattr(owner, expr.attr)
+            found = session().typing.resolve_getattr(owner, expr.attr)
             return self.context.cast(self.builder, self._get(owner, view, expr.attr, found), found, result)
         if expr.op == "unary" and expr.fn is operator.not_ and as_view(self.typeof(expr.value.name)):
             return self.builder.not_(self._truth(expr.value))

@@ -1,5 +1,6 @@
 """Compiles plain functions and all that they call, each once for a list of argument types."""
 
+import functools
 import gc
 import types as python_types
 import uuid
@@ -8,7 +9,7 @@ from typing import Any
 
 import numba
 from numba import types
-from numba.core import compiler, errors
+from numba.core import base, compiler, errors
 from numba.core.registry import cpu_target
 
 from ...errors import EcotopeError
@@ -50,11 +51,13 @@ class Session:
         under_way.append(self)
         self._thresholds = gc.get_threshold()
         gc.set_threshold(50_000, 1000, 1000)  # numba makes millions of objects; searching the old ones again is slow
+        self._has_loc, base._has_loc = base._has_loc, functools.cache(base._has_loc)  # asked for each operation
         return self
 
     def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
         under_way.pop()
         gc.set_threshold(*self._thresholds)
+        base._has_loc = self._has_loc
         if isinstance(error, errors.NumbaError) and (message := self._problems.message(error)):
             raise EcotopeError(message) from None
 

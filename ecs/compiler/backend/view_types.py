@@ -1,5 +1,6 @@
 """Views and plain functions as numba types. A view is two pointers, so passing one costs nothing."""
 
+import functools
 import inspect
 import itertools
 import operator
@@ -58,6 +59,7 @@ class CursorType(types.SimpleIteratorType):
         super().__init__(f"cursor({sequence})", view_type(sequence.view._entity.view))  # type: ignore[attr-defined]
 
 
+@functools.lru_cache(maxsize=4096)
 def view_type(view: type[View]) -> ViewType:
     return (SequenceType if issubclass(view, Sequence) else ViewType)(view)
 

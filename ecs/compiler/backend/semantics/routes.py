@@ -18,6 +18,7 @@ from ...standins import calls
 from ..arithmetic import own_signature
 from ..compat import hook
 from ..current import session
+from ..view_types import ViewType
 from . import array_routes
 from .elementwise import UFUNCS
 from .identity import on_identity
@@ -50,6 +51,14 @@ class RuleTyping(typing.Context):
     @hook
     def refresh(self) -> None:
         """The target context does it for both."""
+
+    @hook
+    def resolve_getattr(self, owner: Any, name: str) -> Any:
+        if not isinstance(owner, ViewType):
+            return super().resolve_getattr(owner, name)
+        if (key := (owner, name)) not in self._resolved:
+            self._resolved[key] = super().resolve_getattr(owner, name)
+        return self._resolved[key]
 
     @hook
     def resolve_function_type(self, function: Any, arguments: Any, keywords: Any) -> Any:
