@@ -4,6 +4,9 @@ from .errors import EcotopeError, unknown
 from .files import read_text, write_atomically
 from .model.components import Blob, Id, actuator, array, component, gene, named, optional, per_life, sensor, state
 from .model.groups import Settings, read_settings, setting, settings
+from .model.layers import read_image
+from .model.loading import add_links, spawn_graph, spawn_table
+from .model.relations import Relation
 from .model.series import mean, total
 from .model.spaces import Grid, Plane, Position, Segment
 from .model.systems import Before, Data, System, column_system, system, together
@@ -19,13 +22,15 @@ from .views.memory import read_only
 from .views.random import Random
 from .views.space.geometry import bearing, direction, length
 from .views.space.layer import Layer
+from .views.space.links import Links
 from .views.space.places import Space
 from .world import World
 
 __all__ = [
     "Arena", "Before", "Blob", "Columns", "Data", "EcotopeError", "Entity", "Grid", "Id", "Identity", "Kind", "Layer",
-    "Observer", "Plane", "Plugin", "Position", "Random", "Scenario", "Segment", "Settings", "Space", "System", "World",
-    "WorldStep", "actuator", "array", "bearing", "column_system", "component", "direction", "gene", "length", "mean",
-    "named", "optional", "per_life", "read_only", "read_settings", "read_text", "sensor", "setting", "settings",
-    "state", "system", "text_map", "together", "total", "unknown", "write_atomically",
+    "Links", "Observer", "Plane", "Plugin", "Position", "Random", "Relation", "Scenario", "Segment", "Settings",
+    "Space", "System", "World", "WorldStep", "actuator", "add_links", "array", "bearing", "column_system", "component",
+    "direction", "gene", "length", "mean", "named", "optional", "per_life", "read_image", "read_only", "read_settings",
+    "read_text", "sensor", "setting", "settings", "spawn_graph", "spawn_table", "state", "system", "text_map",
+    "together", "total", "unknown", "write_atomically",
 ]  # fmt: skip

@@ -7,6 +7,7 @@ from typing import Any
 from .errors import at_caller, unknown
 from .model.components import name_of
 from .model.groups import is_settings
+from .model.relations import named_relations
 from .model.rows import component_type
 from .model.systems import System, continues_lot, step_name, together
 
@@ -36,12 +37,15 @@ def named_groups(groups: Any) -> dict[str, Any]:
     return named
 
 
+_NAMERS = {"settings": named_groups, "links": named_relations}  # these parts may be given as lists
+
+
 def merge(parts: dict[str, Any], changes: Mapping[str, Any], components: Mapping[str, Sequence[Any]]) -> None:
     for name, value in changes.items():
         if name not in parts:
             raise at_caller(unknown("part of a scenario", name, [*parts, "components", "replace", "remove", "set"]))
         if isinstance(parts[name], Mapping):
-            check_mapping(name, value := named_groups(value) if name == "settings" else value)
+            check_mapping(name, value := _NAMERS[name](value) if name in _NAMERS else value)
             parts[name] = {**parts[name], **value}
         else:
             parts[name] = (*parts[name], *listed(value)) if name in ("setup", "checks", "scales") else value

@@ -19,8 +19,10 @@ from .extending import check_mapping, inserted, listed, merge, named_groups, swa
 from .model.binding import REDEFINE, bind
 from .model.components import name_of
 from .model.groups import Settings, setting, settings
+from .model.layers import check_shape, starting_values
 from .model.model import Model
 from .model.reach import Reach
+from .model.relations import named_relations, resolved
 from .model.rows import RowLayout
 from .model.series import Series, check_series
 from .model.spaces import Position, SpaceSettings
@@ -44,8 +46,10 @@ class Scenario:
     kinds: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     """Each kind's components: classes, or instances that give the starting values."""
     space: SpaceSettings | None = None
-    layers: Mapping[str, float] = field(default_factory=dict)
-    """Each layer's starting value. An int makes a layer of ints."""
+    layers: Mapping[str, Any] = field(default_factory=dict)
+    """Each layer's starting value, an array of them indexed `[x, y]`, or an image. Ints make a layer of ints."""
+    links: Any = field(default_factory=dict)
+    """A list of names or `Relation`s. The scenario keeps it as a dict of `Relation`s by name."""
     setup: Sequence[Any] = ()
     """The systems that run once, to fill an arena."""
     systems: Sequence[Any] = ()
@@ -81,6 +85,9 @@ class Scenario:
         object.__setattr__(self, "settings", self._gather_settings())
         object.__setattr__(self, "space", self.settings.get("space"))
         object.__setattr__(self, "brains", {kind: self.settings[f"{kind}_brain"] for kind in self.brains})
+        object.__setattr__(self, "layers", {name: starting_values(name, v) for name, v in self.layers.items()})
+        links = named_relations(self.links)
+        object.__setattr__(self, "links", {name: resolved(links[name], self.rows, self.steps) for name in links})
         self._check_names()
         bind(self.model, self.steps)
         check_series(self.series, self.rows, self.layers, self.steps)
@@ -179,7 +186,7 @@ class Scenario:
     @cached_property
     def model(self) -> Model:
         measured = frozenset(kind for kind in self.kinds if self.measures_of(kind))
-        return Model(self.rows, self.space, self.layers, self.settings, self.series, measured, self.agents)
+        return Model(self.rows, self.space, self.layers, self.settings, self.series, measured, self.agents, self.links)
 
     @cached_property
     def plans(self) -> dict[Any, Any]:
@@ -213,25 +220,28 @@ class Scenario:
                 start = rows.components[Position].defaults
                 if not (0 <= start.x < self.space.width and 0 <= start.y < self.space.height):
                     raise at_caller(f"the kind {kind!r} starts at {start}, outside the space. Start it inside.")
+        for name, values in self.layers.items():
+            check_shape(name, values, self.space)
         for check in self.checks:
             if problem := check(self.settings):
                 raise EcotopeError(problem)
 
     def _check_names(self) -> None:
-        for name in (*self.kinds, *self.layers, *self.settings):
+        for name in (*self.kinds, *self.layers, *self.links, *self.settings):
             if not (isinstance(name, str) and name.isidentifier()):
-                raise at_caller(f"{name!r} cannot name a kind, layer or group: use letters, digits and underscores.")
+                raise at_caller(
+                    f"{name!r} cannot name a kind, layer, link or group: use letters, digits and underscores."
+                )
         if len(self.kinds) > MOST_KINDS:
             raise at_caller(f"a scenario can have at most {MOST_KINDS} kinds.")
         if self.space is None and (self.layers or any(Position in rows.components for rows in self.rows.values())):
             raise at_caller("positions and layers need a space. Add `space=Grid(...)` or `space=Plane(...)`.")
-        for name, value in self.layers.items():
-            if type(value) not in (int, float) or value != value:
-                raise at_caller(f"the layer {name!r} must start as an int or a float, not {value!r}.")
+        for name in self.links.keys() & {*self.kinds, *self.layers}:
+            raise at_caller(f"{name!r} names both links and a kind or layer. Rename one.")
         fields = ["alive", *(name for rows in self.rows.values() for name in rows.columns)]
         named: list[tuple[str, Iterable[str], Any]] = [
             ("kind", [*self.brains, *self.champions, *(self.agents or ())], self.kinds),
-            ("kind or layer", self.looks, [*self.kinds, *self.layers]),
+            ("kind or layer", self.looks, [*self.kinds, *self.layers, *self.links]),
             ("field", self.measures.values(), fields),
             ("setting", self.scales, self.settings.flat()),
         ]

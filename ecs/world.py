@@ -1,7 +1,7 @@
 """A world: one or many independent arenas of a scenario, stepped together."""
 
 import weakref
-from collections.abc import Iterator, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from contextlib import AbstractContextManager
 from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -13,7 +13,7 @@ from .compiler.table_ops import Op
 from .cores import usable_cores
 from .errors import EcotopeError, check_whole, unknown
 from .model.components import name_of
-from .runtime import editing, export
+from .runtime import editing, export, networks
 from .runtime.columns import Columns, refuse_nan
 from .runtime.history import History
 from .runtime.runner import Runner
@@ -228,18 +228,31 @@ class World:
         rows = self._storage.peek(self._kind(kind), self._arena(arena))
         return blob_floats(rows[field][rows["id"] == editing.find(self._storage, id, self._arena(arena)).id][0]).copy()
 
-    def entities(self, kind: str, arena: int = 0) -> export.Table:
-        """A table of a kind's living entities."""
-        return export.as_table(self.scenario.rows[self._kind(kind)], self._storage.peek(kind, self._arena(arena)))
+    def entities(self, kind: str, arena: int | None = 0) -> export.Table:
+        """A table of a kind's living entities. Every table is of all arenas if `arena` is None."""
+        layout = self.scenario.rows[self._kind(kind)]
+        return self._table(arena, lambda one: export.as_table(layout, self._storage.peek(kind, one)))
 
-    def series(self, arena: int = 0, *, clear: bool = False) -> export.Table:
+    def links(self, name: str, arena: int | None = 0) -> export.Table:
+        """A table of links, oldest first: the ids of their "source" and "target", and their fields."""
+        return self._table(arena, lambda one: networks.links_table(self._storage, self._links(name), one))
+
+    def graph(self, name: str, arena: int = 0) -> Any:
+        """The same as a networkx graph. Its nodes are the ids of all the living, with their fields as attributes."""
+        return networks.graph(self._storage, self._links(name), self._arena(arena))
+
+    def series(self, arena: int | None = 0, *, clear: bool = False) -> export.Table:
         """A table of each kind's count and the scenario's series, a row for each tick. `clear` forgets these rows."""
-        return self.history.series(self._arena(arena), clear)
+        return self._table(arena, lambda one: self.history.series(one, clear))
 
-    def events(self, arena: int = 0, *, clear: bool = False) -> export.Table:
+    def events(self, arena: int | None = 0, *, clear: bool = False) -> export.Table:
         """A table of births and deaths, with each one's parent and the system that caused it."""
-        changes = {kind: self.changes(kind, arena, clear=clear) for kind in self.scenario.kinds}
-        return export.events_table(changes, self.causes)
+
+        def events(one: int) -> export.Table:
+            changes = {kind: self.changes(kind, one, clear=clear) for kind in self.scenario.kinds}
+            return export.events_table(changes, self.causes)
+
+        return self._table(arena, events)
 
     @property
     def causes(self) -> list[str]:
@@ -293,6 +306,23 @@ class World:
         """Add an entity, with these components in place of the kind's defaults, and give its id."""
         return editing.spawn(self._storage, self._kind(kind), components, self._arena(arena))
 
+    def spawn_table(self, kind: str, table: Any, arena: int = 0) -> np.ndarray:
+        """Add an entity for each row of a DataFrame or a dict of arrays, and give their ids.
+
+        Columns are named like "position.x". If any value is refused, nothing is added.
+        """
+        self._storage.root(self._arena(arena))._cause = 0
+        return editing.spawn_table(self._storage, self._kind(kind), table, arena)
+
+    def spawn_graph(self, name: str, graph: Any, arena: int = 0) -> dict[Any, int]:
+        """Add an entity for each node of a networkx graph and a link for each edge, and give each node's id."""
+        self._storage.root(self._arena(arena))._cause = 0
+        return networks.spawn_graph(self._storage, self._links(name), graph, arena)
+
+    def link(self, name: str, graph: Any, arena: int = 0) -> None:
+        """Link living entities by their ids: from a networkx graph, from pairs, or from a table as `links` gives."""
+        networks.link(self._storage, self._links(name), graph, self._arena(arena))
+
     def kill(self, id: int, arena: int = 0) -> None:
         editing.kill(self._storage, id, self._arena(arena))
 
@@ -308,6 +338,16 @@ class World:
         if kind not in self.scenario.kinds:
             raise EcotopeError(unknown("kind", kind, self.scenario.kinds))
         return kind
+
+    def _links(self, name: str) -> str:
+        if name not in self.scenario.links:
+            raise EcotopeError(unknown("links", name, self.scenario.links))
+        return name
+
+    def _table(self, arena: int | None, of_arena: Callable[[int], export.Table]) -> export.Table:
+        if arena is None:
+            return export.stacked([of_arena(one) for one in range(self.arenas)])
+        return of_arena(self._arena(arena))
 
     def _arena(self, arena: int) -> int:
         return check_whole("the arena", arena, 0, self.arenas - 1)

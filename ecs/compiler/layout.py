@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 
 from ..model.components import BLOB, methods_of
+from ..model.layers import number_type
 from ..model.model import Model
+from ..model.relations import Relation
 from ..model.rows import ComponentLayout, RowLayout, place, write_defaults
 from ..model.spaces import Position, Segment
 from ..views.arena import Arena
@@ -20,8 +22,10 @@ from ..views.entity import CellView, Entity, Placed, PositionView, WithBlobs, Wi
 from ..views.faults import Fault
 from ..views.found import Found, Listing
 from ..views.kind import Kind
-from ..views.parts import ARENA, SPACE, PartKey
+from ..views.parts import ARENA, SPACE, PartKey, kind_key
 from ..views.space.layer import Layer
+from ..views.space.link_table import TEMPLATE, LinkTable
+from ..views.space.links import Link, LinkedKind, Links, far_kind_reader
 from ..views.space.walls import IndexedWalls, WallKind, WallsInSpace
 from ..views.view import Absent, Maker, Part, Slot, Vector, View, size_of
 
@@ -65,12 +69,18 @@ class Layout:
             copy = PartKey(role, name, before=True)
             return [copy.original, copy] if copy in asked else [copy.original]
 
+        self._relations = list(model.links.values())
+        self._kind_parts: list[tuple[Part, str]] = []  # those made before their kinds have a place
+        for relation in self._relations:
+            self._add_links(relation)
         for number, (name, rows) in enumerate(model.rows.items()):
             for key in with_copy("kind", name):
                 self._add_kind(key, rows, 0 if key.before else 1 << number)
+        for part, kind in self._kind_parts:
+            part.offset = self.parts[kind_key(kind)].offset
         for name, value in model.layers.items():
             for key in with_copy("layer", name):
-                self._add(key, self._layer(key, type(value)))
+                self._add(key, self._layer(key, number_type(value)))
         for name, defaults in states.items():
             self._add_state(PartKey("state", name), defaults)
         for key in (key for key in asked if key.role == "settings"):
@@ -88,6 +98,7 @@ class Layout:
         kept = {
             Kind: ("_rows", "_birth_block", "_capacity", "_adopted"),
             Layer: ("_address",),
+            LinkTable: ("_page_count",),
             Data: ("address", "length"),
         }
         for name, part in self.parts.items():
@@ -161,8 +172,51 @@ class Layout:
         members |= {verb: Absent(reason) for verb in missing}
         members |= {verb: Absent(_FROZEN) for verb in ("spawn", "scatter", "_add") if frozen}
         members["_common"] = self._common(bases or (Kind,), rows)
+        members |= {_far_name(relation): self._far_kind(relation, rows.name) for relation in self._relations}
+        if ends := tuple(self._link_ends(rows.name)):
+            bases, members["_link_ends"] = (*bases, LinkedKind), ends
         offset = self._add(part, derive(rows.name, bases or (Kind,), members))
         self._defaults.append((offset + Kind._row_size.offset, np.array([rows.stride], np.int64).view(np.uint8)))
+
+    def _add_links(self, relation: Relation) -> None:
+        key, template = PartKey("links", relation.name), relation.template
+        shared = {"_owner": key, "_links": Part(lambda: self.parts[key].view, self.size, rooted=True)}
+        link = derive(relation.name, (Link, _component_view(relation.placement, shared, frozen=False)), shared)
+        members = {
+            "_owner": key,
+            "_size": TEMPLATE + len(template),
+            "_entity": Maker(link),
+            "_found": Listing(derive("Found", (Found,), {"_entity": Maker(link)})),
+            "_sources": self._kind_part(relation.kinds[0]),
+            "_targets": self._kind_part(relation.kinds[1]),
+            "_far_kind": far_kind_reader(_far_name(relation)),
+            "_shift": relation.shift,
+            "_directed": relation.directed,
+        }
+        if not relation.directed:
+            members |= {verb: Absent("they are not directed. Use `of` or `links_of`.") for verb in ("to", "links_to")}
+        offset = self._add(key, derive(relation.name, (Links,), members))
+        size = np.array([len(template)], np.int64).view(np.uint8)
+        self._defaults += [(offset + LinkTable._link_bytes.offset, size), (offset + TEMPLATE, template)]
+
+    def _kind_part(self, kind: str) -> Part:
+        part = Part(lambda: self.parts[kind_key(kind)].view, 0, rooted=True)
+        self._kind_parts.append((part, kind))
+        return part
+
+    def _far_kind(self, relation: Relation, kind: str) -> Part | Absent:
+        source, target = relation.kinds
+        if kind not in (source, target):
+            return Absent(
+                f'they join {source} to {target}. Say which kinds: Relation("{relation.name}", "{kind}", ...).'
+            )
+        return self._kind_part(target if kind == source else source)
+
+    def _link_ends(self, kind: str) -> Iterator[tuple[int, int, int]]:
+        for relation in self._relations:
+            for end in range(1 + relation.shift):
+                if relation.kinds[end] == kind:
+                    yield self.parts[PartKey("links", relation.name)].offset, relation.shift, end
 
     def _common(self, bases: tuple[type, ...], rows: RowLayout) -> type[Kind]:
         position = rows.components.get(Position)
@@ -214,6 +268,11 @@ class Layout:
         write_defaults(placement, values)
         view = _component_view(placement, {"_owner": key, "_size": placement.end}, frozen=False)
         self._defaults.append((self._add(key, view), values))
+
+
+def _far_name(relation: Relation) -> str:
+    """That of the member of a kind which is the kind at the other end of these links."""
+    return f"_links_{relation.name}"
 
 
 def _buffers(view: type[View], offset: int) -> Iterator[int]:

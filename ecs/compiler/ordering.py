@@ -15,6 +15,7 @@ _WRITES = {
     "births": "it makes new entities, whose ids follow the order",
     "alive": "it kills other {name}",
     "claim": "it claims {name}",
+    "links": "it may kill a {name}, which removes its links",
     "output": "it prints",
     "clock": "it may stop the arena",
     "anything": "plain Python is never reordered",
@@ -22,6 +23,7 @@ _WRITES = {
 _WRITES_TO = {
     "kind": "it changes the {what} of other {name}",
     "layer": "it writes to the layer {name}",
+    "links": "it changes the links {name}",
     "state": "it writes to the state {name}",
 }
 

@@ -19,7 +19,7 @@ class Op(enum.IntEnum):
     SETTLE = 2  # and remove the dead
     REFIT = 3  # take in what numpy may have written
     GATHER = 4  # copy the rows out to `Kind._exchange_at`
-    SCATTER = 5  # and back in
+    SCATTER = 5  # and back in; and link the pairs that Python has listed
     REPORT = 6  # copy out the founders' last rows
     KILL = 7  # those whose ids lie at `Kind._exchange_at`; no row moves
     CLEAR = 8  # free the blobs
@@ -51,6 +51,9 @@ def check_arrays(layout: Layout) -> list[str]:
         names = [placement.name for placement in rows.components.values()]
         body = [line for name in names for line in check(f"me.{name}", getattr(entity, name).view)]
         lines += [f"for me in root.kind_{kind}:", *indent(body)] if body else []
+    for part in layout.keys("links"):
+        body = check("link", layout.parts[part].view._entity.view.__bases__[-1])  # type: ignore[attr-defined]
+        lines += [f"for link in root.{part}:", *indent(body)] if body else []
     return lines
 
 
@@ -77,11 +80,14 @@ def table_ops(layout: Layout) -> list[str]:
     with_blobs = [f"root.kind_{kind}" for kind, rows in layout.kinds.items() if rows.blobs]
     placed = [f"root.kind_{kind}" for kind in layout.placed]
     free = [line for table in tables for line in (f"if not {table}._adopted:", f"    release({table}._rows)")]
+    links = [f"root.{part}" for part in layout.keys("links")]
+    free += [f"{table}._release_pages()" for table in links]
     free += ["root._release_workspace()", "root._release_buffers()"]
     branches = {
         f"== {Op.GATHER} or op == {Op.SCATTER}": [f"{table}._exchange(op == {Op.GATHER})" for table in tables],
         f"== {Op.SCATTER}": [
-            line for table in placed for line in (f"if {table}._exchange_at:", f"    {table}._refit()")
+            *(line for table in placed for line in (f"if {table}._exchange_at:", f"    {table}._refit()")),
+            *(f"{table}._join_listed()" for table in links),
         ],
         f"== {Op.REPORT}": [f"{table}._report_founders()" for table in tables],
         f">= {Op.CLEAR}": [f"{table}._release_blobs()" for table in with_blobs],

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import unknown
-from ..views.parts import PartKey
+from ..views.parts import PartKey, kind_key
 from ..views.random import mix
 from .components import name_of
 from .model import Model
@@ -31,6 +31,8 @@ class Call:
     arrays: dict[str, np.ndarray]
     step: int
     """The calls of one system on several kinds, and those of a `together`, have the same number."""
+    linked: tuple[PartKey, ...]
+    """The kinds that it reaches through links."""
     compiled: bool = True
     """Whether all calls of the step are."""
     copies: tuple[PartKey, ...] = ()
@@ -44,7 +46,7 @@ class Call:
         return ((p, part) for p, part in zip(self.system.parameters, self.parts, strict=True) if p.role in roles)
 
     def keys(self, role: str) -> list[PartKey]:
-        return [key for key in self.parts if key.role == role]
+        return [key for key in dict.fromkeys(self.parts + self.linked) if key.role == role]
 
 
 def bind(model: Model, steps: Sequence[Any]) -> list[Any]:
@@ -74,7 +76,8 @@ def bind(model: Model, steps: Sequence[Any]) -> list[Any]:
             key = mix(zlib.crc32(label.encode()), seen[label])
             arrays: dict[str, np.ndarray] = {}
             parts = tuple(_part(model, step, kind, parameter, key, arrays) for parameter in step.parameters)
-            bound.append(Call(step, kind, parts, key, arrays, number))
+            linked = tuple(kind_key(end) for name in step.asks_for("links") for end in model.links[name].kinds)
+            bound.append(Call(step, kind, parts, key, arrays, number, linked))
     calls = [call for call in bound if isinstance(call, Call)]
     return [_in_step(one, calls) if isinstance(one, Call) else one for one in bound]
 
@@ -86,6 +89,11 @@ def _in_step(call: Call, calls: Sequence[Call]) -> Call:
 
 
 def _kinds(model: Model, system: System) -> Sequence[str | None]:
+    if system.loads:
+        method, name = system.loads
+        what, known = ("an unknown kind", model.rows) if method == "spawn_table" else ("unknown links", model.links)
+        if name not in known:
+            raise system.error(f"{system.name} is for {what}{unknown('', name, known).removeprefix('unknown ')}")
     if not system.per_entity:
         return [None]
     needed = [parameter.type for parameter in system.parameters if parameter.role == "component"]
@@ -118,11 +126,12 @@ def _part(model: Model, system: System, kind: str | None, parameter: Parameter, 
             values, name = name, f"{parameter.name}_{key % 2**32}"
             arrays[name] = np.array(values, dtype=float).ravel()
         return PartKey(role, name)
-    if role in ("kind", "layer"):
-        known = model.rows if role == "kind" else model.layers
+    if role in ("kind", "layer", "links"):
+        known: Any = {"kind": model.rows, "layer": model.layers, "links": model.links}[role]
         if name not in known:
             raise system.error(
-                f"{system.name} asks for an {unknown(role, name, known)} Name the parameter after the {role}, "
+                f"{system.name} asks for {'an ' * (role != 'links')}{unknown(role, name, known)} "
+                f"Name the parameter after the {role}, "
                 f'or write {system.name}.using({parameter.name}="...").'
             )
         return PartKey(role, name, parameter.before)

@@ -168,6 +168,12 @@ class RowLayout:
         return record(entries, self.stride)
 
     @cached_property
+    def named_fields(self) -> dict[str, Field]:
+        """The field behind each of `columns`."""
+        fields = {f"{part.name}.{field.name}": field for part, field, _ in self.fields()}
+        return {name: fields.get(name) or Field("active", np.dtype(bool)) for name in self.columns}
+
+    @cached_property
     def columns(self) -> list[str]:
         """The names in `dtype` of the components' fields, blobs aside."""
         return [name for name in self.dtype.names or () if "." in name and name not in self.blobs]

@@ -5,7 +5,7 @@ import dis
 import inspect
 import itertools
 import typing
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, NamedTuple, TypeVar, overload
 
@@ -17,6 +17,7 @@ from ..views.entity import Entity
 from ..views.kind import Kind
 from ..views.random import Random
 from ..views.space.layer import Layer
+from ..views.space.links import Links
 from ..views.space.places import Space
 
 T = TypeVar("T")
@@ -27,7 +28,8 @@ Before = Annotated[T, "before"]
 Data = Annotated[np.ndarray, "data"]
 """A read-only float array, from `system.using(name=array)` or `world.provide(name, array)`."""
 
-_ROLES = {Entity: "entity", Kind: "kind", Layer: "layer", Arena: "arena", Random: "random", Space: "space"}
+_ROLES = {view: view.__name__.lower() for view in (Entity, Kind, Layer, Links, Arena, Random, Space)}
+_BINDABLE = ("kind", "layer", "links", "settings", "data", "component")
 _USUAL_TYPES = {"rng": "Random", "me": "Entity", "self": "Entity", "grid": "Space"}
 
 
@@ -53,6 +55,8 @@ class System:
     compiled: bool = True
     lot: object = None
     """What the systems of one `together` have in common."""
+    loads: tuple[str, str] | None = None
+    """For a step of `loading`: the method of the world that takes what it returns, and the kind or links it names."""
 
     @property
     def name(self) -> str:
@@ -61,6 +65,14 @@ class System:
     @property
     def per_entity(self) -> bool:
         return bool(self.kinds) or any(parameter.role in ("component", "entity") for parameter in self.parameters)
+
+    def asks_for(self, role: str) -> list[Any]:
+        """The names of the kinds, layers or links that it asks for."""
+        return [self.bindings.get(p.name, p.name) for p in self.parameters if p.role == role]
+
+    def runs_on(self, kind: str, components: Container[type]) -> bool:
+        fits = all(p.type in components for p in self.parameters if p.role == "component")
+        return self.per_entity and fits and kind in (self.kinds or [kind])
 
     def on(self, *kinds: str) -> "System":
         """The same system, for these kinds only."""
@@ -77,7 +89,7 @@ class System:
 
     def using(self, **bindings: Any) -> "System":
         """The same system, with parameters bound to arrays, to `named` components, or to things of other names."""
-        known = {p.name: p for p in self.parameters if p.role in ("kind", "layer", "settings", "data", "component")}
+        known = {p.name: p for p in self.parameters if p.role in _BINDABLE}
         for name in bindings.keys() - known:
             raise at_caller(f"{self.name}.using(): {unknown('parameter', name, known)}")
         types = {name: bindings.pop(name) for name in list(bindings) if known[name].role == "component"}
@@ -177,7 +189,7 @@ def _parameters(function: Callable[..., Any], names: Mapping[str, Any]) -> tuple
                 function,
                 f"the parameter `{name}` asks for {getattr(hint, '__name__', hint)}, which the engine cannot supply. "
                 "Use a class declared with @component, @settings or @state, or one of "
-                "Entity, Kind, Layer, Before[Kind], Before[Layer], Space, Random, Arena and Data.",
+                "Entity, Kind, Layer, Links, Before[Kind], Before[Layer], Space, Random, Arena and Data.",
             )
         parameters.append(Parameter(name, role, hint, "before" in marks))
     return tuple(parameters)

@@ -8,8 +8,15 @@ from ..compiler.table_ops import Op
 from ..errors import EcotopeError
 from ..model.binding import Call
 from ..views.parts import PartKey
+from . import editing, networks
 from .columns import Columns, refuse_nan
 from .storage import Storage
+
+_LOADERS: dict[str, Any] = {
+    "spawn_table": editing.spawn_table,
+    "spawn_graph": networks.spawn_graph,
+    "link": networks.link,
+}
 
 
 def run_column_system(storage: Storage, call: Call, arena: int) -> None:
@@ -42,8 +49,11 @@ def run_column_system(storage: Storage, call: Call, arena: int) -> None:
                 return table
         return getattr(root, str(key))
 
-    call.system.function(*map(argument, call.parts))
+    result = call.system.function(*map(argument, call.parts))
     try:
+        if call.system.loads:
+            method, name = call.system.loads
+            _LOADERS[method](storage, name, result, arena)
         if columns is not None:
             refuse_nan(columns._rows, columns._components.values(), call.system.name)
         for key in call.keys("layer"):

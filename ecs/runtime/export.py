@@ -1,9 +1,11 @@
 """What a world holds and has been through, as tables: dicts of columns that `pandas.DataFrame` takes as they are."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
+from ..model.components import Field
 from ..model.rows import RowLayout
 
 Table = dict[str, np.ndarray]
@@ -12,15 +14,31 @@ Table = dict[str, np.ndarray]
 def as_table(layout: RowLayout, rows: np.ndarray) -> Table:
     """A copy of some rows, with a column for each element of an array field, and enums by name."""
     table = {name: rows[name].copy() for name in ("id", "parent", "born")}
-    enums = {f"{part.name}.{field.name}": field.members for part, field, _ in layout.fields()}
-    for name in layout.columns:
-        values = rows[name]
-        if members := enums.get(name):
-            names = {member.value: member.name for member in members}
+    return table | flat_columns(rows, layout.named_fields)
+
+
+def element_names(name: str, shape: tuple[int, ...]) -> dict[str, tuple[int, ...]]:
+    """The column and the index of each element of a field."""
+    return {name + "".join(f"[{i}]" for i in index): index for index in np.ndindex(shape)}
+
+
+def flat_columns(rows: np.ndarray, fields: Mapping[str, Field]) -> Table:
+    table = {}
+    for name, field in fields.items():
+        values: Any = rows[name]
+        if field.members:
+            names = {member.value: member.name for member in field.members}
             values = np.array([names.get(value, str(value)) for value in values.tolist()], dtype=str)
-        for index in np.ndindex(values.shape[1:]):
-            table[name + "".join(f"[{i}]" for i in index)] = values[(slice(None), *index)].copy()
+        for column, index in element_names(name, field.shape).items():
+            table[column] = values[(slice(None), *index)].copy()
     return table
+
+
+def stacked(tables: Sequence[Table]) -> Table:
+    """Each arena's table in turn, after a column that says whose each row is."""
+    lengths = [len(next(iter(table.values()))) for table in tables]
+    columns = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+    return {"arena": np.repeat(np.arange(len(tables)), lengths), **columns}
 
 
 def events_table(changes: dict[str, tuple[np.ndarray, np.ndarray]], causes: Sequence[str]) -> Table:

@@ -101,6 +101,22 @@ class Kind(InArena, Sequence):
     def _item(self, row: int) -> Any:
         return self._entity(self._rows, row * self._stride)
 
+    def _numbered(self, row: int) -> Any:
+        """Like `_item`, for a row that may also be a queued birth's."""
+        block = self._birth_block
+        while block != self._rows and row < words(block)[1]:
+            block = words(block)[0]
+        return self._entity(block, row * self._stride)
+
+    def _number_of(self, address: int) -> int:
+        """The row that `_numbered` finds at this address."""
+        if self._shows(address):
+            return (address - self._rows) // self._stride
+        block, end = self._birth_block, self._capacity
+        while not block <= address < block + end * self._stride:
+            block, end = words(block)[0], words(block)[1]
+        return (address - block) // self._stride
+
     @property
     def _template(self) -> int:
         return self._base + self._template_offset

@@ -3,5 +3,6 @@
 from .arenas import Storage, blob_floats, check_layers
 from .digest import digest
 from .lanes import Lanes
+from .links import join, read_links
 
-__all__ = ["Lanes", "Storage", "blob_floats", "check_layers", "digest"]
+__all__ = ["Lanes", "Storage", "blob_floats", "check_layers", "digest", "join", "read_links"]

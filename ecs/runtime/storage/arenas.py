@@ -1,7 +1,6 @@
 """The memory of a world's arenas: their headers, layers and provided arrays, and numpy's way into their tables."""
 
 import dataclasses
-import math
 import weakref
 from collections.abc import Callable
 from typing import Any
@@ -12,8 +11,8 @@ from ...compiler.explain import explain_failure
 from ...compiler.plan import Plan
 from ...compiler.table_ops import Op
 from ...errors import EcotopeError
+from ...model.layers import layer_shape, number_type
 from ...model.model import Model
-from ...model.spaces import SpaceSettings
 from ...views import memory
 from ...views.arena import Arena
 from ...views.checked import strict_numpy
@@ -162,6 +161,22 @@ class Storage:
         table = self.table(kind, arena)
         return memory.array_at(table._rows, (table._count,), self.layout.kinds[kind].dtype)
 
+    def multiply(self, kind: str, arena: int, count: int) -> np.ndarray:
+        """Spawn one entity and copy it, to make `count`. Gives their rows, to be filled in before the next call."""
+        self.do(Op.SETTLE, arena)
+        root, table, more = self.root(arena), self.table(kind, arena), count - 1
+        table._add(table._template)
+        while table._capacity < table._total + more:
+            table._grow()
+        table._total += more
+        table._seats += more * root._fresh
+        root._serial += more
+        rows = self.peek(kind, arena)[-count:]
+        rows[1:] = rows[0]
+        rows["id"] += np.arange(count)
+        rows["seat"] += np.arange(count, dtype=np.int32) * root._fresh
+        return rows
+
     def dead(self, kind: str, arena: int) -> np.ndarray:
         """The logged rows of the dead, valid until the next call."""
         self.do(Op.SETTLE, arena)
@@ -203,22 +218,16 @@ def _release(run: Callable[..., int], headers: np.ndarray, blocks: Any) -> None:
     run(headers.ctypes.data, 0, len(headers), int(Op.RELEASE), 0, 0, 0)
 
 
-def _layer_shape(space: SpaceSettings | None) -> tuple[int, int, float]:
-    assert space is not None
-    cell = space.layer_cell
-    return math.ceil(space.width / cell), math.ceil(space.height / cell), 1.0 / cell
-
-
 def check_layers(model: Model, arenas: int) -> None:
     if model.layers:
-        width, height, _ = _layer_shape(model.space)
+        width, height, _ = layer_shape(model.space)
         if (cells := len(model.layers) * arenas * width * height) > model.settings.limits.cells:
             raise EcotopeError(f"the layers would have {cells:,} cells. If that is meant, raise limits.cells.")
 
 
 def _make_layers(model: Model, plan: Plan, count: int) -> dict[PartKey, np.ndarray]:
     return {
-        key: np.zeros((count, *_layer_shape(model.space)[:2]), type(model.layers[key.name]))
+        key: np.zeros((count, *layer_shape(model.space)[:2]), number_type(model.layers[key.name]))
         for key in plan.layout.keys("layer")
     }
 
@@ -236,7 +245,7 @@ def _starting_header(plan: Plan, model: Model) -> np.ndarray:
     if space := model.space:
         values[SPACE] = _fields(space) | {"see_across": space.wrap and space.see_across}
     for key in plan.layout.keys("layer"):
-        values[key] = dict(zip(("width", "height", "_scale"), _layer_shape(space), strict=True))
+        values[key] = dict(zip(("width", "height", "_scale"), layer_shape(space), strict=True))
     for kind in model.rows:
         values[kind_key(kind)] = {"_acts": kind in plan.agents, "_keeps": KEEP_FOUNDERS * (kind in model.measured)}
     for key, fields in values.items():

@@ -7,12 +7,13 @@ import numpy as np
 from ...model.rows import RowLayout
 from ...views.entity import Entity
 from .arenas import Storage, blob_floats, word
+from .links import read_links
 
 _NEGATIVE_ZERO = -(2**63)
 
 
 def digest(storage: Storage) -> str:
-    """Of every arena's clock, entities, layers and state, with no address and no system's number in it."""
+    """Of every arena's clock, entities, links, layers and state, with no address and no system's number in it."""
     summary, layout = hashlib.sha256(), storage.layout
     for arena in range(storage.count):
         summary.update(storage.headers[arena, [word("_done"), word("_serial")]].tobytes())
@@ -20,6 +21,8 @@ def digest(storage: Storage) -> str:
             rows = storage.peek(kind, arena)
             for start in range(0, len(rows), 1 << 14):
                 summary.update(_comparable(row_layout, rows[start : start + (1 << 14)]))
+        for name in storage.model.links:
+            summary.update(_one_zero(read_links(storage, name, arena)))
         for key in layout.keys("state"):
             start = layout.parts[key].offset // 8
             summary.update(_one_zero(storage.headers[arena, start : start + layout.parts[key].view._size // 8]))
