@@ -9,7 +9,7 @@ from typing import Any
 from ..model.reach import Reach
 from ..views.faults import Fault
 from ..views.memory import release
-from ..views.view import Member, Part, View, has_nan, out_of_line, rare
+from ..views.view import Member, Part, View, has_nan, out_of_line, rare, reword
 from .loop_source import function_name
 from .ordering import Loop
 from .tick_source import Blueprint, write_source
@@ -33,8 +33,10 @@ class Program:
 
             self.source, result = compiled(self.reach, blueprint.layout.root, layout, build)
         names = _execute(self.source, blueprint)
-        self.run: Callable[..., int] = names["run"] if debug else result.entry_point
-        self.plain: dict[str, Callable[[Any], None]] = {k: v for k, v in names.items() if k.startswith("plain_")}
+        self.run: Callable[..., int] = _reworded(names["run"]) if debug else result.entry_point
+        self.plain: dict[str, Callable[[Any], None]] = {
+            name: _reworded(step) for name, step in names.items() if name.startswith("plain_")
+        }
         """For each system with `compiled=False`, what takes an arena through it."""
         self.is_compiled = not debug
         self.phases: int = names["PHASES"]
@@ -42,6 +44,17 @@ class Program:
         self.python_steps: list[int] = names["PYTHON_STEPS"]
         self.loops = [Loop(*loop) for loop in names["LOOPS"]]
         self.splits: dict[int, str] = names["SPLITS"]
+
+
+def _reworded(function: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*arguments: Any) -> Any:
+        try:
+            return function(*arguments)
+        except AttributeError as error:
+            reword(error)
+            raise
+
+    return call
 
 
 def _describe(view: type[View], seen: set[type]) -> list[Any]:

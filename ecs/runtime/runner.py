@@ -5,6 +5,7 @@ import itertools
 import os
 import threading
 import time
+import weakref
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
@@ -13,6 +14,7 @@ import numpy as np
 
 from ..compiler.interrupts import Watch
 from ..cores import usable_cores
+from ..views.known import known
 from .storage import Lanes, Storage
 
 WORTH_A_THREAD = 4000  # entity-steps; below this, handing work over costs more than it saves
@@ -41,6 +43,7 @@ class Runner:
         self._lanes: Lanes | None = None
         self.mid_tick = False
         """Whether an arena was left part-way through a tick."""
+        weakref.finalize(storage, known.let_go).atexit = False
 
     @functools.cached_property
     def _threads(self) -> int:

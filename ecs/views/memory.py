@@ -1,13 +1,14 @@
 """The few operations below Python's reach. `compiler.primitives` gives each its machine instruction."""
 
 import ctypes
+import functools
 import math
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-_MASK = 2**64 - 1
+_MASK, _SIGN = 2**64 - 1, 2**63
 _SIZE, _ADDRESS = ctypes.c_size_t, ctypes.c_void_p
 _calloc = ctypes.PYFUNCTYPE(_ADDRESS, _SIZE, _SIZE)(("PyMem_RawCalloc", ctypes.pythonapi))
 _realloc = ctypes.PYFUNCTYPE(_ADDRESS, _ADDRESS, _SIZE)(("PyMem_RawRealloc", ctypes.pythonapi))
@@ -36,19 +37,46 @@ def fill_bytes(target: int, value: int, size: int) -> None:
     ctypes.memset(target, value, size)
 
 
+def _pointers(element: Any) -> Any:
+    return functools.lru_cache(256)(lambda address: ctypes.cast(address, ctypes.POINTER(element)))
+
+
+_floats, _words, _halves = map(_pointers, (ctypes.c_double, ctypes.c_int64, ctypes.c_int32))
+
+
 def floats(address: int) -> Any:
     """An unchecked pointer to float64 values."""
-    return ctypes.cast(address, ctypes.POINTER(ctypes.c_double))
+    return _floats(address)
 
 
 def words(address: int) -> Any:
     """An unchecked pointer to int64 values."""
-    return ctypes.cast(address, ctypes.POINTER(ctypes.c_int64))
+    return _words(address)
 
 
 def halves(address: int) -> Any:
     """An unchecked pointer to int32 values."""
-    return ctypes.cast(address, ctypes.POINTER(ctypes.c_int32))
+    return _halves(address)
+
+
+class _Fields(ctypes.Structure):
+    """It has an attribute for each type and offset that `field` was asked for."""
+
+    __slots__ = ()
+
+
+fields_at = _Fields.from_address
+"""The numbers that follow an address, as attributes. For Python only."""
+
+
+@functools.cache
+def field(dtype: np.dtype, offset: int) -> str:
+    """The attribute of `fields_at` that reads and writes a number at an aligned offset. For Python only."""
+    fields = [("before", ctypes.c_char * offset), ("number", np.ctypeslib.as_ctypes_type(dtype))]
+    descriptor = vars(type("Field", (ctypes.Structure,), {"_fields_": fields}))["number"]
+    assert descriptor.offset == offset
+    setattr(_Fields, name := f"{dtype.name}_{offset}", descriptor)
+    return name
 
 
 class _Span:
@@ -125,7 +153,7 @@ def c_power(x: float, y: float) -> float:
 
 def signed(value: int) -> int:
     """The low 64 bits of any integer, as compiled code sees them. For Python only."""
-    return ((value + 2**63) & _MASK) - 2**63
+    return ((value + _SIGN) & _MASK) - _SIGN
 
 
 def wrapping_add(a: int, b: int) -> int:

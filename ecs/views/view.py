@@ -1,14 +1,19 @@
 """A view is an address in an arena plus a class that says what lies there.
 
 Class attributes that are `Member`s are data, functions are methods, and plain values are compile-time constants.
+
+Plain Python pays for every call. So a slot is read without running any Python, a view keeps its parts, and `View` has
+no `__getattr__`, which would slow every method: `reword` improves the message afterwards.
 """
 
 import enum
+import functools
 import inspect
+import math
 import numbers
+import operator
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
-from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -16,9 +21,12 @@ from ..errors import unknown
 from . import memory
 from .checked import checked
 from .faults import NOT_A_NUMBER, READ_ONLY, TOO_LARGE, WRONG_TYPE, Fault
+from .known import known
 from .parts import ARENA, PartKey
 
 F = TypeVar("F", bound=Callable[..., Any])
+Setter = Callable[[Any, Any], None]
+_keep = object.__setattr__
 
 
 class Effect(NamedTuple):
@@ -42,25 +50,21 @@ class Member:
 
     def __set_name__(self, owner: Any, name: str) -> None:
         self.home, self.label, self.is_public = owner.__name__, f"{owner.__name__}.{name}", name[0] != "_"
+        self._name = name
         if not hasattr(self, "offset"):
             alignment = min(self.size, 8)
             self.offset = -(-owner._size // alignment) * alignment
             owner._size = self.offset + self.size
 
-    def __get__(self, view: Any, owner: Any = None) -> Any:
-        return self if view is None else self.load(view)
-
-    def __set__(self, view: Any, value: Any) -> None:
+    def assigner(self) -> Setter:
+        """What assigns to it in plain Python."""
         raise Fault(self.refusal())
-
-    def load(self, view: Any) -> Any:
-        raise NotImplementedError
 
     def refusal(self) -> str:
         return f"{self.label} cannot be replaced. Assign to its fields or elements instead."
 
 
-class Slot(Member):
+class Slot(Member, property):
     """One number. A `checked` slot refuses NaN and overflow; one with a `locked` reason refuses every write.
 
     For the optimiser: a `fixed` slot never changes while compiled code runs, and only an `exposed` one may also be
@@ -84,24 +88,40 @@ class Slot(Member):
         self.size = self.dtype.itemsize
         self.members, self.checked, self.locked = members, checked, locked
         self.fixed, self.exposed, self.refuses_nan = fixed, exposed, checked
-        self._at = np.ctypeslib.as_ctypes_type(self.dtype).from_address
         self._bounds = (np.iinfo(self.dtype).min, np.iinfo(self.dtype).max) if self.dtype.kind in "iu" else None
 
-    def load(self, view: Any) -> Any:
-        value = self._at(view._at + self.offset).value
-        return self.members(value) if self.members else value
-
-    def __set__(self, view: Any, value: Any) -> None:
-        if self.checked or self.locked:
-            self._check(value)
-        self.store(view, value)
+    def __set_name__(self, owner: Any, name: str) -> None:
+        super().__set_name__(owner, name)
+        self._field = memory.field(self.dtype, self.offset)
+        number = operator.attrgetter(f"_memory.{self._field}")
+        member = self.members and functools.cache(self.members)
+        property.__init__(self, (lambda view: member(number(view))) if member else number)
 
     def store(self, view: Any, value: Any) -> None:
-        self._at(view._at + self.offset).value = value.value if self.members else value
+        """Without any check."""
+        setattr(view._memory, self._field, value.value if self.members else value)
+
+    def assigner(self) -> Setter:
+        field = self._field
+        if not (self.checked or self.locked):
+            return self.store if self.members else lambda view, value: setattr(view._memory, field, value)
+        usual = {cls for cls, kind in ((bool, "b"), (int, "i"), (float, "f")) if not self.mismatch(kind)}
+        low, high = self._bounds or (-math.inf, math.inf)
+
+        def assign(view: Any, value: Any) -> None:
+            if type(value) in usual and low <= value <= high:
+                setattr(view._memory, field, value)
+            else:
+                self._check(value)
+                self.store(view, value._id if isinstance(value, View) else value)
+
+        return assign
 
     def _check(self, value: Any) -> None:
         if isinstance(value, enum.Enum):
             given: Any = type(value)
+        elif isinstance(value, View):
+            given = "view" if value._is_entity else type(value).__name__
         else:
             kinds = ((bool | np.bool_, "b"), (numbers.Integral, "i"), (numbers.Real, "f"))
             given = next((kind for types, kind in kinds if isinstance(value, types)), type(value).__name__)
@@ -109,16 +129,21 @@ class Slot(Member):
             raise Fault(problem)
         if self.refuses_nan and value != value:
             raise Fault(NOT_A_NUMBER.format(label=self.label))
-        if self._bounds and not self.members and not self._bounds[0] <= value <= self._bounds[1]:
+        if self._bounds and not self.members and given != "view" and not self._bounds[0] <= value <= self._bounds[1]:
             raise Fault(TOO_LARGE.format(label=self.label, dtype=self.dtype))
 
     def mismatch(self, given: Any) -> str | None:
-        """Why a value cannot be stored here. `given` is an enum class, a dtype kind, or the name of another type."""
+        """Why a value cannot be stored here. `given` is an enum class, a dtype kind, or the name of another type.
+
+        An entity is given as "view". `Id` is `int`, so any field of 64-bit ints takes one, and holds its id.
+        """
         if self.locked:
             return READ_ONLY.format(label=self.label, fix=self.locked)
+        if given == "view" and self.dtype == np.int64 and not self.members:
+            return None
         if self.dtype.kind in "iu" and not self.members and isinstance(given, type) and issubclass(given, int):
             return None
-        names = {"b": "a bool", "i": "an int", "u": "an int", "f": "a float"}
+        names = {"b": "a bool", "i": "an int", "u": "an int", "f": "a float", "view": "an entity"}
         accepted = {"b": ("b",), "i": ("b", "i"), "u": ("b", "i"), "f": ("b", "i", "f")}[self.dtype.kind]
         if given is self.members if self.members else given in accepted:
             return None
@@ -128,7 +153,20 @@ class Slot(Member):
         return WRONG_TYPE.format(label=self.label, wanted=wanted, given=given, fix=fix)
 
 
-class Vector(Member):
+class _Kept(Member):
+    """What `load` gives depends only on where the view lies, so the view keeps it."""
+
+    def __get__(self, view: Any, owner: Any = None) -> Any:
+        if view is None:
+            return self
+        _keep(view, self._name, loaded := self.load(view))
+        return loaded
+
+    def load(self, view: Any) -> Any:
+        raise NotImplementedError
+
+
+class Vector(_Kept):
     """A fixed-length array, handed out as a numpy array."""
 
     def __init__(self, dtype: Any, shape: tuple[int, ...], offset: int, what: str, writable: bool) -> None:
@@ -136,12 +174,13 @@ class Vector(Member):
         self.dtype, self.shape, self.writable = np.dtype(dtype), shape, writable
 
     def load(self, view: Any) -> np.ndarray:
-        values = checked(memory.array_at(view._at + self.offset, self.shape, self.dtype, owner=view))
+        """The array keeps the class alive, which for `World.state` holds the memory. The view would be a cycle."""
+        values = checked(memory.array_at(view._at + self.offset, self.shape, self.dtype, owner=type(view)))
         return values if self.writable else memory.read_only(values)
 
-    def __set__(self, view: Any, value: Any) -> None:
+    def assigner(self) -> Setter:
         """`rays *= 2` ends by storing the array it changed, which is harmless."""
-        assign_elements(self.load(view), value)
+        return lambda view, value: assign_elements(self.load(view), value)
 
 
 def has_nan(values: np.ndarray) -> bool:
@@ -162,7 +201,7 @@ def assign_elements(target: np.ndarray, value: Any) -> None:
     target[...] = value
 
 
-class Part(Member):
+class Part(_Kept):
     """Another view, placed relative to this one; or, if `rooted`, relative to the arena.
 
     `view` may be a function that gives the class, for classes that refer to each other.
@@ -178,23 +217,9 @@ class Part(Member):
         return self._view if isinstance(self._view, type) else self._view()
 
     def load(self, view: Any) -> Any:
-        make = _unique if self.is_public else _made
-        return make(self.view, view._base, (view._base if self.rooted else view._at) + self.offset)
-
-
-_in_use: "WeakValueDictionary[Any, View]" = WeakValueDictionary()
-
-
-def _made(view: "type[View]", base: int, at: int) -> "View":
-    return view(base, at)
-
-
-def _unique(view: "type[View]", base: int, at: int) -> "View":
-    """What a rule can see is one object for as long as anything holds it, so that `is` works in plain Python."""
-    key = view._general or view, base, at
-    if (found := _in_use.get(key)) is None:
-        found = _in_use[key] = key[0](base, at)
-    return found
+        return known[
+            self.view._general or self.view, view._base, (view._base if self.rooted else view._at) + self.offset
+        ]
 
 
 class Maker(Part):
@@ -204,8 +229,8 @@ class Maker(Part):
         super().__init__(view, 0)
 
     def load(self, view: Any) -> Any:
-        make = _unique if self.view._is_entity else _made
-        return lambda address, offset=0: make(self.view, view._base, address + offset)
+        made, base = self.view._general or self.view, view._base
+        return lambda address, offset=0: known[made, base, address + offset]
 
 
 class Absent(Member):
@@ -215,14 +240,35 @@ class Absent(Member):
         super().__init__(0)
         self.reason = reason
 
-    def load(self, view: Any) -> Any:
-        raise AttributeError
+    def __get__(self, view: Any, owner: Any = None) -> Any:
+        if view is None:
+            return self
+        raise AttributeError(no_member(type(view), self._name))
+
+
+class _Setters(dict[str, Setter]):
+    """What assigns to each attribute of a class of views."""
+
+    def __init__(self, view: "type[View]") -> None:
+        self._view = view
+
+    def __missing__(self, name: str) -> Setter:
+        if not hasattr(self._view, name):
+            raise AttributeError(no_member(self._view, name))
+        member = getattr(self._view, name)
+        if isinstance(member, Member | property):
+            self[name] = member.assigner() if isinstance(member, Member) else member.__set__
+        elif name[0] == "_":
+            self[name] = lambda view, value: _keep(view, name, value)
+        else:
+            raise AttributeError(f"{self._view.__name__}.{name} cannot be assigned to.")
+        return self[name]
 
 
 class View:
     """`_base` is the address of the arena's header, and `_at` that of the thing itself."""
 
-    __slots__ = ("__weakref__", "_at", "_base")
+    __setters__: ClassVar[_Setters]
     _size = 0
     _is_entity = False
     _owner: ClassVar[PartKey] = ARENA
@@ -233,23 +279,19 @@ class View:
     """If so, the same view of any entity of the kind."""
 
     def __init__(self, base: int, at: int) -> None:
-        object.__setattr__(self, "_base", base)
-        object.__setattr__(self, "_at", at)
+        _keep(self, "_base", base)
+        _keep(self, "_at", at)
+        _keep(self, "_memory", memory.fields_at(at))
+
+    def __init_subclass__(cls) -> None:
+        cls.__setters__ = _Setters(cls)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self.__setters__[name](self, value)
 
     if TYPE_CHECKING:  # layouts add members when a world is made
 
         def __getattr__(self, name: str) -> Any: ...
-        def __setattr__(self, name: str, value: Any) -> None: ...
-
-    else:
-
-        def __getattr__(self, name):
-            raise AttributeError(no_member(type(self), name))
-
-        def __setattr__(self, name, value):
-            if not hasattr(type(self), name):
-                raise AttributeError(no_member(type(self), name))
-            object.__setattr__(self, name, value)
 
 
 class Sequence(View):
@@ -271,9 +313,15 @@ def no_member(view: type[View], name: str) -> str:
     if isinstance(member := getattr(view, name, None), Absent):
         return f"{view.__name__}.{name} cannot be used here: {member.reason}"
     names = _public(view)
-    parts = {known: part.view for known in names if type(part := getattr(view, known)) is Part}
-    fields = [f"{known}.{field}" for known, part in parts.items() for field in _public(part)]
+    parts = {public: part.view for public in names if type(part := getattr(view, public)) is Part}
+    fields = [f"{public}.{field}" for public, part in parts.items() for field in _public(part)]
     return f"{view.__name__}: {unknown('field or verb', name, names, fields)}"
+
+
+def reword(error: AttributeError) -> None:
+    """If a view lacks the attribute, let the error say what was meant."""
+    if isinstance(error.obj, View) and error.name and not hasattr(type(error.obj), error.name):
+        error.args = (no_member(type(error.obj), error.name),)
 
 
 def _public(view: type[View]) -> list[str]:
@@ -311,9 +359,16 @@ def for_all_kinds(method: F) -> F:
 def by_type(chosen: Callable[..., Any], other: Callable[..., Any], cls: type = View) -> Callable[..., Any]:
     """One function or the other, by whether the first argument is a `View`, or an `int`. The compiler chooses once."""
 
-    def choose(first: Any, *rest: Any) -> Any:
+    def of_one(first: Any) -> Any:
+        return chosen(first) if isinstance(first, cls) else other(first)
+
+    def of_two(first: Any, second: Any) -> Any:
+        return chosen(first, second) if isinstance(first, cls) else other(first, second)
+
+    def of_more(first: Any, *rest: Any) -> Any:
         return (chosen if isinstance(first, cls) else other)(first, *rest)
 
+    choose: Any = {1: of_one, 2: of_two}.get(chosen.__code__.co_argcount, of_more)  # a `*` would double the cost
     vars(choose).update(__by_type__=(chosen, other, cls), __signature__=inspect.signature(chosen))
     return choose
 
