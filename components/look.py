@@ -1,4 +1,4 @@
-"""How a kind or a layer is drawn."""
+"""How a kind, a layer or links are drawn."""
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
@@ -10,7 +10,7 @@ Amount = float | str
 
 @dataclass(frozen=True)
 class Look:
-    """What `Scenario.looks` holds for a kind or a layer. Whatever is left out gets a default."""
+    """What `Scenario.looks` holds for a kind, a layer or links. Whatever is left out gets a default."""
 
     colour: str | Mapping[Any, str] | None = None
     """A name or "#rrggbb".
@@ -23,7 +23,7 @@ class Look:
     With `by`, it may be `{value: shape}`.
     """
     size: Amount | None = None
-    """The shape's full width, in world units."""
+    """The shape's full width, in world units; for walls and links, the line's."""
     _: KW_ONLY
     by: str | None = None
     """The field, such as "health.state", that decides each entity's colour and shape."""

@@ -1,4 +1,4 @@
-"""Painting a scene: its floor and layers, walls and entities."""
+"""Painting a scene: its floor and layers, links, walls and entities."""
 
 import math
 from typing import Any
@@ -11,6 +11,7 @@ from .canvas import Canvas
 from .colours import Theme
 from .floor import paint_floor
 from .hexagons import is_hexagonal
+from .links import paint_links
 from .scene import Crowd, Scene
 from .sight_lines import paint_sight_lines
 
@@ -24,6 +25,8 @@ def paint_arena(
     paint_floor(inside, scene, lens, theme)
     if not is_hexagonal(scene.space):
         canvas.outline(arena, theme.rule)
+    for links in scene.links:
+        paint_links(inside, scene, links, lens)
     for walls in scene.walls:
         width = 3.0 if walls.width is None else np.maximum(walls.width * lens.scale, 1.0)
         canvas.lines(walls.ends * lens.scale + (lens.left, lens.top) * 2, walls.colours, width)

@@ -9,7 +9,10 @@ from ...ecs import Grid, Scenario, World
 from . import hexagons
 from .palettes import Palette, Shading
 from .scene import Crowd, Key, Lines, Scene
-from .styles import KindStyle, has_heading, kind_styles, layer_palettes
+from .styles import KindStyle, has_heading, kind_styles, layer_palettes, link_styles
+
+MOST_LINKS = 20_000
+"""Of one name. Of more, an even sample is drawn."""
 
 
 class Describer:
@@ -19,7 +22,11 @@ class Describer:
         self.kinds, self._layers = kind_styles(scenario), layer_palettes(scenario)
         self._scenario, self._arena = scenario, arena
         self._ranges: dict[tuple[str, str], tuple[float, float]] = {}
-        self._most = 1
+        self._most, self._links = 1, link_styles(scenario)
+        if self._links and scenario.space is None:
+            from .network_layout import NetworkLayout  # it loads networkx and SciPy
+
+            self._layout = NetworkLayout()
 
     def scene(self, world: World) -> Scene:
         rows = {style.name: world.rows(style.name, self._arena) for style in self.kinds}
@@ -30,10 +37,15 @@ class Describer:
         if hexagons.is_hexagonal(space):
             period, (width, height) = (width, height * hexagons.ROW), hexagons.extent(int(width), int(height))
         scene = Scene(int(world.ticks[self._arena]), space, width, height, period, counts, self.kinds)
-        if space is None:
-            self._line_up(scene, rows)
-        else:
+        links = {style.name: world.links(style.name, self._arena) for style in self._links}
+        if space is not None:
             self._place(scene, rows)
+        elif links:
+            self._lay_out(scene, rows, links)
+        else:
+            self._line_up(scene, rows)
+        for style in self._links:
+            self._join(scene, style, links[style.name])
         for palette in self._layers:
             values = world.layer(palette.title, self._arena)
             shading = self._shading("", palette, values)
@@ -74,14 +86,34 @@ class Describer:
             self._add_unplaced(scene, style, table, along + 0.5, first_row + down + 0.5, shown)
             first_row += -(-len(table) // across)
 
+    def _lay_out(self, scene: Scene, rows: dict[str, np.ndarray], links: dict[str, Any]) -> None:
+        """With no space, linked entities stand where springs would hold them."""
+        scene.width = scene.height = side = max(3.6 * math.sqrt(self._most), 22)
+        ids = np.sort(np.concatenate([table["id"] for table in rows.values()]))
+        ends = np.concatenate([np.column_stack([table["source"], table["target"]]) for table in links.values()])
+        places = 1 + (side - 2) * self._layout.places(ids, ends, scene.tick)
+        for style in self.kinds:
+            table = rows[style.name]
+            x, y = places[ids.searchsorted(table["id"])].T
+            self._add_unplaced(scene, style, table, x, y, style.amounts.get("size"))
+
+    def _join(self, scene: Scene, style: KindStyle, table: dict[str, np.ndarray]) -> None:
+        source, target = table["source"], table["target"]
+        colours, _ = self._dress(scene, style, table, len(source), charted=False)
+        drawn = (source * 0.7548776662 + target * 0.5698402910) % 1 * len(source) < MOST_LINKS  # the same in each frame
+        ends = np.hstack([scene.places(source[drawn]), scene.places(target[drawn])])
+        parts = colours, _amount(table, style.amounts.get("size"))
+        colours, width = (part[drawn] if np.ndim(part) else part for part in parts)
+        scene.links.append(Lines(ends, colours, width, self._scenario.links[style.name].directed))
+
     def _add_unplaced(self, scene: Scene, style: KindStyle, rows: np.ndarray, x: Any, y: Any, shown: Any) -> None:
-        """Entities that are up to a unit wide. If `shown` names a field, their areas follow it."""
-        size, note = np.array(0.8), ""
+        """Entities that are about a unit wide. If `shown` names a field, their areas follow it."""
+        size, note = np.array(shown if isinstance(shown, float) and self._links else 0.8), ""
         if isinstance(shown, str):
             values, note = rows[shown].astype(float), f" (area: {shown})"
             low, high = self._range(style.name, shown, values)
             if high > low:
-                size = 0.95 * np.sqrt(0.04 + 0.96 * (values - low) / (high - low))
+                size = (2.0 if self._links else 0.95) * np.sqrt(0.04 + 0.96 * (values - low) / (high - low))
         colours, shapes = self._dress(scene, style, rows, len(rows), note)
         scene.crowds.append(Crowd(style, rows, rows["id"].copy(), x, y, size, -90.0, colours, shapes))
 

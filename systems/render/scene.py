@@ -42,6 +42,7 @@ class Lines:
     ends: np.ndarray
     colours: Any
     width: Any
+    directed: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,8 +75,9 @@ class Scene:
     layers: list[tuple[Shading, np.ndarray]] = field(default_factory=list)
     crowds: list[Crowd] = field(default_factory=list)
     walls: list[Lines] = field(default_factory=list)
+    links: list[Lines] = field(default_factory=list)
     keys: list[list[Key]] = field(default_factory=list)
-    """The legend's entries for each kind and layer. Every scene of a run has the same ones."""
+    """The legend's entries for each kind, name of links and layer. Every scene of a run has the same ones."""
 
     @property
     def wraps(self) -> bool:

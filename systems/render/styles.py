@@ -1,6 +1,7 @@
 """A scenario's looks, checked, and with whatever they leave out filled in."""
 
 import contextlib
+import dataclasses
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -12,12 +13,14 @@ import numpy as np
 
 from ...components import Look, Position, Segment
 from ...ecs import EcotopeError, Scenario, unknown
+from ...ecs.model.layers import number_type
 from ...ecs.model.rows import RowLayout
 from .canvas import SHAPES
 from .colours import DISTINCT, pixel
 from .palettes import Palette, Values, field_palette, layer_palette
 
 _LAYER_COLOURS = ("#2a8c7c", "#b5651d", "#6f5bd0", "#b03a68", "#3a6fb0")
+_LINK_COLOURS = ("#8793a1", "#c98bb9", "#7fb89a", "#c9a86b")
 _WALL_COLOUR = "#9aa5b1"
 _STILL_SHAPES = ("circle", "triangle", "square", "rhombus")
 _FACING_SHAPES = ("boid", "agent", "triangle", "rhombus")
@@ -29,7 +32,7 @@ class KindStyle:
     name: str
     colour: int
     shape: str
-    """One of `SHAPES`, or "line" for a kind with a Segment."""
+    """One of `SHAPES`, or "line" for links and for a kind with a Segment."""
     amounts: dict[str, float | str]
     """Those that the look gives: numbers, or the names of fields."""
     target: str | None = None
@@ -54,9 +57,24 @@ def layer_palettes(scenario: Scenario) -> list[Palette]:
             if look.by not in (None, name) or isinstance(look.shape, Mapping):
                 raise EcotopeError("a layer's cells are coloured by their own values. Remove `by` and `shape`.")
             colour = _LAYER_COLOURS[depth % len(_LAYER_COLOURS)] if look.colour is None else look.colour
-            values = Values(name, np.dtype(float if np.asarray(start).dtype.kind == "f" else int))
+            values = Values(name, np.dtype(number_type(start)))
             palettes.append(layer_palette(values, colour, depth == 0, *_ends(scenario, look)))
     return palettes
+
+
+def link_styles(scenario: Scenario) -> list[KindStyle]:
+    """A link's field is named as in its table, or with its component before it."""
+    styles: list[KindStyle] = []
+    for number, (name, relation) in enumerate(scenario.links.items()):
+        with _look_of(scenario, name) as look:
+            if look.shape is not None:
+                raise EcotopeError("links are drawn as lines, which have no shapes. Remove `shape`.")
+            fields = {key: Values(key, f.dtype, f.members) for key, f in relation.columns.items() if not f.shape}
+            prefixed = {f"{relation.placement.name}.{key}": key for key in fields}
+            named: dict[str, Any] = {part: getattr(look, part) for part in ("by", "size")}
+            look = dataclasses.replace(look, **{part: prefixed.get(given, given) for part, given in named.items()})
+            styles.append(_style(scenario, name, look, fields, _LINK_COLOURS[number % len(_LINK_COLOURS)], "line"))
+    return styles
 
 
 def has_heading(fields: Any) -> bool:
