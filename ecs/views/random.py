@@ -8,15 +8,18 @@ from typing import Any
 
 import numpy as np
 
+from . import distributions, picking
 from .faults import Fault
 from .memory import folded_product, high_product, signed, wrapping_add
-from .view import Absent, Slot, View, as_rule, by_type, rare
+from .view import Absent, Slot, View, as_rule, rare
 
 _STEP = signed(0xA0761D6478BD642F)
 _SALT = signed(0xE7037ED1A0B428DB)
 _UNIT = 2.0**-53
 _TAIL = 3.6541528853610088  # where the ziggurat's lowest layer ends
 _LAYER_AREA = 4.92867323399e-3
+_LARGEST_EXPONENT = 709.78
+_TOO_LARGE = "this random draw is too large to hold. Check its parameters."
 
 
 def _layer_edges() -> np.ndarray:
@@ -67,16 +70,34 @@ def _normal_on_edge(stream: int, x: float, layer: int) -> tuple[int, float]:
     return stream, x
 
 
-_choose = by_type(lambda things, rng: things._choose(rng), lambda things, rng: things[rng.integer(len(things))])
+def _check_size(value: float) -> float:
+    """For a mean, shape, scale or sigma."""
+    if not 0.0 <= value < math.inf:
+        raise Fault("the size of a random draw (its mean, sigma, shape or scale) is negative, infinite or NaN.")
+    return float(value)
+
+
+def _check_count(count: Any) -> int:
+    if not 0 <= count <= 2**63 - 1 or count != int(count):
+        raise Fault("the number of trials or of samples must be a whole number, and not negative.")
+    return int(count)
+
+
+def _check_result(value: float) -> float:
+    if value == math.inf:
+        raise Fault(_TOO_LARGE)
+    return value
 
 
 class Random(View):
     """The random stream of this call of a system."""
 
     _stream = Slot(what="random")
-    random = rand = Absent("use uniform(), or chance(p).")
+    rand = Absent("use random(), or chance(p).")
     randint = randrange = integers = Absent("use integer(count), or between(low, high).")
-    gauss = Absent("use normal(mean, sigma).")
+    gauss = normalvariate = Absent("use normal(mean, sigma).")
+    choices = Absent("use choice(things, weights), once for each draw.")
+    expovariate = Absent("use exponential(mean), where the mean is 1 / rate.")
 
     def _bits(self) -> int:
         self._stream, bits = draw(self._stream)
@@ -84,6 +105,10 @@ class Random(View):
 
     def _unit(self) -> float:
         return _unit(self._bits())
+
+    def random(self) -> float:
+        """A float from 0 up to 1."""
+        return self._unit()
 
     def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
         """A float from `low` up to `high`."""
@@ -105,9 +130,21 @@ class Random(View):
         """A whole number from `low` to `high`, both included."""
         return low + self.integer(high - low + 1)
 
-    def choice(self, things: Any) -> Any:
-        """One of an array's or a tuple's values, or of a query's or a kind's entities."""
-        return _choose(things, self)
+    def choice(self, things: Any, weights: Any = None) -> Any:
+        """One value of a list, an array or a tuple, or one entity of a query or a kind; evenly, or by weight."""
+        if weights is None:
+            return picking.choose(things, self)
+        return picking.choose_by_weight(things, weights, self)
+
+    @as_rule
+    def sample(self, things: Any, k: int) -> list[Any]:
+        """A list of `k` of the things, in a random order, with none taken twice."""
+        return picking.sample(things, _check_count(k), self)
+
+    @as_rule
+    def shuffle(self, items: Any) -> None:
+        """Put a list, an array or a query's result in a random order."""
+        picking.shuffle(items, self)
 
     def normal(self, mean: float = 0.0, sigma: float = 1.0) -> float:
         """A normally distributed float."""
@@ -115,3 +152,41 @@ class Random(View):
         if abs(x) >= _EDGES[layer + 1]:
             self._stream, x = _normal_on_edge(self._stream, x, layer)
         return mean + sigma * x
+
+    def lognormal(self, mean: float = 0.0, sigma: float = 1.0) -> float:
+        """A float whose logarithm is normal, with this mean and sigma."""
+        if not math.isfinite(mean):
+            raise Fault("the mean of a random draw is infinite or NaN.")
+        exponent = self.normal(float(mean), _check_size(sigma))
+        if exponent > _LARGEST_EXPONENT:
+            raise Fault(_TOO_LARGE)
+        return math.exp(exponent)
+
+    def exponential(self, mean: float = 1.0) -> float:
+        """The wait for an event that happens once in `mean`, on average."""
+        return _check_result(_check_size(mean) * -math.log(distributions.open_unit(self)))
+
+    def gamma(self, shape: float, scale: float = 1.0) -> float:
+        """A float from the gamma distribution, whose mean is `shape * scale`."""
+        form, size = _check_size(shape), _check_size(scale)
+        return _check_result(size * distributions.gamma(self, form)) if form else 0.0
+
+    def beta(self, a: float, b: float) -> float:
+        """A float from 0 to 1, whose mean is `a / (a + b)`."""
+        if not (0.0 < a < math.inf and 0.0 < b < math.inf):
+            raise Fault("beta needs `a` and `b` above 0, and finite.")
+        return distributions.beta(self, float(a), float(b))
+
+    def poisson(self, mean: float = 1.0) -> int:
+        """The number of independent events, where `mean` are expected."""
+        if _check_size(mean) > 2.0**62:
+            raise Fault(_TOO_LARGE)
+        return distributions.poisson(self, float(mean))
+
+    def binomial(self, n: int, p: float) -> int:
+        """The number of successes in `n` trials that each have the probability `p`."""
+        if not 0.0 <= p <= 1.0:
+            raise Fault("binomial needs a probability from 0 to 1.")
+        trials, share = _check_count(n), float(p)
+        rarer = distributions.binomial(self, trials, min(share, 1.0 - share))
+        return rarer if share <= 0.5 else trials - rarer
