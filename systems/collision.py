@@ -45,6 +45,14 @@ def move_if_empty(position: Position, velocity: Velocity, space: Space) -> None:
         position.move_to(cell)
 
 
+@system
+def move_if_room(position: Position, velocity: Velocity, space: Space) -> None:
+    """The same for a grid with a capacity: stay put unless the cell at the end of the move has room."""
+    cell = position.after(velocity.x, velocity.y)
+    if space.has_room(cell):  # this needs a Grid; on a Plane use separate_discs
+        position.move_to(cell)
+
+
 def _along(dx: float, dy: float, out_x: float, out_y: float) -> tuple[float, float]:
     """An offset less its part that points into a wall. It is left pointing out by more than rounding can undo."""
     inward = 1e-12 * length(dx, dy) - min(dx * out_x + dy * out_y, 0.0)

@@ -9,7 +9,7 @@ from ..ecs import Entity, Kind, Layer, Space, System, setting, settings, system
 
 @settings
 class Diet:
-    reach: float = setting(1.0, min=0, doc="it eats what is closer than this; on a grid, at most this many cells away")
+    reach: float = setting(1.0, min=0, doc="it eats what is closer than this; on a grid, at most this many steps away")
     meal: float = setting(10.0, doc="energy from one meal; negative for poison")
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ..model.binding import Call
 from ..model.reach import Reach
 from ..views.parts import ARENA, SPACE
+from ..views.space.capacity import OVERFULL
 from ..views.view import Effect
 from .layout import Layout
 from .ordering import Effects, Group
@@ -15,7 +16,6 @@ from .table_ops import indent
 _SERVICES = ("random", "scratch", "workspace", "retired", "cause", "commit")
 _EVERYTHING = frozenset({Effect("write", ARENA, "anything")} | {Effect("use", ARENA, what) for what in _SERVICES})
 _STRIP = 16
-_EMPTY_CELL_VERBS = {"is_empty", "random_empty_cell"}
 
 
 class LoopSource(NamedTuple):
@@ -71,7 +71,8 @@ class LoopWriter:
             placed = [f"root.kind_{kind}" for kind in self.layout.placed]
             before.append(f"root.space._start_counting({' + '.join(['0', *(f'{kind}._living' for kind in placed)])})")
             before += [f"{kind}._count_occupants()" for kind in placed]
-            after.insert(0, "root.space._occupancy.counting = 0")
+            overfull = OVERFULL.format(" and ".join(dict.fromkeys(call.system.name for call in calls)))
+            after[:0] = ["if root.space._stop_counting():", f"    raise Fault({overfull!r})"]
         title = f"# {', '.join(call.system.name for call in calls)}"
         if first.kind is None:
             return LoopSource([title, *_when_due(first, [*before, *self._calls(calls), *after])], [], [])
@@ -123,7 +124,7 @@ class LoopWriter:
         if SPACE not in self.layout.parts or not hasattr(self.layout.parts[SPACE].view, "_start_counting"):
             return False
         reach = Reach([call.system for call in calls], self.classes, compiled=False)
-        return not reach.names.isdisjoint(_EMPTY_CELL_VERBS)
+        return not reach.names.isdisjoint(self.layout.parts[SPACE].view._counted_for)  # type: ignore[attr-defined]
 
     def _calls(self, group: Sequence[Call], stream: str = "", me: str = "me") -> list[str]:
         """The dead are passed over: at first, and after each system that may kill."""

@@ -3,7 +3,10 @@
 from typing import Any, ClassVar
 
 from ..errors import EcotopeError
-from ..views.space.grid import GridKind, GridView
+from ..views.space.capacity import Limited
+from ..views.space.grid import CrossView, GridView
+from ..views.space.grid_index import GridKind
+from ..views.space.hexagons import HexagonView
 from ..views.space.places import Space
 from ..views.space.plane import PlaneKind, PlaneView
 from ..views.space.queries import SpatialKind
@@ -11,6 +14,8 @@ from .components import component
 from .groups import setting, settings
 
 MOST_CELLS = 2**31 - 1
+_GRIDS = {4: CrossView, 6: HexagonView, 8: GridView}
+_LIMITED_GRIDS = {count: type(view.__name__, (Limited, view), {}) for count, view in _GRIDS.items()}
 
 
 @component
@@ -67,7 +72,6 @@ class SpaceSettings:
 class Grid(SpaceSettings):
     """A space of cells."""
 
-    view: ClassVar = GridView
     kind_view: ClassVar = GridKind
     coordinate: ClassVar = int
 
@@ -75,6 +79,27 @@ class Grid(SpaceSettings):
     height: int = setting(20, min=1, max=MOST_CELLS, doc="cells down")
     wrap: bool = setting(False, doc="opposite edges meet")
     see_across: bool = setting(True, doc="queries cross the edges too, if they wrap")
+    neighbours: int | None = setting(None, doc="how many cells touch each: 4, 8, or 6 for hexagons")
+    """If it is left out there are 8, but layers do not diffuse diagonally."""
+    capacity: int = setting(0, min=0, max=MOST_CELLS, doc="the most entities in one cell, or 0 for no limit")
+    diffuse_diagonally: bool | None = setting(None, doc="with 8 neighbours, layers diffuse to all 8 rather than to 4")
+
+    def __post_init__(self) -> None:
+        if self.diffuse_diagonally is None:
+            object.__setattr__(self, "diffuse_diagonally", self.neighbours is not None)
+        if self.neighbours is None:
+            object.__setattr__(self, "neighbours", 8)
+        if self.neighbours not in _GRIDS:
+            raise ValueError(f"a cell has 4, 6 or 8 neighbours, not {self.neighbours}")
+        if self.neighbours == 6 and self.wrap and self.height % 2:
+            raise ValueError(
+                f"hexagons that wrap need an even height, or their lines would not meet; it is {self.height}"
+            )
+
+    @property
+    def view(self) -> type[Space]:  # type: ignore[override]
+        """The neighbours, and whether there is a capacity, are compiled in."""
+        return (_LIMITED_GRIDS if self.capacity else _GRIDS)[self.neighbours or 8]
 
 
 @settings

@@ -14,7 +14,7 @@ from ..arena import InArena
 from ..buffers import Buffer
 from ..memory import copy_bytes, floats, halves, swap, words
 from ..view import Maker, Part, Slot, View, out_of_line, rare, size_of
-from .geometry import Cone, in_cone, misses_cone, shortest
+from .geometry import ROUND, Cone, in_cone, misses_cone, shortest, steps
 
 QUERY_EFFORT = 400
 """Effort is counted in rough nanoseconds. A query that wastes more than this would be faster through the tree."""
@@ -76,7 +76,9 @@ class BoxTree(InArena):
     _lock = Slot()
     _waste = Slot()
     _count = Slot()
-    _square = Slot()  # whether a radius reaches along each axis, as on a grid
+    _slant = Slot(np.float64)  # these three are the space's
+    _pitch = Slot(np.float64)
+    _pitch_squared = Slot(np.float64)
     _period_x = Slot(np.float64)
     _period_y = Slot(np.float64)
     _points = Part(Buffer)
@@ -105,10 +107,11 @@ class BoxTree(InArena):
         return self._waste > _BUILD_EFFORT * entries and bool(self.disturbed or not self.built)
 
     @rare
-    def begin(self, entries: int, square: bool, period_x: float, period_y: float) -> None:
+    def begin(self, entries: int, slant: float, pitch_squared: float, period_x: float, period_y: float) -> None:
         self._points.reserve(_POINT * entries)
         self._whereabouts.reserve(8 * entries)
-        self._count, self._square, self._period_x, self._period_y = 0, square, period_x, period_y
+        self._count, self._period_x, self._period_y = 0, period_x, period_y
+        self._slant, self._pitch, self._pitch_squared = slant, math.sqrt(pitch_squared), pitch_squared
 
     def add(self, entry: int, id: int, x: float, y: float) -> None:
         point = self._point(self._count)
@@ -195,9 +198,9 @@ class BoxTree(InArena):
             for i in range(box.first, box.last):
                 point = self._point(i)
                 offset = self._offset(x, y, point.x, point.y)
-                wanted = self._counts(point, skip) & self._reaches(offset, radius)
-                if wanted & _before(_squared(offset), point.id, least, oldest) and in_cone(cone, offset[0], offset[1]):
-                    best, least, oldest = point.entry, _squared(offset), point.id
+                wanted, squared = self._counts(point, skip) & self._reaches(offset, radius), self._squared(offset)
+                if wanted & _before(squared, point.id, least, oldest) and self._in_cone(cone, offset[0], offset[1]):
+                    best, least, oldest = point.entry, squared, point.id
             effort += 3 * _LEAF
         return best, effort
 
@@ -222,10 +225,18 @@ class BoxTree(InArena):
     def _bound(self, number: int, x: float, y: float, radius: float) -> float:
         """The least squared distance to anything in a box."""
         gaps = self._gaps(self._box(number), x, y)
-        return _squared(gaps) if self._reaches(gaps, radius) else math.inf
+        return self._squared(gaps) if self._reaches(gaps, radius) else math.inf
 
     def _reaches(self, offset: tuple[float, float], radius: float) -> bool:
-        return max(abs(offset[0]), abs(offset[1])) <= radius if self._square else _squared(offset) < radius * radius
+        if self._slant == ROUND:
+            return self._squared(offset) < radius * radius
+        return steps(offset[0], offset[1], self._slant) <= radius
+
+    def _squared(self, offset: tuple[float, float]) -> float:
+        return offset[0] * offset[0] + self._pitch_squared * offset[1] * offset[1]
+
+    def _in_cone(self, cone: Cone, dx: float, dy: float) -> bool:
+        return in_cone(cone, dx, self._pitch * dy)
 
     def _is_unseen(self, box: Any, x: float, y: float, cone: Cone) -> bool:
         """A box that lies partly this way and partly the other way round the world may always be seen."""
@@ -234,9 +245,10 @@ class BoxTree(InArena):
         half_width, half_height = 0.5 * (box.right - box.left), 0.5 * (box.bottom - box.top)
         dx, dy = self._offset(x, y, box.left + half_width, box.top + half_height)
         if half_width + half_height == 0.0:
-            return not in_cone(cone, dx, dy)
+            return not self._in_cone(cone, dx, dy)
         whole = abs(dx) + half_width < 0.499 * self._period_x and abs(dy) + half_height < 0.499 * self._period_y
-        return whole and misses_cone(cone, dx, dy, half_width + half_height + 1e-12 * (abs(x) + abs(y)))
+        radius = half_width + half_height + 1e-12 * (abs(x) + abs(y))
+        return whole and misses_cone(cone, dx, self._pitch * dy, radius)
 
     @out_of_line
     def _add_box(self, number: int, first: int, last: int, parent: int) -> int:
@@ -266,10 +278,6 @@ class BoxTree(InArena):
             other.x, other.y, other.id, other.entry = x, y, id, entry
             middle += (x if across else y) < cut
         return middle
-
-
-def _squared(offset: tuple[float, float]) -> float:
-    return offset[0] * offset[0] + offset[1] * offset[1]
 
 
 def _before(squared: float, id: int, other_squared: float, other_id: int) -> bool:

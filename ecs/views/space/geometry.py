@@ -15,6 +15,9 @@ from ..view import rare
 NEVER_WRAPS = 1e300
 """The period of an axis that cannot be seen across."""
 
+ROUND = -1.0
+"""In place of a grid's slant, for a space in which a radius marks out a circle."""
+
 Cone = tuple[float, float, float, float, float, float]
 """A heading and a half angle, then the unit vector of each."""
 
@@ -68,6 +71,11 @@ def length(dx: float, dy: float) -> float:
     """The length of an offset. It is faster than `math.hypot`."""
     across, down = float(dx), float(dy)
     return math.sqrt(across * across + down * down)
+
+
+def steps(dx: Any, dy: Any, slant: float) -> float:
+    """On a grid, how many steps cover so many cells across and lines down. A line's step goes `1 - slant` across."""
+    return max(float(abs(dy)), abs(dx) + slant * abs(dy))
 
 
 def shortest(offset: Any, period: Any) -> Any:

@@ -1,18 +1,16 @@
-"""A grid of cells, and an index that chains the entities of each cell."""
+"""A grid of square cells with eight neighbours or four, and what rules ask of its cells."""
 
 from typing import Any
 
-from ..buffers import Buffer
-from ..faults import Fault
-from ..memory import fill_bytes, halves, words
-from ..view import Part, Slot, by_type, effect, for_all_kinds, locate, out_of_line, rare
-from .box_tree import FOUND_EFFORT, QUERY_EFFORT
-from .occupancy import Occupancy
-from .places import SPACE_SETTING, Space, cell_at
-from .queries import SpatialKind, own_row
+import numpy as np
 
-_AROUND_X = (-1, 0, 1, -1, 1, -1, 0, 1)
-_AROUND_Y = (-1, -1, -1, 0, 0, 1, 1, 1)
+from ...errors import EcotopeError
+from ..faults import Fault
+from ..memory import words
+from ..view import Part, Slot, as_rule, by_type, effect, locate, rare
+from .geometry import steps
+from .occupancy import Occupancy
+from .places import SPACE_SETTING, Space, cell_at, in_sight
 
 
 def _floor(value: Any) -> int:
@@ -26,13 +24,40 @@ def _floor(value: Any) -> int:
 _cell_along = by_type(lambda value: value, _floor, int)
 
 
+class _Compiled(Slot):
+    """A setting that chooses the grid's class of view, so that compiled code knows it."""
+
+    def store(self, view: Any, value: Any) -> None:
+        name = self.label.partition(".")[2]
+        if not view._suits(name, value):
+            raise EcotopeError(
+                f"space.{name} cannot become {value} in code that is compiled already. "
+                "Make the scenario anew, with scenario.extend(space=Grid(...))."
+            )
+        super().store(view, value)
+
+
 class GridView(Space):
     """Cells are `(x, y)`, from `(0, 0)` at the top left."""
 
     width = Slot(locked=SPACE_SETTING, fixed=True)
     height = Slot(locked=SPACE_SETTING, fixed=True)
+    neighbours = _Compiled(locked=SPACE_SETTING, fixed=True)
+    capacity = _Compiled(locked=SPACE_SETTING, fixed=True)
+    diffuse_diagonally = Slot(np.bool_, locked=SPACE_SETTING, fixed=True)
     _occupancy = Part(Occupancy)
     _furthest = 2.0**62
+    _ways = 8  # how many neighbours a cell has
+    _slant = 0.0
+    _stagger = 0  # how many half cells an odd line lies to the right
+    _around_x: tuple[int, ...] = (-1, 0, 1, -1, 1, -1, 0, 1)  # in half cells, where lines are staggered
+    _around_y: tuple[int, ...] = (-1, -1, -1, 0, 0, 1, 1, 1)
+    _is_limited = False
+    _counted_for = frozenset({"is_empty", "random_empty_cell", "empty_cells_around", "scatter_on_empty"})
+    """A system that names one of these has the occupants of each cell counted."""
+
+    def _suits(self, setting: str, value: int) -> bool:
+        return value == self._ways if setting == "neighbours" else (value > 0) == self._is_limited
 
     def contains(self, place: Any) -> bool:
         x, y = locate(place)
@@ -42,32 +67,135 @@ class GridView(Space):
         rng = self._arena._random
         return rng.integer(self.width), rng.integer(self.height)
 
+    def steps(self, start: Any, end: Any) -> int:
+        """The fewest steps from one place to another, each to a neighbouring cell. It is what a radius counts."""
+        x, y = in_sight(start, self)
+        end_x, end_y = in_sight(end, self)
+        dx, dy = self._gap(x, y, end_x, end_y)
+        return int(steps(dx, dy, self._slant))
+
+    @as_rule
+    def cells_around(self, place: Any, radius: float = 1) -> list[tuple[int, int]]:
+        """The cells at most `radius` steps from a place, without its own."""
+        return self._as_list(self._list_around(place, radius))
+
+    @as_rule
     @effect("write", "cells")
+    def empty_cells_around(self, place: Any, radius: float = 1) -> list[tuple[int, int]]:
+        """Those of `cells_around` that are empty."""
+        return self._as_list(self._keep_empty(self._list_around(place, radius)))
+
+    def _list_around(self, place: Any, radius: float) -> int:
+        """List the cells in the scratch, a word each, and give their number."""
+        x, y = in_sight(place, self)
+        if self.wrap:
+            x, y = self._fit(x, y)
+        if not self.contains((x, y)):
+            self._arena._blame(x, y)
+            raise Fault("({0}, {1}) is outside the grid. Check `space.contains((x, y))` first.")
+        if radius != radius:
+            raise Fault("the radius of a query is NaN.")
+        reach = int(min(radius, float(self.width + self.height))) if radius >= 0 else 0
+        size = min(2 * reach + 1, self.width) * min(2 * reach + 1, self.height)
+        if size > self._arena._limit:
+            self._arena._blame(size, self._arena._limit)
+            raise Fault("a list of {0} cells passes the limit of {1}. If that is meant, raise limits.entities.")
+        self._arena._scratch.reserve(8 * (self._arena._top + size + 1))
+        listed, count = self._listed(), 0
+        top, bottom = self._lines(y, reach)
+        for dy in range(top, bottom + 1):
+            line, first, last = self._stretch(x, y, dy, reach)
+            for column in range(first, last + 1):
+                listed[count] = line << 32 | self._column(column)
+                count += (dy != 0) | (self._column(column) != x)
+        return count
+
+    def _listed(self) -> Any:
+        return words(self._arena._scratch.address + 8 * self._arena._top)
+
+    def _listed_cell(self, number: int) -> tuple[int, int]:
+        return self._listed()[number] & 0xFFFFFFFF, self._listed()[number] >> 32
+
+    def _keep_empty(self, count: int) -> int:
+        listed, kept = self._listed(), 0
+        for number in range(count):
+            x, y = self._listed_cell(number)
+            listed[kept] = listed[number]
+            kept += self._occupants(y * self.width + x) == 0
+        return kept
+
+    @as_rule
+    def _as_list(self, count: int) -> list[tuple[int, int]]:
+        cells = [(0, 0)] * count
+        for number in range(count):
+            cells[number] = self._listed_cell(number)
+        return cells
+
+    def _lines(self, y: int, reach: int) -> tuple[int, int]:
+        """The first and last `dy` within reach. No line comes twice."""
+        if self.see_across:
+            return -min(reach, (self.height - 1) >> 1), min(reach, self.height >> 1)
+        return max(-reach, -y), min(reach, self.height - 1 - y)
+
+    def _span(self, y: int, dy: int, reach: int) -> tuple[int, int]:
+        """In such a line, the first and last `dx` within reach."""
+        half = 2 * reach - int(2 * self._slant) * abs(dy)
+        shift = (y & self._stagger) - ((y + dy) & self._stagger)
+        return (shift - half + 1) >> 1, (shift + half) >> 1
+
+    def _stretch(self, x: int, y: int, dy: int, reach: int) -> tuple[int, int, int]:
+        """The line itself, and the first and last of its columns within reach, which `_column` brings in."""
+        left, right = self._span(y, dy, reach)
+        line, first, last = y + dy, x + left, x + right
+        if not self.see_across:
+            return line, max(first, 0), min(last, self.width - 1)
+        line += self.height * ((line < 0) - (line >= self.height))
+        if last - first >= self.width - 1:
+            return line, 0, self.width - 1
+        return line, first + self.width * (first < 0), last + self.width * (first < 0)
+
+    def _column(self, column: int) -> int:
+        return column - self.width if column >= self.width else column
+
     def is_empty(self, place: Any) -> bool:
         """Whether a cell holds no entity of any kind, queued births included."""
+        return self._holds_under(place, 1)
+
+    def has_room(self, place: Any) -> bool:
+        """Whether a cell holds fewer than the grid's capacity. With no capacity, every cell has room."""
+        x, y = cell_at(place, self)
+        return self.wrap or self.contains((x, y))
+
+    @effect("write", "cells")
+    def _holds_under(self, place: Any, limit: int) -> bool:
         x, y = cell_at(place, self)
         if self.wrap:
             x, y = self._fit(x, y)
-        return self.contains((x, y)) and self._occupants(y * self.width + x) == 0
+        return self.contains((x, y)) and self._occupants(y * self.width + x) < limit
+
+    def random_empty_cell(self) -> tuple[int, int]:
+        return self._random_cell_under(1)
 
     @effect("write", "cells")
-    def random_empty_cell(self) -> tuple[int, int]:
+    def _random_cell_under(self, limit: int) -> tuple[int, int]:
         for _ in range(max(32, self.width * self.height // 16)):  # by then a look at all cells costs no more
             x, y = self.random_place()
-            if self._occupants(y * self.width + x) == 0:
+            if self._occupants(y * self.width + x) < limit:
                 return x, y
-        return self._rare_empty_cell()
+        return self._rare_cell_under(limit)
 
     @rare
-    def _rare_empty_cell(self) -> tuple[int, int]:
+    def _rare_cell_under(self, limit: int) -> tuple[int, int]:
         seen = chosen = 0
         for cell in range(self.width * self.height):
-            if self._occupants(cell) == 0:
+            if self._occupants(cell) < limit:
                 seen += 1
                 if self._arena._random.integer(seen) == 0:
                     chosen = cell
-        if seen == 0:
+        if seen == 0 and limit == 1:
             raise Fault("the grid has no empty cell left. Make it larger, or put fewer things on it.")
+        if seen == 0:
+            raise Fault("the grid has no cell with room left. Make it larger, or raise space.capacity.")
         return chosen % self.width, chosen // self.width
 
     def _occupants(self, cell: int) -> int:
@@ -77,6 +205,11 @@ class GridView(Space):
 
     def _start_counting(self, entities: int) -> None:
         self._occupancy.start(self.width * self.height, entities)
+
+    def _stop_counting(self) -> bool:
+        """Gives whether a cell is left with more than its capacity."""
+        self._occupancy.counting = 0
+        return False
 
     def _occupy(self, x: int, y: int, change: int) -> None:
         if self._occupancy.counting:
@@ -91,6 +224,9 @@ class GridView(Space):
             return x % self.width, y % self.height
         return min(max(x, 0), self.width - 1), min(max(y, 0), self.height - 1)
 
+    def _diffuses_diagonally(self) -> bool:
+        return self._ways == 8 and self.diffuse_diagonally
+
     def _reaches(self, x: int, y: int) -> bool:
         return False
 
@@ -102,178 +238,21 @@ class GridView(Space):
 
     def _step_from(self, x: int, y: int) -> tuple[int, int]:
         while self.width * self.height > 1:
-            way = self._arena._random.integer(8)
-            cell = x + _AROUND_X[way], y + _AROUND_Y[way]
+            cell = self._neighbour(x, y, self._arena._random.integer(self._ways))
             if self.contains(cell) or self.wrap:
                 return cell
         return x, y
 
-
-def _push(heads: Any, links: Any, backs: Any, bucket: int, row: int) -> None:
-    following = heads[bucket]
-    heads[bucket], links[row], backs[row] = row, following, -1 - bucket
-    backs[following] = row
+    def _neighbour(self, x: int, y: int, way: int) -> tuple[int, int]:
+        """Not yet wrapped."""
+        return x + ((self._around_x[way] + (y & self._stagger)) >> self._stagger), y + self._around_y[way]
 
 
-class GridKind(SpatialKind):
-    """Cells hash to buckets, so a huge empty grid costs nothing. An entry is a row's number, and -1 ends a chain."""
+class CrossView(GridView):
+    """A cell's neighbours are the four that share a side with it."""
 
-    _mask = Slot()
-    _exact = Slot()  # whether every cell has a bucket of its own
-    _heads = Part(Buffer)  # for each bucket, its first row
-    _links = Part(Buffer)  # for each row, the next
-    _backs = Part(Buffer)  # a spare; then for each row, the one before it, or else -1 - its bucket
-    _first_reach = 2.0
-    _square = True
-    _blurred = False
-
-    @effect("read", "position", "alive")
-    @effect("use", "index", "order")
-    def at(self, place: Any) -> Any:
-        """The others in a cell."""
-        self._ready()
-        x, y = cell_at(place, self._space)
-        self._open(self._count)
-        return self._close(self._list_cell(x, y, own_row(place, self), 0, True))
-
-    @effect("read", "position", "alive")
-    @effect("use", "index", "order")
-    def one_at(self, place: Any) -> Any:
-        """The first of `at(place)`, or None. Faster."""
-        self._ready()
-        x, y = cell_at(place, self._space)
-        row = self._next_in_cell(x, y, own_row(place, self), -1)
-        return self._item(row) if row >= 0 else None
-
-    @effect("read", "position", "alive")
-    @effect("use", "index")
-    def any_at(self, place: Any) -> bool:
-        """Whether `at(place)` would find any. Faster still."""
-        self._ready()
-        x, y = cell_at(place, self._space)
-        if self._exact and own_row(place, self) < 0 and self._space.contains((x, y)):
-            return halves(self._heads.address)[y * self._space.width + x] >= 0
-        return self._next_in_cell(x, y, own_row(place, self), -1) >= 0
-
-    def _bucket(self, x: int, y: int) -> int:
-        return (y * self._space.width + x) & self._mask
-
-    @property
-    def _entries(self) -> int:
-        return self._count
-
-    def _entry_of(self, row: int) -> int:
-        return row
-
-    def _entry_place(self, row: int) -> tuple[int, int]:
-        return self._item(row).position._x, self._item(row).position._y
-
-    def _entry_id(self, row: int) -> int:
-        return self._item(row)._id
-
-    def _entry_address(self, row: int) -> int:
-        return self._rows + row * self._stride
-
-    def _next_in_cell(self, x: int, y: int, skip: int, row: int) -> int:
-        if not self._space.contains((x, y)):
-            if not self._space.see_across:
-                return -1
-            x, y = self._space._bring_in(x, y)
-        links = halves(self._links.address)
-        row = links[row] if row >= 0 else halves(self._heads.address)[self._bucket(x, y)]
-        while row >= 0 and (row == skip or not (self._exact or self._entry_place(row) == (x, y))):
-            row = links[row]
-        return row
-
-    def _list_cell(self, x: int, y: int, skip: int, count: int, as_addresses: bool) -> int:
-        found = self._listed()
-        row = self._next_in_cell(x, y, skip, -1)
-        while row >= 0:
-            found[count] = self._entry_address(row) if as_addresses else row
-            count += 1
-            row = self._next_in_cell(x, y, skip, row)
-        return count
-
-    @out_of_line
-    @for_all_kinds
-    def _gather(self, x: int, y: int, radius: float, skip: int, as_addresses: bool) -> int:
-        """Cell by cell; or in the order of the rows, where the cells would be many and mostly empty."""
-        space = self._space
-        found, count = words(self._open(self._count)), 0
-        reach = int(min(radius, float(space.width + space.height)))
-        side = 2 * reach + 1
-        sparse = side > 16 and 16.0 * self._living < float(space.width) * space.height
-        by_cells = not (sparse or side > min(space.width, space.height) or float(side) * side > 2 * self._living)
-        if self._tree.built and not (by_cells and (as_addresses or 2 * side * side <= QUERY_EFFORT)):
-            return -1
-        if by_cells:
-            for cell_y in range(y - reach, y + reach + 1):
-                for cell_x in range(x - reach, x + reach + 1):
-                    count = self._list_cell(cell_x, cell_y, skip, count, as_addresses)
-            self._charge(0 if as_addresses else 2 * side * side)
-            return count
-        for row in range(self._count):
-            dx, dy = self._offset_to(x, y, row)
-            found[count] = self._entry_address(row) if as_addresses else row
-            count += (max(abs(dx), abs(dy)) <= radius) & (row != skip) & (self._item(row)._alive != 0)
-        self._charge(self._count - FOUND_EFFORT * count)
-        return count
-
-    @out_of_line
-    @for_all_kinds
-    def _rebuild(self) -> None:
-        width, cells = self._space.width, self._space.width * self._space.height
-        buckets = 64
-        while buckets < min(cells, 16 * self._count + 1024):
-            buckets *= 2
-        self._mask, self._exact = buckets - 1, buckets >= cells
-        used = min(buckets, cells)
-        heads, links = halves(self._heads.reserve(4 * used + 4)), halves(self._links.reserve(4 * self._count))
-        fill_bytes(self._heads.address, 255, 4 * used)
-        heads[used] = -1
-        rows, backs = self._rows, halves(self._backs.reserve(4 * self._count + 4) + 4)
-        for row in range(self._count - 1, -1, -1):
-            entity = self._entity(rows, row * self._stride)
-            bucket = (entity.position._y * width + entity.position._x) & (buckets - 1)
-            bucket = used + (bucket - used) * entity._alive  # the dead go to a spare one
-            _push(heads, links, backs, bucket, row)
-
-    def _moved(self, address: int, old_x: int, old_y: int) -> None:
-        entity = self._entity(address)
-        if self._space._occupancy.counting and entity._alive:
-            self._space._occupy(old_x, old_y, -1)
-            entity._appear(True)
-        if self._follows(address) and entity._alive:
-            self._relink(address)
-
-    @out_of_line
-    def _relink(self, address: int) -> None:
-        row, position = self._unlink(address), self._entity(address).position
-        heads, links, backs = self._chains()
-        _push(heads, links, backs, self._bucket(position._x, position._y), row)
-        if self._tree.built:
-            self._tree.move(row, float(position._x), float(position._y))
-
-    def _chains(self) -> tuple[Any, Any, Any]:
-        return halves(self._heads.address), halves(self._links.address), halves(self._backs.address + 4)
-
-    def _unlink(self, address: int) -> int:
-        row, (heads, links, backs) = self._row_at(address), self._chains()
-        back, following = backs[row], links[row]
-        (links if back >= 0 else heads)[max(back, -1 - back)] = following
-        backs[following] = back
-        return row
-
-    def _forget(self, address: int) -> None:
-        """The chain that is left is the one that a rebuild would make."""
-        state = self._index_state
-        if self._follows(address):
-            self._index_state = state
-            row = self._unlink(address)
-            if self._tree.built:
-                self._tree.forget(row)
-
-    @out_of_line
-    def _count_occupants(self) -> None:
-        for entity in self:
-            entity._appear(True)
+    _ways = 4
+    _slant = 1.0
+    _inscribed = 0.5
+    _around_x = (0, -1, 1, 0)
+    _around_y = (-1, 0, 0, 1)

@@ -12,6 +12,26 @@ from ..view import Slot, as_rule, effect, rare
 from .places import SPACE_SETTING, cell_at
 
 
+def _around(columns: Any, lines: tuple[int, int, int], sides: tuple[bool, bool, bool, bool], ways: int) -> float:
+    """The sum of a cell's neighbours. Beyond a closed side, the cell's own value stands in, so that nothing flows.
+
+    There, its own column or line is given for the one that is missing.
+    """
+    (left, here, right), (up, y, down), (has_left, has_right, has_up, has_down) = columns, lines, sides
+    own = here[y]
+    total = left[y] + right[y] + here[up] + here[down]
+    if ways == 4:
+        return total
+    leftward = _either(has_left & has_up, left[up], own) + _either(has_left & has_down, left[down], own)
+    rightward = _either(has_right & has_up, right[up], own) + _either(has_right & has_down, right[down], own)
+    return total + (leftward + rightward if ways == 8 else _either(y & 1 == 1, rightward, leftward))
+
+
+def _either(test: bool, one: float, other: float) -> float:
+    """Both are read first, so the loop has no branch."""
+    return one if test else other
+
+
 class Layer(InArena):
     """The layer that the parameter is named after. Index it by a place: `grass[position]` or `grass[x, y]`."""
 
@@ -57,8 +77,15 @@ class Layer(InArena):
 
     @effect("write", "cells")
     def diffuse(self, rate: float) -> None:
-        """Every cell gives `rate / 4` of its value to each of its four neighbours. The total stays the same."""
+        """Every cell shares `rate` of its value evenly among its neighbours. The total stays the same."""
         self._check_rate(rate)
+        if self._space._diffuses_diagonally():
+            self._diffuse(rate, 8)
+        else:
+            self._diffuse(rate, self._space._sides)
+
+    def _diffuse(self, rate: float, ways: int) -> None:
+        """`ways` is a constant, so that the loop is vectorised."""
         width, height, wrap = self.width, self.height, self._space.wrap
         arena = self._arena
         before = arena._scratch.reserve(8 * (arena._top + width * height)) + 8 * arena._top
@@ -68,15 +95,18 @@ class Layer(InArena):
             here = floats(before + 8 * height * x)
             left = floats(before + 8 * height * (x - 1 if x > 0 else width - 1 if wrap else x))
             right = floats(before + 8 * height * (x + 1 if x + 1 < width else 0 if wrap else x))
+            columns, has_left, has_right = (left, here, right), wrap or x > 0, wrap or x + 1 < width
             for y in range(1, height - 1):
-                nans += self._blend(x * height + y, here[y], left[y] + right[y] + here[y - 1] + here[y + 1], rate)
+                around = _around(columns, (y - 1, y, y + 1), (has_left, has_right, True, True), ways)
+                nans += self._blend(x * height + y, here[y], around / ways, rate)
             for y in (0, height - 1):
-                above, below = here[y - 1 if y > 0 else top], here[y + 1 if y + 1 < height else bottom]
-                nans += self._blend(x * height + y, here[y], left[y] + right[y] + above + below, rate)
+                lines = y - 1 if y > 0 else top, y, y + 1 if y + 1 < height else bottom
+                around = _around(columns, lines, (has_left, has_right, wrap or y > 0, wrap or y + 1 < height), ways)
+                nans += self._blend(x * height + y, here[y], around / ways, rate)
         self._refuse_nan(nans > 0)
 
     def _blend(self, cell: int, own: float, around: float, rate: float) -> bool:
-        value = self._nth(cell).unchecked = own + rate * (0.25 * around - own)
+        value = self._nth(cell).unchecked = own + rate * (around - own)
         return value != value
 
     def _nth(self, cell: int) -> Any:

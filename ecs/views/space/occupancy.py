@@ -14,6 +14,7 @@ class Occupancy(View):
     """A count for every cell; or, on a large and sparse grid, a hash table of the cells that have been entered."""
 
     counting = Slot()
+    excess = Slot()  # how many entities there are beyond their cells' capacity
     _cells = Slot()
     _slots = Slot()  # of the hash table, or 0
     _used = Slot()
@@ -21,7 +22,7 @@ class Occupancy(View):
     _former = Part(Buffer)
 
     def start(self, cells: int, entities: int) -> None:
-        self.counting, self._cells = 1, cells
+        self.counting, self.excess, self._cells = 1, 0, cells
         self._clear(4 * entities + 256)
 
     def at(self, cell: int) -> int:

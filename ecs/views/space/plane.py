@@ -63,7 +63,6 @@ class PlaneKind(SpatialKind):
     """An entry is a place in the buckets."""
 
     _buckets = Part(Buckets)
-    _square = False
 
     @property
     def _entries(self) -> int:

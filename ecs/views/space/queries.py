@@ -10,7 +10,7 @@ from ..kind import Kind
 from ..memory import BLOCK, high_product, is_compiled, words
 from ..view import Part, Slot, by_type, effect, for_all_kinds, out_of_line, rare
 from .box_tree import FOUND_EFFORT, QUERY_EFFORT, BoxTree
-from .geometry import Cone, bearing, cone_of, direction, in_cone, length
+from .geometry import ROUND, Cone, bearing, cone_of, direction, in_cone, length
 from .places import in_sight
 
 STALE, FRESH, DISTURBED = 0, 1, 2
@@ -43,20 +43,23 @@ class SpatialKind(Kind):
 
     def scatter(self, count: int) -> Any:
         """Spawn `count` entities at random places, which may coincide, and return them."""
+        found = self._open_births(count)
+        for i in range(count):
+            found[i] = self.spawn(self._space._scattered_place())._at
+        return self._close(count)
+
+    def _open_births(self, count: int) -> Any:
         if count < 0:
             raise Fault("cannot scatter a negative number of entities.")
         self._refuse_past_limit(count)
-        found = words(self._open(count))
-        for i in range(count):
-            found[i] = self.spawn(self._space.random_place())._at
-        return self._close(count)
+        return words(self._open(count))
 
     @effect("read", "position", "alive")
     @effect("use", "index", "order")
     def near(self, place: Any, radius: float, heading: Any = None, half_angle: float = 180.0) -> Any:
         """The others within `radius` of a place; with a `heading`, only those at most `half_angle` off it.
 
-        On a plane the distance is less than the radius. On a grid it is at most that many cells along either axis.
+        On a plane the distance is less than the radius. On a grid it is at most that many steps from cell to cell.
         """
         x, y, skip = self._begin_query(place, radius)
         if not self._can_reach(radius):
@@ -66,7 +69,7 @@ class SpatialKind(Kind):
         if count < 0:
             count = self._gather_from_tree(x, y, float(radius), skip)
         if heading is not None:
-            found, cone, kept = self._listed(), cone_of(heading, half_angle), 0
+            found, cone, kept = self._listed(), cone_of(heading, half_angle + self._space._leeway), 0
             for i in range(count):
                 dx, dy = self._space.offset((x, y), self._entity(found[i]))
                 found[kept] = found[i]
@@ -85,8 +88,9 @@ class SpatialKind(Kind):
         if entry < 0:
             return 0, 0.0, 0.0
         x, y = in_sight(place, self._space)
-        dx, dy = self._offset_to(x, y, entry)
-        return self._entry_id(entry), bearing(dx, dy, heading), length(dx, dy)
+        dx, dy = self._gap_to(x, y, entry)
+        angle = bearing(dx, dy * self._space._pitch, heading)
+        return self._entry_id(entry), angle, math.sqrt(self._space._squared(dx, dy))
 
     @effect("read", "position", "alive")
     @effect("use", "index")
@@ -94,7 +98,7 @@ class SpatialKind(Kind):
         x, y, skip = self._begin_query(place, radius)
         if not self._can_reach(radius):
             return -1
-        return self._search(x, y, float(radius), float(heading), float(half_angle), skip)
+        return self._search(x, y, float(radius), float(heading), half_angle + self._space._leeway, skip)
 
     @out_of_line
     @for_all_kinds
@@ -107,10 +111,11 @@ class SpatialKind(Kind):
                 break
             best, squared = self._pick(x, y, count, cone_of(heading, half_angle)) if count else (-1, math.inf)
             self._charge(_PICK_EFFORT * count)
-            if reach >= radius or (best >= 0 and squared <= reach * reach):
+            if reach >= radius or (best >= 0 and squared <= self._space._inscribed * reach * reach):
                 return best
             reach = radius if 2.5 * reach > min(radius, whole) else 2.0 * reach
-        best, effort = self._tree.nearest(float(x), float(y), radius, cone_of(heading, half_angle), skip)
+        centre_x, centre_y = self._space._centre(x, y)
+        best, effort = self._tree.nearest(float(centre_x), float(centre_y), radius, cone_of(heading, half_angle), skip)
         self._charge(self._tree.disturbed * effort)
         return best
 
@@ -118,17 +123,17 @@ class SpatialKind(Kind):
         found = self._listed()
         best, least = -1, 1e308
         for i in range(count):
-            dx, dy = self._offset_to(x, y, found[i])
-            squared = dx * dx + dy * dy + 1.5e308 * (not in_cone(cone, dx, dy))
+            dx, dy = self._gap_to(x, y, found[i])
+            squared = self._space._squared(dx, dy) + 1.5e308 * (not in_cone(cone, dx, dy * self._space._pitch))
             if squared == least and self._entry_id(found[i]) < self._entry_id(best):
                 best = found[i]
             best += (found[i] - best) * (squared < least)
             least = min(least, squared)
         return best, least
 
-    def _offset_to(self, x: Any, y: Any, entry: int) -> tuple[float, float]:
+    def _gap_to(self, x: Any, y: Any, entry: int) -> tuple[float, float]:
         end_x, end_y = self._entry_place(entry)
-        dx, dy = self._space._shortest(end_x - x, end_y - y)
+        dx, dy = self._space._gap(x, y, end_x, end_y)
         return float(dx), float(dy)
 
     def sectors(self, place: Any, radius: float, heading: float, half_angle: float, into: np.ndarray) -> None:
@@ -139,7 +144,7 @@ class SpatialKind(Kind):
         for other in self.near(place, radius):
             dx, dy = self._space.offset(place, other)
             angle = bearing(dx, dy, heading)
-            if abs(angle) <= half_angle:
+            if abs(angle) <= half_angle + self._space._leeway:
                 sector = min(int((angle + half_angle) / (2.0 * half_angle) * len(into)), len(into) - 1)
                 into[sector] = max(into[sector], 1.0 - length(dx, dy) / max(radius, 1e-300))
         self._arena._top = top
@@ -167,7 +172,7 @@ class SpatialKind(Kind):
         return x, y, self._entry_of(own_row(place, self))
 
     def _can_reach(self, radius: float) -> bool:
-        return radius >= 0 if self._square else radius > 0
+        return radius > 0 if self._space._slant == ROUND else radius >= 0
 
     def _charge(self, wasted: int) -> None:
         if wasted > QUERY_EFFORT:
@@ -180,11 +185,12 @@ class SpatialKind(Kind):
         if tree is not None:
             if tree.pays(wasted, self._entries):
                 period_x, period_y = self._space._periods()
-                tree.begin(self._entries, self._square, period_x, period_y)
+                tree.begin(self._entries, self._space._slant, self._space._pitch_squared, period_x, period_y)
                 for entry in range(self._entries):
                     if self._entity(self._entry_address(entry))._alive:
                         x, y = self._entry_place(entry)
-                        tree.add(entry, self._entry_id(entry), float(x), float(y))
+                        centre_x, centre_y = self._space._centre(x, y)
+                        tree.add(entry, self._entry_id(entry), float(centre_x), float(centre_y))
                 tree.build()
             self._tree.hand_back(tree)
 
@@ -192,7 +198,8 @@ class SpatialKind(Kind):
     @for_all_kinds
     def _gather_from_tree(self, x: Any, y: Any, radius: float, skip: int) -> int:
         found = words(self._open(self._count))
-        count, effort = self._tree.within(float(x), float(y), radius, skip, found)
+        centre_x, centre_y = self._space._centre(x, y)
+        count, effort = self._tree.within(float(centre_x), float(centre_y), radius, skip, found)
         self._charge(self._tree.disturbed * (effort - FOUND_EFFORT * count))
         for i in range(count):
             found[i] = self._entry_address(found[i])
