@@ -7,7 +7,7 @@ from .model.groups import Settings, read_settings, setting, settings
 from .model.layers import read_image
 from .model.loading import add_links, spawn_graph, spawn_table
 from .model.relations import Relation
-from .model.series import mean, total
+from .model.series import count, maximum, mean, minimum, quantile, total
 from .model.spaces import Grid, Plane, Position, Segment
 from .model.systems import Before, Data, System, column_system, system, together
 from .model.text_map import text_map
@@ -30,7 +30,7 @@ __all__ = [
     "Arena", "Before", "Blob", "Columns", "Data", "EcotopeError", "Entity", "Grid", "Id", "Identity", "Kind", "Layer",
     "Links", "Observer", "Plane", "Plugin", "Position", "Random", "Relation", "Scenario", "Segment", "Settings",
     "Space", "System", "World", "WorldStep", "actuator", "add_links", "array", "bearing", "column_system", "component",
-    "direction", "gene", "length", "mean", "named", "optional", "per_life", "read_image", "read_only", "read_settings",
-    "read_text", "sensor", "setting", "settings", "spawn_graph", "spawn_table", "state", "system", "text_map",
-    "together", "total", "unknown", "write_atomically",
+    "count", "direction", "gene", "length", "maximum", "mean", "minimum", "named", "optional", "per_life", "quantile",
+    "read_image", "read_only", "read_settings", "read_text", "sensor", "setting", "settings", "spawn_graph",
+    "spawn_table", "state", "system", "text_map", "together", "total", "unknown", "write_atomically",
 ]  # fmt: skip

@@ -24,9 +24,10 @@ from .model.model import Model
 from .model.reach import Reach
 from .model.relations import named_relations, resolved
 from .model.rows import RowLayout
-from .model.series import Series, check_series
+from .model.series import checked_series, readers
 from .model.spaces import Position, SpaceSettings
 from .model.systems import System
+from .runtime.summaries import Summarised, Summary, of_scenario
 from .steps import Observer, Plugin, WorldStep, expand
 from .world import World
 
@@ -39,8 +40,8 @@ class Limits:
     cells: int = setting(400_000_000, min=1, doc="the most cells in all layers of all arenas")
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Scenario:
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Scenario(Summarised):
     """Kinds of entity, a space, how an arena is filled, and the systems of one tick."""
 
     kinds: Mapping[str, Sequence[Any]] = field(default_factory=dict)
@@ -60,8 +61,8 @@ class Scenario:
     """Functions that say what is wrong with a combination of settings, or return None."""
     measures: Mapping[str, str] = field(default_factory=dict)
     """Names for `component.field`s that are kept for every founder, living or dead. "alive" counts as a field."""
-    series: Mapping[str, Series] = field(default_factory=dict)
-    """Numbers to keep for every tick, besides each kind's count."""
+    series: Mapping[str, Any] = field(default_factory=dict)
+    """Numbers to keep for every tick, besides each kind's count: reductions, systems or functions of the world."""
     ticks: int = 100
     scales: Sequence[str] = ()
     """The settings that grow in step with the area."""
@@ -89,8 +90,9 @@ class Scenario:
         links = named_relations(self.links)
         object.__setattr__(self, "links", {name: resolved(links[name], self.rows, self.steps) for name in links})
         self._check_names()
+        object.__setattr__(self, "series", checked_series(self.series, self.rows, self.layers, self.links, self.steps))
+        vars(self).pop("readers")  # a series may now have another number
         bind(self.model, self.steps)
-        check_series(self.series, self.rows, self.layers, self.steps)
         self._check_values()
 
     def world(self, seed: int = 0, *, set: Mapping[str, Any] | None = None, **options: Any) -> World:
@@ -160,7 +162,7 @@ class Scenario:
 
     def loops(self, **options: Any) -> list[Loop]:
         """Which systems share a loop, and why one is shuffled. It compiles the schedule, as a world would."""
-        steps = expand(self, options)
+        steps = expand(self, options, options.get("series", True))
         return plan_for(self.plans, self.model, steps.setup, steps.tick, debug=False).program.loops
 
     def __deepcopy__(self, memo: Any) -> "Scenario":
@@ -175,7 +177,12 @@ class Scenario:
     @property
     def steps(self) -> list[Any]:
         """Those of set-up, then those of the tick."""
-        return [*self.setup, *self.systems]
+        return [*self.setup, *self.systems, *self.readers]
+
+    @cached_property
+    def readers(self) -> list[System]:
+        """The steps behind the series that are systems. They end set-up, and each tick."""
+        return readers(self.series)
 
     @cached_property
     def rows(self) -> dict[str, RowLayout]:
@@ -196,6 +203,9 @@ class Scenario:
     @property
     def _derived_groups(self) -> list[str]:
         return ["space", *(f"{kind}_brain" for kind in self.brains)]
+
+    def _summary(self) -> Summary:
+        return of_scenario(self.model, self.description, self.setup, self.systems)
 
     def _gather_settings(self) -> Settings:
         groups: dict[str, Any] = {"space": self.space} if self.space else {}

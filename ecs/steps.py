@@ -1,7 +1,11 @@
 """What a schedule can hold besides systems and esper processors."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .model.series import Series
+from .model.systems import System
 
 if TYPE_CHECKING:
     from .scenario import Scenario
@@ -50,6 +54,34 @@ class Plugin:
         """Called once, when the world has been made."""
 
 
+class _OneArena:
+    """A world whose methods look at one arena."""
+
+    def __init__(self, world: "World", arena: int, tick: int) -> None:
+        self._world, self.arena, self.tick = world, arena, tick
+
+    def __getitem__(self, kind: str) -> Any:
+        return self._world.columns(kind, self.arena)
+
+    def __getattr__(self, name: str) -> Any:
+        member = getattr(self._world, name)
+        code = getattr(member, "__code__", None)
+        takes_arena = code and "arena" in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+        return partial(member, arena=self.arena) if takes_arena else member
+
+
+class _ReadSeries(WorldStep):
+    """Calls the series that are functions of the world."""
+
+    def __init__(self, functions: Mapping[str, Any]) -> None:
+        self._functions = functions
+
+    def process(self, world: "World") -> None:
+        for arena, tick in world.history.under_way().items():
+            for name, function in self._functions.items():
+                world.history.note(name, arena, function(_OneArena(world, arena, tick)))
+
+
 class Steps(NamedTuple):
     """A scenario's schedule for one world, with its plugins turned into steps."""
 
@@ -59,7 +91,7 @@ class Steps(NamedTuple):
     plugins: list[Plugin]
 
 
-def expand(scenario: "Scenario", options: dict[str, Any]) -> Steps:
+def expand(scenario: "Scenario", options: dict[str, Any], keeps_series: bool) -> Steps:
     """The plugins also resolve `options`, in place."""
     plugins = [step for step in scenario.steps if isinstance(step, Plugin)]
     for plugin in plugins:
@@ -71,6 +103,8 @@ def expand(scenario: "Scenario", options: dict[str, Any]) -> Steps:
         ]
 
     openings = [step for plugin in plugins for step in plugin.opening(scenario, options)]
-    setup, tick = parts(scenario.setup), [*openings, *parts(scenario.systems)]
+    functions = {name: one for name, one in scenario.series.items() if not isinstance(one, Series | System)}
+    last = [*scenario.readers, *([_ReadSeries(functions)] if functions and keeps_series else [])]
+    setup, tick = [*parts(scenario.setup), *last], [*openings, *parts(scenario.systems), *last]
     observers = [step for step in tick if isinstance(step, Observer)]
     return Steps(setup, [step for step in tick if not isinstance(step, Observer)], observers, plugins)

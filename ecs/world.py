@@ -19,6 +19,7 @@ from .runtime.history import History
 from .runtime.runner import Runner
 from .runtime.schedule import Schedule
 from .runtime.storage import Storage, blob_floats, check_layers, digest
+from .runtime.summaries import Summarised, Summary, of_world
 from .steps import Observer, Plugin, WorldStep, expand
 from .views.parts import PartKey
 
@@ -32,7 +33,7 @@ MOST_ARENAS = 10_000_000
 _OWN_OPTIONS = ("arenas", "episode", "threads", "debug", "series", "events", "observers")
 
 
-class World:
+class World(Summarised):
     """`scenario.world(seed)` makes one and sets it up. Methods that take `arena` look at the first by default."""
 
     def __init__(
@@ -62,7 +63,7 @@ class World:
         self.attached: dict[str, Any] = {}
         """What plugins keep for this world, by their names."""
         _check_options(options, [name for step in scenario.steps if isinstance(step, Plugin) for name in step.options])
-        steps = expand(scenario, options)
+        steps = expand(scenario, options, series)
         observers = [*steps.observers, *(step for step in observers if isinstance(step, Observer))]
         for observer in observers:
             check_whole(f"{type(observer).__name__}.every", observer.every, 1, MOST_TICKS)
@@ -333,6 +334,9 @@ class World:
             np.asarray(values, dtype=float)
         )
         self._storage.root(arena)._free_retired()
+
+    def _summary(self) -> Summary:
+        return of_world(self._storage, self.seed)
 
     def _kind(self, kind: str) -> str:
         if kind not in self.scenario.kinds:

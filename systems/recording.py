@@ -26,11 +26,12 @@ _ENTITY_TICKS = 200_000  # between two looks, so that few births and deaths pile
 class Record(Plugin):
     """Streams the series, births and deaths, and chosen fields to the folder `scenario.world(record_to=...)`.
 
-    `fields` are "kind", "kind.component" or "kind.component.field", taken `every` so many ticks. Each table is a folder
-    of whole Parquet files, so a kill loses only the last few seconds. A world without `record_to`, such as those of
-    training, records nothing. One with it needs `events=True` unless that is switched off here. The births and deaths
-    of the kinds in `without` are left out. The world keeps its own series, births and deaths too, unless it is made
-    with `record_only=True`, which holds memory flat.
+    `fields` are "kind", "kind.component", "kind.component.field" or the name of links, taken `every` so many ticks.
+    Other links are taken at the first tick and the last. Each table is a folder of whole Parquet files, so a kill loses
+    only the last few seconds. A world without `record_to`, such as those of training, records nothing. One with it
+    needs `events=True` unless that is switched off here. The births and deaths of the kinds in `without` are left out,
+    as are the links there. The world keeps its own series, births and deaths too, unless it is made with
+    `record_only=True`, which holds memory flat.
     """
 
     fields: Sequence[str] = ()
@@ -43,13 +44,16 @@ class Record(Plugin):
 
     def steps(self, scenario: Scenario, options: Mapping[str, Any]) -> list[Any]:
         check_whole("Record's `every`", self.every, 1, MOST_TICKS)
-        columns, without = _columns(scenario, as_names(self.fields)), as_names(self.without)
+        fields, without = as_names(self.fields), as_names(self.without)
+        columns = _columns(scenario, [name for name in fields if name not in scenario.links])
         for kind in without:
-            if kind not in scenario.kinds:
-                raise EcotopeError(f"Record is to leave out an {unknown('kind', kind, scenario.kinds)}")
+            if kind not in (known := [*scenario.kinds, *scenario.links]):
+                raise EcotopeError(f"Record is to leave out an {unknown('kind', kind, known)}")
+        kept = [name for name in scenario.links if name in fields or (self.events and name not in without)]
+        links = {name: name in fields for name in kept}
         kinds = [kind for kind in scenario.kinds if self.events and kind not in without]
         folder, only = options.get("record_to"), bool(options.get("record_only"))
-        return [_Recorder(self, columns, kinds, Path(folder), only)] if folder else []
+        return [_Recorder(self, columns, kinds, links, Path(folder), only)] if folder else []
 
 
 def _columns(scenario: Scenario, fields: Sequence[str]) -> dict[str, set[str]]:
@@ -58,7 +62,7 @@ def _columns(scenario: Scenario, fields: Sequence[str]) -> dict[str, set[str]]:
     for wanted in fields:
         hits = [hit for name, hit in known.items() if f"{name}.".startswith(f"{wanted}.")]
         if not hits:
-            raise EcotopeError(f"Record asks for an {unknown('field', wanted, known)}")
+            raise EcotopeError(f"Record asks for an {unknown('field', wanted, [*known, *scenario.links])}")
         for kind, column in hits:
             chosen.setdefault(kind, set()).add(column)
     return chosen
@@ -66,11 +70,22 @@ def _columns(scenario: Scenario, fields: Sequence[str]) -> dict[str, set[str]]:
 
 class _Recorder(Observer):
     def __init__(
-        self, record: Record, columns: dict[str, set[str]], kinds: list[str], folder: Path, only: bool
+        self,
+        record: Record,
+        columns: dict[str, set[str]],
+        kinds: list[str],
+        links: dict[str, bool],
+        folder: Path,
+        only: bool,
     ) -> None:
-        """`kinds` are those whose births and deaths are recorded. With `only`, the world forgets what has been."""
+        """`kinds` are those whose births and deaths are recorded. With `only`, the world forgets what has been.
+
+        `links` says of each that is recorded whether that is at every look, or at the first and the last.
+        """
         self._record, self._columns, self._kinds, self._folder, self._only = record, columns, kinds, folder, only
-        self.every = record.every if columns else 1
+        self._links, self._links_taken = links, dict.fromkeys(links, -1)
+        self._is_regular = bool(columns) or any(links.values())
+        self.every = record.every if self._is_regular else 1
         self._streams: dict[str, _Stream] = {}
         _as_parquet({"tick": np.zeros(1)}, {})  # pyarrow takes a second to load, which is no part of the run
 
@@ -87,7 +102,8 @@ class _Recorder(Observer):
                 chosen = {name: values for name, values in table.items() if name.partition("[")[0] in columns}
                 ticks = np.full(len(table["id"]), world.tick)
                 self._add(world, arena, f"fields-{kind}", {"tick": ticks, "id": table["id"], **chosen})
-        if not self._columns:  # compiled code may run on for as long as little can pile up
+        self._add_links(world, [name for name, always in self._links.items() if always or self._links_taken[name] < 0])
+        if not self._is_regular:  # compiled code may run on for as long as little can pile up
             ticks_apart = _ENTITY_TICKS // (sum(world.counts().values()) + 1)
             self.every = max(min(1 << ticks_apart.bit_length() >> 1, 2 * self.every, 256), 1)
         for stream in self._streams.values():
@@ -98,6 +114,7 @@ class _Recorder(Observer):
         try:
             if self._streams:
                 self._drain(world)
+                self._add_links(world, [name for name, tick in self._links_taken.items() if tick != world.tick])
         finally:
             world.history.follow(None)
             for stream in self._streams.values():
@@ -112,6 +129,18 @@ class _Recorder(Observer):
                 if self._kinds:
                     table = _events(world, {kind: changes[kind] for kind in self._kinds})
                     self._add(world, arena, "events", table, event=_EVENTS, kind=self._kinds, cause=world.causes)
+
+    def _add_links(self, world: World, names: list[str]) -> None:
+        """The table "links" lists each look, so that one which found no links differs from none."""
+        for name in names:
+            self._links_taken[name] = world.tick
+            for arena, tick in enumerate(world.ticks.tolist()):
+                if tick == world.tick or not self._links[name]:
+                    table = world.links(name, arena)
+                    count = len(table["source"])
+                    self._add(world, arena, f"links-{name}", {"tick": np.full(count, tick), **table})
+                    look = {"tick": np.array([tick]), "name": np.array([name]), "count": np.array([count])}
+                    self._add(world, arena, "links", look)
 
     def _add(self, world: World, arena: int, name: str, table: Table, **words: Sequence[str]) -> None:
         if name not in self._streams:

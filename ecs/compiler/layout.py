@@ -14,6 +14,7 @@ from ..model.layers import number_type
 from ..model.model import Model
 from ..model.relations import Relation
 from ..model.rows import ComponentLayout, RowLayout, place, write_defaults
+from ..model.series import Series, methods_for
 from ..model.spaces import Position, Segment
 from ..views.arena import Arena
 from ..views.blob import BlobView
@@ -23,6 +24,7 @@ from ..views.faults import Fault
 from ..views.found import Found, Listing
 from ..views.kind import Kind
 from ..views.parts import ARENA, SPACE, PartKey, kind_key
+from ..views.readings import Reading, WithQuantiles
 from ..views.space.layer import Layer
 from ..views.space.link_table import TEMPLATE, LinkTable
 from ..views.space.links import Link, LinkedKind, Links, far_kind_reader
@@ -85,10 +87,13 @@ class Layout:
             self._add_state(PartKey("state", name), defaults)
         for key in (key for key in asked if key.role == "settings"):
             self._add(key, _settings_view(key.name, type(model.settings[key.name])))
+        for number, series in enumerate(model.series.values()):
+            if not isinstance(series, Series):
+                self._add(PartKey("series", str(number)), Reading)
         tops = [Part(Arena, 0), *self.parts.values()]
         self.buffers = tuple(offset for part in tops for offset in _buffers(part.view, part.offset))
-        members = {str(key): part for key, part in self.parts.items()}
-        self.root = derive("Root", (Arena,), {**members, str(ARENA): Part(Arena, 0), "_buffers": self.buffers})
+        members = {str(key): part for key, part in self.parts.items()} | methods_for(model.series)
+        self.root = derive("Root", (WithQuantiles,), {**members, str(ARENA): Part(Arena, 0), "_buffers": self.buffers})
 
     @cached_property
     def lasting(self) -> np.ndarray:

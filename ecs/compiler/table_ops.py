@@ -2,13 +2,25 @@
 
 import enum
 from collections.abc import Iterable, Mapping
+from typing import Any
 
-from ..model.series import Series
-from ..views.parts import kind_key
+from ..model.series import Series, count, total
+from ..views.parts import PartKey, kind_key
 from ..views.view import Vector
 from .layout import Layout
 
 _NAN_IN_ARRAY = "{} holds a NaN. Look for 0 * inf, or the root of a negative number, in the systems that fill it."
+
+_IF_ANY = "root._record(result if taken else NAN)"
+_REDUCTIONS = {
+    "count": ("0", "result += 1 if value else 0", "root._record(result)"),
+    "total": ("0.0", "result += value", "root._record(result)"),
+    "mean": ("0.0", "result += value", "root._record(result / taken if taken else NAN)"),
+    "minimum": ("1e999", "result = float(value) if value < result or value != value else result", _IF_ANY),
+    "maximum": ("-1e999", "result = float(value) if value > result or value != value else result", _IF_ANY),
+    "quantile": ("0", "root._record(value)", "root._record_quantile(taken, {})"),
+}
+"""What `result` starts as, what is done with each `value`, and the last line."""
 
 
 class Op(enum.IntEnum):
@@ -57,22 +69,39 @@ def check_arrays(layout: Layout) -> list[str]:
     return lines
 
 
-def record(layout: Layout, series: Mapping[str, Series]) -> list[str]:
+def record(layout: Layout, series: Mapping[str, Any]) -> list[str]:
     lines = [f"root._record(root.kind_{kind}._living)" for kind in layout.kinds]
-    for reduction, path in series.values():
-        owner, _, rest = path.partition(".")
-        if path.count(".") == 2:
-            count = f"root.kind_{owner}._living"
-            value = f"total / {count} if {count} else NAN" if reduction == "mean" else "total"
-            lines += [
-                "total = 0.0",
-                f"for me in root.kind_{owner}:",
-                f"    total += me.{rest}",
-                f"root._record({value})",
-            ]
-        else:
-            lines.append(f"root._record(root.state_{path})" if rest else f"root._record(root.layer_{owner}.total())")
+    for number, one in enumerate(series.values()):
+        is_reduced = isinstance(one, Series)
+        lines += _reduce(layout, one, number) if is_reduced else [f"root._record(root.series_{number}.value)"]
     return lines
+
+
+def _reduce(layout: Layout, series: Series, number: int) -> list[str]:
+    name, _, rest = series.path.partition(".")
+    roles = ("kind",) if "." in rest else ("links", "state") if rest else ("layer", "links", "kind")
+    role = next(role for role in roles if PartKey(role, name) in layout.parts)
+    owner = f"root.{role}_{name}"
+    if role == "state":
+        return [f"root._record({owner}.{rest})"]
+    if role == "layer":
+        if series == total(name):
+            return [f"root._record({owner}.total())"]
+        loop, thing = f"for cell in range({owner}.width * {owner}.height):", f"{owner}._nth(cell).value"
+    elif series == count(name):
+        return [f"root._record(len({owner}))"]
+    else:
+        loop, thing = f"for me in {owner}:", "me"
+    value = f"me.{rest}" if rest else thing
+    if hasattr(layout.root, f"_function_{number}"):
+        value = f"root._function_{number}({value})"
+    elif series.reduction == "count" and role != "layer" and not rest:
+        value = "True"
+    start, step, end = _REDUCTIONS[series.reduction]
+    body = [f"value = {value}", step, "taken += 1"]
+    if series.where:
+        body = [f"if root._where_{number}({thing}):", *indent(body)]
+    return [f"result, taken = {start}, 0", loop, *indent(body), end.format(series.value)]
 
 
 def table_ops(layout: Layout) -> list[str]:

@@ -121,6 +121,8 @@ def _part(model: Model, system: System, kind: str | None, parameter: Parameter, 
         return PartKey(role, name_of(parameter.type))
     if role == "settings":
         return PartKey(role, settings_group(model.settings, system, kind, parameter))
+    if role == "series":
+        return PartKey(role, name)
     if role == "data":
         if not isinstance(name, str):
             values, name = name, f"{parameter.name}_{key % 2**32}"

@@ -7,7 +7,6 @@ from typing import Any
 from .groups import Settings
 from .relations import Relation
 from .rows import RowLayout
-from .series import Series
 from .spaces import SpaceSettings
 from .systems import System
 
@@ -18,7 +17,7 @@ class Model:
     space: SpaceSettings | None
     layers: Mapping[str, Any]
     settings: Settings
-    series: Mapping[str, Series]
+    series: Mapping[str, Any]
     measured: frozenset[str]
     """The kinds whose founders' last rows are wanted."""
     agents: Sequence[str] | None

@@ -37,6 +37,13 @@ class ComponentLayout:
     def name(self) -> str:
         return name_of(self.type)
 
+    @cached_property
+    def named_fields(self) -> dict[str, Field]:
+        """Its fields as "component.field", with `active` and without blobs."""
+        fields = [field for field, _ in self.fields if field.dtype != BLOB]
+        fields += [] if self.switch is None else [Field("active", np.dtype(bool))]
+        return {f"{self.name}.{field.name}": field for field in fields}
+
     def dtype(self, size: int) -> np.dtype:
         """The component's fields, within a row of `size` bytes."""
         entries = [(field.name, (field.dtype, field.shape), offset) for field, offset in self.fields]
@@ -170,10 +177,9 @@ class RowLayout:
     @cached_property
     def named_fields(self) -> dict[str, Field]:
         """The field behind each of `columns`."""
-        fields = {f"{part.name}.{field.name}": field for part, field, _ in self.fields()}
-        return {name: fields.get(name) or Field("active", np.dtype(bool)) for name in self.columns}
+        return {name: field for part in self.components.values() for name, field in part.named_fields.items()}
 
     @cached_property
     def columns(self) -> list[str]:
         """The names in `dtype` of the components' fields, blobs aside."""
-        return [name for name in self.dtype.names or () if "." in name and name not in self.blobs]
+        return list(self.named_fields)

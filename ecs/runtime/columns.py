@@ -11,6 +11,7 @@ from ..model.rows import ComponentLayout
 from ..views.checked import checked
 from ..views.faults import Fault
 from .storage import Storage
+from .summaries import Summarised, Summary, of_columns
 
 
 def _by_value(thing: Any) -> Any:
@@ -41,11 +42,12 @@ def _checked_ints(column: np.ndarray) -> np.ndarray:
     return checked(column) if column.dtype.kind in "iu" else column
 
 
-class ComponentColumns:
+class ComponentColumns(Summarised):
     """One component of all the living of a kind. Each field is an array to read, change in place, or assign to."""
 
     def __init__(self, rows: np.ndarray, placement: ComponentLayout) -> None:
         vars(self).update(_values=rows.view(placement.dtype(rows.itemsize)), _name=placement.type.__name__)
+        vars(self).update(_rows=rows, _placement=placement)
         vars(self)["_enums"] = [field.name for field, _ in placement.fields if field.members]
 
     def __getattr__(self, field: str) -> np.ndarray:
@@ -65,8 +67,12 @@ class ComponentColumns:
     def __len__(self) -> int:
         return len(vars(self)["_values"])
 
+    def _summary(self) -> Summary:
+        placement = vars(self)["_placement"]
+        return of_columns(placement.type.__name__, self._rows, placement.named_fields)
 
-class Columns:
+
+class Columns(Summarised):
     """All the living of a kind in one arena: `sheep.energy.value`, `sheep.id`. Fetch it again after a step."""
 
     def __init__(self, storage: Storage, kind: str, arena: int) -> None:
@@ -94,6 +100,9 @@ class Columns:
 
     def __len__(self) -> int:
         return len(self._rows)
+
+    def _summary(self) -> Summary:
+        return of_columns(self._kind, self._rows, self._storage.layout.kinds[self._kind].named_fields)
 
     def kill(self, which: Any) -> None:
         """Kill those picked by a mask or by row numbers."""

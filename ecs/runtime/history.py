@@ -1,14 +1,16 @@
 """What a world has been through: its series, its births and deaths, and its founders' last rows."""
 
+import numbers
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from ..compiler.table_ops import Op
 from ..errors import EcotopeError
-from ..views.parts import kind_key
+from ..views.parts import PartKey, kind_key
 from .export import Table, joined, taken
 from .storage import Storage
 
@@ -48,6 +50,19 @@ class History:
         for places in self._cleared, self._followed:
             for arena in list(places) if isinstance(arenas, slice) else arenas.tolist():
                 places.pop(arena, None)
+
+    def under_way(self) -> dict[int, int]:
+        """The tick of each arena whose row of series comes next."""
+        storage = self._storage
+        arenas = np.flatnonzero(storage.fresh if storage.fresh.any() else storage.stopped == 0)
+        return {arena: storage.root(arena).tick for arena in arenas.tolist()}
+
+    def note(self, name: str, arena: int, value: Any) -> None:
+        """Give a series its value for that row."""
+        if not isinstance(value, numbers.Real | np.bool_):
+            raise EcotopeError(f"the function of the series {name!r} gave a {type(value).__name__}. Return one number.")
+        key = PartKey("series", str(self._series_names.index(name)))
+        getattr(self._storage.root(arena), str(key)).value = float(value)
 
     def series(self, arena: int, clear: bool) -> Table:
         self._before_reading(clear)

@@ -37,6 +37,10 @@ def describe(
         "ticks": found.ticks,
         "kinds": {kind: [cls.__name__ for cls in rows.components] for kind, rows in found.rows.items()},
         "layers": list(found.layers),
+        "links": {
+            name: {"kinds": list(links.kinds), "directed": links.directed, "fields": list(links.columns)}
+            for name, links in found.links.items()
+        },
         "settings": {key: {"value": value, "doc": docs[key]} for key, value in found.settings.flat().items()},
         "roles": {
             kind: {

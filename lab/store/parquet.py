@@ -18,9 +18,9 @@ def read_part(part: Path, columns: list[str] | None = None, coded: list[str] | N
         return file.read(columns, use_threads=False)
 
 
-def read_columns(parts: Sequence[Path]) -> Table:
+def read_columns(parts: Sequence[Path], columns: list[str] | None = None) -> Table:
     with _reading(parts[0]):
-        table = pyarrow.concat_tables(map(read_part, parts))
+        table = pyarrow.concat_tables(read_part(part, columns) for part in parts)
     return {name: _array(table[name]) for name in table.column_names}
 
 

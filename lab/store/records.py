@@ -128,6 +128,27 @@ class RunRecord(_Record):
 
         return read_columns(self.parts(name))
 
+    def links(self, name: str, tick: int | None = None) -> dict[str, np.ndarray]:
+        """The table that `World.links` gave at a recorded tick; by default, at the last."""
+        from .parquet import read_columns
+
+        if (table := f"links-{name}") not in self.tables or "links" not in self.tables:
+            known = [one.removeprefix("links-") for one in self.tables if one.startswith("links-")]
+            raise EcotopeError(f"{self.folder}: {unknown('recorded links', name, known)}")
+        looks = self.table("links")
+        counts = dict(zip(*(looks[key][looks["name"] == name].tolist() for key in ("tick", "count")), strict=True))
+        for wanted in sorted(counts, reverse=True) if tick is None else counts.keys() & {tick}:
+            parts = self.parts(table)
+            holding = [part for part in parts if wanted in read_columns([part], ["tick"])["tick"]]
+            columns = read_columns(holding or parts[:1])
+            chosen = columns.pop("tick") == wanted
+            if chosen.sum() == counts[wanted]:  # a kill may have come between the two tables
+                return {key: values[chosen] for key, values in columns.items()}
+        raise EcotopeError(
+            f"{self.folder} does not hold the links {name!r}{'' if tick is None else f' of tick {tick}'}. To keep them "
+            f'as a run goes, put Record(["{name}"], every=...) in its schedule.'
+        )
+
     def last_of_series(self) -> dict[str, Any]:
         from .parquet import read_columns
 
