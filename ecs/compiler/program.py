@@ -22,7 +22,7 @@ class Program:
         # The plain source and the view classes determine all else, so they stand for the blueprint in the hash.
         self.source = write_source(blueprint, "run", None)
         systems = [call.system for call in blueprint.compiled]
-        layout = _describe(blueprint.layout.root, set())
+        self.layout_facts = layout = _describe(blueprint.layout.root, set())
         self.reach = Reach([self.source, *layout, *systems], blueprint.classes)
         if not debug:
             from .backend.entry import compiled  # numba takes a while to load, and plain Python does without

@@ -17,6 +17,7 @@ from . import global_random
 from .column_systems import run_column_system
 from .esper.bridge import Bridge
 from .esper.context import Context
+from .hot_verbs import run_plain_system
 from .runner import Runner
 from .storage import Storage
 
@@ -125,7 +126,7 @@ def _run_python(
             if isinstance(step, Call) and step.system.on_columns:
                 run_column_system(storage, step, arena)
             elif isinstance(step, Call):
-                storage.plan.program.plain[plain_name(step)](storage.root(arena))
+                run_plain_system(storage.plan.program, plain_name(step), storage.root(arena))
             else:
                 _bridge(bridges, storage, arena).run(step)
         except Exception as error:

@@ -58,6 +58,8 @@ def _widened(thing: Any) -> Any:
 
 
 def _refuse_misfits(values: Any, dtype: np.dtype) -> None:
+    if type(values) is dtype.type or (type(values) is int and 0 <= values < 128):
+        return
     values, bounds = np.asarray(values), np.iinfo(dtype)
     if values.dtype.kind == "f" and values.size:
         raise Fault(FLOAT_IN_INT_ARRAY)

@@ -131,10 +131,10 @@ def list_within(
     few vector instructions, and may read and write a whole block.
     """
     x, y, limit, period_x, period_y = query
-    listed = 0
+    listed, xs, ys = 0, floats(entries), floats(entries + pitch)
     for entry in range(first, first + min(count, BLOCK)):
-        dx, dy = abs(floats(entries)[entry] - x), abs(floats(entries + pitch)[entry] - y)
-        dx, dy = min(dx, period_x - dx), min(dy, period_y - dy)
+        dx, dy = abs(xs[entry] - x), abs(ys[entry] - y)
+        dx, dy = period_x - dx if period_x - dx < dx else dx, period_y - dy if period_y - dy < dy else dy
         if dx * dx + dy * dy < limit and entry != skip:
             found[listed] = words(labels)[entry] if labels else entry
             listed += 1

@@ -217,9 +217,8 @@ class Part(_Kept):
         return self._view if isinstance(self._view, type) else self._view()
 
     def load(self, view: Any) -> Any:
-        return known[
-            self.view._general or self.view, view._base, (view._base if self.rooted else view._at) + self.offset
-        ]
+        part = self.view
+        return known[part._general or part, view._base, (view._base if self.rooted else view._at) + self.offset]
 
 
 class Maker(Part):
