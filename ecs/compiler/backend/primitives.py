@@ -1,4 +1,4 @@
-"""The machine instructions behind `views.memory`."""
+"""The machine instructions behind `views.memory`, and through `vec_types` those behind `views.vec`."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,6 +8,7 @@ from numba import types
 from numba.core import cgutils
 
 from ...views import memory
+from . import vec_types  # noqa: F401 (importing it teaches numba the vectors)
 
 WORD, BYTES, WIDE = ir.IntType(64), cgutils.voidptr_t, ir.IntType(128)
 _INT, _FLOATS = types.int64, types.Array(types.float64, 1, "C")

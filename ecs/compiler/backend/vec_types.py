@@ -1,0 +1,204 @@
+"""`views.vec` as a numba type, and its instructions. LLVM splits a vector over the machine's registers."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils, imputils
+from numba.core.datamodel import models
+from numba.core.typing import templates
+from numba.extending import register_model, typeof_impl
+from numba.np.numpy_support import from_dtype
+
+from ...views import vec
+
+_WORD, _LANE_NUMBER = ir.IntType(64), ir.IntType(32)
+
+
+class VecType(types.Type):
+    def __init__(self, element: Any, lanes: int) -> None:
+        self.element, self.lanes = element, lanes
+        super().__init__(f"Vec({element}, {lanes})")
+
+
+@typeof_impl.register(vec.Vec)
+def _type_of(value: vec.Vec, context: Any) -> VecType:
+    return VecType(from_dtype(value.values.dtype), len(value))
+
+
+@register_model(VecType)
+class _VecModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: VecType) -> None:
+        super().__init__(manager, kind, ir.VectorType(manager[kind.element].get_value_type(), kind.lanes))
+
+
+@imputils.lower_constant(VecType)
+def _constant(context: Any, builder: Any, kind: VecType, value: vec.Vec) -> Any:
+    return context.get_value_type(kind)(value.values.tolist())
+
+
+class _Emitter:
+    """The steps that the operations share, for one type of vector."""
+
+    def __init__(self, context: Any, builder: Any, kind: VecType) -> None:
+        self.context, self.builder, self.lanes = context, builder, kind.lanes
+        self.element = context.get_value_type(kind.element)
+
+    def rounded(self, value: Any, element: Any) -> Any:
+        """A float or a vector, with another type of element."""
+        wanted = ir.VectorType(element, self.lanes) if isinstance(value.type, ir.VectorType) else element
+        convert = self.builder.fpext if element == ir.DoubleType() else self.builder.fptrunc
+        return value if value.type == wanted else convert(value, wanted)
+
+    def spread(self, value: Any) -> Any:
+        """A vector as it is, and a float in every lane."""
+        if isinstance(value.type, ir.VectorType):
+            return value
+        first = ir.VectorType(self.element, self.lanes)(None)
+        first = self.builder.insert_element(first, self.rounded(value, self.element), _WORD(0))
+        return self.picked(first, [0] * self.lanes)
+
+    def picked(self, vector: Any, lanes: Any) -> Any:
+        return self.builder.shuffle_vector(vector, vector, ir.VectorType(_LANE_NUMBER, len(lanes))(list(lanes)))
+
+    def check(self, at: Any, count: Any, length: Any) -> None:
+        builder = self.builder
+        outside = builder.or_(
+            builder.icmp_signed("<", at, _WORD(0)), builder.icmp_signed(">", at, builder.sub(length, count))
+        )
+        with builder.if_then(outside, likely=False):
+            self.context.call_conv.return_user_exc(builder, IndexError, (vec.OUTSIDE,))
+
+    def vectors_in(self, array: Any, at: Any, count: Any) -> Any:
+        """A pointer to the first of `count` vectors, all within the array."""
+        self.check(at, self.builder.mul(count, _WORD(self.lanes)), array.nitems)
+        vector = ir.VectorType(array.data.type.pointee, self.lanes)
+        return self.builder.bitcast(self.builder.gep(array.data, [at]), vector.as_pointer())
+
+    def read(self, pointer: Any) -> Any:
+        return self.rounded(self.builder.load(pointer, align=4), self.element)
+
+
+def _accepted(role: str, given: Any, kind: VecType) -> Any:
+    """The type that an argument is converted to, or None if it cannot serve."""
+    if isinstance(given, types.Array):
+        unbroken = given.layout == "C"
+        serves = {"floats": True, "array": unbroken, "target": unbroken and given.mutable}.get(role)
+        return given if serves and given.ndim == 1 and isinstance(given.dtype, types.Float) else None
+    if isinstance(given, VecType):
+        return given if given == kind and role in ("vec", "operand") else None
+    if role == "int":
+        return types.int64 if isinstance(given, types.Integer) else None
+    return types.float64 if role in ("float", "operand") and isinstance(given, types.Integer | types.Float) else None
+
+
+def _operation(function: Any, parameters: str, result: Any = None) -> Callable[[Any], Any]:
+    """Teach numba a function that takes a vector, and gives another unless `result` says otherwise."""
+    roles = parameters.split()
+
+    class Template(templates.AbstractTemplate):
+        def generic(self, args: Any, kws: Any) -> Any:
+            kind = next((given for given in args if isinstance(given, VecType)), None)
+            if kind is None or kws or len(args) != len(roles):
+                return None
+            accepted = [_accepted(role, given, kind) for role, given in zip(roles, args, strict=True)]
+            return None if None in accepted else (result or kind)(*accepted)
+
+    def register(emit: Any) -> Any:
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            kind = next(given for given in signature.args if isinstance(given, VecType))
+            values = [
+                context.make_array(given)(context, builder, value) if isinstance(given, types.Array) else value
+                for given, value in zip(signature.args, values, strict=True)
+            ]
+            return emit(_Emitter(context, builder, kind), *values)
+
+        templates.infer_global(function)(Template)
+        imputils.lower_builtin(function, VecType, *[types.Any] * (len(roles) - 1))(lower)
+        if roles[0] == "operand":
+            imputils.lower_builtin(function, types.Float, VecType)(lower)
+        return emit
+
+    return register
+
+
+def _arithmetic(instruction: str) -> Any:
+    return lambda emitter, a, b: getattr(emitter.builder, instruction)(emitter.spread(a), emitter.spread(b))
+
+
+for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    for _function in getattr(operator, _name), getattr(operator, f"i{_name}"):
+        _operation(_function, "operand operand")(_arithmetic(_instruction))
+
+
+def _limiting(comparison: str) -> Any:
+    def emit(emitter: _Emitter, vector: Any, limit: Any) -> Any:
+        limit = emitter.spread(limit)
+        return emitter.builder.select(emitter.builder.fcmp_ordered(comparison, limit, vector), limit, vector)
+
+    return emit
+
+
+_operation(vec.at_most, "vec float")(_limiting("<"))
+_operation(vec.at_least, "vec float")(_limiting(">"))
+
+
+@_operation(len, "vec", types.int64)
+def _len(emitter: _Emitter, vector: Any) -> Any:
+    return _WORD(emitter.lanes)
+
+
+@_operation(vec.load, "vec array int")
+def _load(emitter: _Emitter, like: Any, array: Any, at: Any) -> Any:
+    return emitter.read(emitter.vectors_in(array, at, _WORD(1)))
+
+
+@_operation(vec.store, "vec target int", types.none)
+def _store(emitter: _Emitter, vector: Any, array: Any, at: Any) -> Any:
+    pointer = emitter.vectors_in(array, at, _WORD(1))
+    emitter.builder.store(emitter.rounded(vector, array.data.type.pointee), pointer, align=4)
+    return emitter.context.get_dummy_value()
+
+
+@_operation(vec.lane, "vec int", types.float64)
+def _lane(emitter: _Emitter, vector: Any, number: Any) -> Any:
+    emitter.check(number, _WORD(1), _WORD(emitter.lanes))
+    return emitter.rounded(emitter.builder.extract_element(vector, number), ir.DoubleType())
+
+
+@_operation(vec.with_lane, "vec int float")
+def _with_lane(emitter: _Emitter, vector: Any, number: Any, value: Any) -> Any:
+    emitter.check(number, _WORD(1), _WORD(emitter.lanes))
+    return emitter.builder.insert_element(vector, emitter.rounded(value, emitter.element), number)
+
+
+@_operation(vec.add_up, "vec", types.float64)
+def _add_up(emitter: _Emitter, vector: Any) -> Any:
+    while half := vector.type.count // 2:
+        vector = emitter.builder.fadd(*(emitter.picked(vector, range(first, first + half)) for first in (0, half)))
+    return emitter.rounded(emitter.builder.extract_element(vector, _WORD(0)), ir.DoubleType())
+
+
+@_operation(vec.add_products, "vec array int floats")
+def _add_products(emitter: _Emitter, start: Any, rows: Any, at: Any, factors: Any) -> Any:
+    builder = emitter.builder
+    first, total = emitter.vectors_in(rows, at, factors.nitems), cgutils.alloca_once_value(builder, start)
+    with cgutils.for_range(builder, factors.nitems) as loop:
+        offset = builder.mul(loop.index, builder.extract_value(factors.strides, 0))
+        place = builder.gep(builder.bitcast(factors.data, cgutils.voidptr_t), [offset])
+        factor = emitter.spread(builder.load(builder.bitcast(place, factors.data.type)))
+        product = builder.fmul(emitter.read(builder.gep(first, [loop.index])), factor)
+        builder.store(builder.fadd(builder.load(total), product), total)
+        body = builder.block
+    _keep_rolled(body.terminator)
+    return builder.load(total)
+
+
+def _keep_rolled(latch: Any) -> None:
+    """Unless its length is a constant. Copies of a loop's body would only slow compiling, and short loops."""
+    module = latch.module
+    loop = ir.MDValue(module, [], name=str(len(module.metadata)))  # not shared, as `add_metadata` would make it
+    loop.operands = loop, module.add_metadata(["llvm.loop.unroll.runtime.disable"])
+    latch.set_metadata("llvm.loop", loop)

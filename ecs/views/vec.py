@@ -1,0 +1,123 @@
+"""A few floats that are worked on at once. `compiler.backend.vec_types` gives each operation its vector instructions.
+
+The code chooses the number of lanes, not the machine. Every operation rounds once, and sums have a fixed order, so
+every processor gives the bits that this plain form gives. As in numpy, overflow and division by zero raise nothing.
+"""
+
+from typing import Any
+
+import numpy as np
+
+OUTSIDE = "a vector reaches outside its array"
+
+
+def _operator(ufunc: np.ufunc, reflected: bool = False) -> Any:
+    def method(self: "Vec", other: "Vec | float") -> "Vec":
+        values = self.values
+        if isinstance(other, Vec) and (other.values.dtype, len(other.values)) != (values.dtype, len(values)):
+            raise TypeError("two vectors must have the same type and number of lanes")
+        operands = values, other.values if isinstance(other, Vec) else values.dtype.type(other)
+        return Vec(ufunc(*operands[:: -1 if reflected else 1]))
+
+    return np.errstate(all="ignore")(method)
+
+
+class Vec:
+    """A value that never changes. `+ - * /` work lane by lane, and a number stands for itself in every lane.
+
+    Compiled code names a constant made by `zeros`, and loads others that are like it.
+    """
+
+    __slots__ = ("values",)
+    __array_ufunc__ = None  # so that numpy's numbers leave the operator to us
+
+    def __init__(self, values: np.ndarray) -> None:
+        self.values = values
+
+    @property
+    def __name__(self) -> str:
+        """What the cache of compiled code knows a constant by."""
+        return f"{self.values.dtype}{self.values.tolist()}"
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    __add__, __radd__ = _operator(np.add), _operator(np.add, True)
+    __sub__, __rsub__ = _operator(np.subtract), _operator(np.subtract, True)
+    __mul__, __rmul__ = _operator(np.multiply), _operator(np.multiply, True)
+    __truediv__, __rtruediv__ = _operator(np.divide), _operator(np.divide, True)
+
+
+def zeros(dtype: Any, lanes: int) -> Vec:
+    """For Python only."""
+    if dtype not in (np.float32, np.float64) or lanes < 1 or lanes & (lanes - 1):
+        raise ValueError("a vector holds float32 or float64, in a number of lanes that is a power of 2")
+    return Vec(np.zeros(lanes, dtype))
+
+
+def _span(array: np.ndarray, at: int, length: int) -> np.ndarray:
+    if not 0 <= at <= len(array) - length:
+        raise IndexError(OUTSIDE)
+    return np.asarray(array)[at : at + length]
+
+
+@np.errstate(all="ignore")
+def load(like: Vec, array: np.ndarray, at: int) -> Vec:
+    """The floats from `at` on, as many as `like` has and rounded to its type."""
+    return Vec(_span(array, at, len(like)).astype(like.values.dtype))
+
+
+@np.errstate(all="ignore")
+def store(vec: Vec, array: np.ndarray, at: int) -> None:
+    _span(array, at, len(vec))[:] = vec.values
+
+
+def lane(vec: Vec, number: int) -> float:
+    return float(_span(vec.values, number, 1)[0])
+
+
+@np.errstate(all="ignore")
+def with_lane(vec: Vec, number: int, value: float) -> Vec:
+    """A copy with one lane changed."""
+    values = vec.values.copy()
+    _span(values, number, 1)[0] = float(value)
+    return Vec(values)
+
+
+def at_most(vec: Vec, limit: float) -> Vec:
+    """NaN stays NaN."""
+    bound = vec.values.dtype.type(limit)
+    return Vec(np.where(bound < vec.values, bound, vec.values))
+
+
+def at_least(vec: Vec, limit: float) -> Vec:
+    """NaN stays NaN."""
+    bound = vec.values.dtype.type(limit)
+    return Vec(np.where(bound > vec.values, bound, vec.values))
+
+
+@np.errstate(all="ignore")
+def add_up(vec: Vec) -> float:
+    """The sum of the lanes: the upper half is added to the lower until one is left."""
+    values = vec.values
+    while half := len(values) // 2:
+        values = values[:half] + values[half:]
+    return float(values[0])
+
+
+@np.errstate(all="ignore")
+def add_products(total: Vec, rows: np.ndarray, at: int, factors: np.ndarray) -> Vec:
+    """For each factor in turn, `total += factor * row`, where the rows lie end to end from `at`.
+
+    It is the inner loop of a product of matrices, with one check of the bounds in place of one for each row.
+    """
+    dtype, lanes = total.values.dtype, len(total)
+    terms = np.empty((1 + len(factors), lanes), dtype)
+    terms[0], terms[1:] = total.values, _span(rows, at, lanes * len(factors)).reshape(-1, lanes)
+    terms[1:] *= np.asarray(factors, dtype)[:, None]
+    return Vec(np.add.accumulate(terms)[-1])
+
+
+def singles(floats: np.ndarray) -> np.ndarray:
+    """The same memory as twice as many float32. A rule itself may not name that type."""
+    return floats.view(np.float32)
