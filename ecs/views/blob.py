@@ -71,6 +71,7 @@ class BlobView(InArena):
         self._hold(address, length, length > 0)
 
     @effect("write", "blobs")
+    @out_of_line
     def borrow(self, values: np.ndarray) -> None:
         """Like `assign`, but an unbroken slice of a `Data` array is not copied until `values` is asked for."""
         address = int(values.ctypes.data)

@@ -9,7 +9,7 @@ import numpy as np
 from ...brains import Family
 from ...components import Brain
 from ...ecs import Arena, Data, Entity, Random, System, setting, settings, system
-from ...ecs.views.view import has_nan
+from ...ecs.views.view import has_nan, out_of_line
 
 ENTRY = 5
 """Floats for each genome in `index`: family, start and length of the parameters, state's length, and `remembers`."""
@@ -65,9 +65,30 @@ def _by_family(functions: list[Any], number: int = 0) -> Callable[[int, Any], bo
     return call if function else rest
 
 
+@out_of_line
+def _seated(seat: int, seats: np.ndarray, index: np.ndarray) -> tuple[int, int]:
+    """The `genome` and `family` of a seat's brain."""
+    number = int(seats[seat % len(seats)])
+    return (number, int(index[ENTRY * number])) if number >= 0 else (0, -1)
+
+
+@out_of_line
+def _network(genome: int, index: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
+    """A genome's `parameters`, first `state` and `workspace`."""
+    entry = ENTRY * genome
+    start, middle = int(index[entry + 1]), int(index[entry + 1] + index[entry + 2])
+    length = int(index[entry + 3])
+    kept = length if index[entry + 4] > 0 else 0
+    return values[start:middle], values[middle : middle + kept], length - kept
+
+
 @functools.cache
 def waking(codes: tuple[Code, ...]) -> System:
-    vary = _by_family([code.vary for code in codes])
+    by_family = _by_family([code.vary for code in codes])
+
+    @out_of_line
+    def vary(family: int, parameters: np.ndarray, rng: Random) -> bool:
+        return by_family(family, (parameters, rng))
 
     @system
     def wake(me: Entity, brain: Brain, rng: Random, role: Data, index: Data, values: Data, seats: Data) -> None:
@@ -77,21 +98,16 @@ def waking(codes: tuple[Code, ...]) -> System:
         inherited = brain.life != 0 and brain.role == role[0]
         brain.life, brain.role = me.id, int(role[0])
         if not inherited:
-            number = int(seats[(me.seat if me.seat >= 0 else me.id) % len(seats)])
-            brain.genome = max(number, 0)
-            brain.family = int(index[ENTRY * number]) if number >= 0 else -1
+            brain.genome, brain.family = _seated(me.seat if me.seat >= 0 else me.id, seats, index)
         if brain.family < 0:
             return
         if brain.genome >= 0:
-            entry = ENTRY * brain.genome
-            start, middle = int(index[entry + 1]), int(index[entry + 1] + index[entry + 2])
-            length, remembers = int(index[entry + 3]), index[entry + 4] > 0
+            parameters, state, brain.workspace = _network(brain.genome, index, values)
             if not inherited:
-                brain.parameters.borrow(values[start:middle])
-            brain.state.assign(values[middle : middle + length * remembers])
-            brain.workspace = 0 if remembers else length
+                brain.parameters.borrow(parameters)
+            brain.state.assign(state)
         bred = me.bred and (inherited or me.seat >= 0)  # one bred in set-up varies its seat's genome
-        if brain.genome < 0 or (bred and not vary(brain.family, (brain.parameters.values, rng))):
+        if brain.genome < 0 or (bred and not vary(brain.family, brain.parameters.values, rng)):
             brain.mutation_seed = rng.between(1, 2**62)
 
     return wake
@@ -108,14 +124,14 @@ def thinking(codes: tuple[Code, ...]) -> System:
         if brain.mutation_seed:
             raise ValueError("this brain awaits a mutation, but no system names `breed`. Call it as `me.breed()`.")
         inputs, outputs = me.inputs, me.outputs
-        for i in range(0, len(lesions), 2):
-            inputs[int(lesions[i])] = lesions[i + 1]
+        for i in range(len(lesions) // 2):
+            inputs[int(lesions[2 * i])] = lesions[2 * i + 1]
         if has_nan(inputs):
             raise ValueError("a brain's input is NaN. Look at the systems that fill its sensors.")
         state = arena.workspace(brain.workspace) if brain.workspace else brain.state.values
         step(brain.family, (brain.parameters.shared, state, inputs, outputs))
         if has_nan(outputs):
-            raise ValueError("a brain put out NaN. Look for an overflow or a division by zero in its step.")
+            raise ValueError("a brain put out NaN. Look for a huge input or weight, or a division by zero in its step.")
 
     return think
 
