@@ -179,7 +179,7 @@ class Layout:
         members["_common"] = self._common(bases or (Kind,), rows)
         members |= {_far_name(relation): self._far_kind(relation, rows.name) for relation in self._relations}
         if ends := tuple(self._link_ends(rows.name)):
-            bases, members["_link_ends"] = (*bases, LinkedKind), ends
+            bases, members = (*bases, LinkedKind), members | {"_link_ends": ends, "_turn": Slot()}
         offset = self._add(part, derive(rows.name, bases or (Kind,), members))
         self._defaults.append((offset + Kind._row_size.offset, np.array([rows.stride], np.int64).view(np.uint8)))
 

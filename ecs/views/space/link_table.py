@@ -15,7 +15,7 @@ import numpy as np
 from ..arena import InArena
 from ..buffers import Buffer, require
 from ..faults import Fault
-from ..memory import allocate, copy_bytes, fill_bytes, halves, release, words
+from ..memory import allocate, copy_bytes, fill_bytes, halves, prefetch, release, words
 from ..view import Maker, Part, Slot, View, for_all_kinds, out_of_line, rare, size_of
 
 PAGE_BITS = 8
@@ -48,6 +48,7 @@ class LinkTable(InArena):
     _pooled = Slot()
     _exchange_at = Slot()  # where Python has listed pairs of nodes
     _exchange_count = Slot()
+    _expected = Slot()  # the row that is thought to ask for its neighbours next
     _list_at = Maker(_List)
 
     def _address(self, number: int) -> int:
@@ -61,6 +62,13 @@ class LinkTable(InArena):
 
     def _used(self, node: int) -> int:
         return self._list(node).used if node < self._listed else 0
+
+    def _fetch_list(self, node: int) -> None:
+        prefetch(self._list(node)._at)
+
+    def _fetch_entries(self, node: int) -> None:
+        for i in range(0, min(self._used(node), 64) + 7 if node < self._listed else 0, 8):
+            prefetch(self._pool.address + 8 * (self._list(node).start + i))
 
     @for_all_kinds
     def _find(self, a: int, b: int) -> int:

@@ -8,13 +8,16 @@ import types
 from typing import Any
 
 from ..arena import InArena
+from ..entity import Entity
 from ..faults import Fault
 from ..kind import Kind
-from ..memory import halves, words
+from ..memory import halves, prefetch, words
 from ..view import Maker, Sequence, by_type, effect, out_of_line
 from .link_table import STRUCK, LinkTable
 from .queries import SpatialKind
 
+_UNCACHED = 1 << 19  # entries; a smaller network stays in the processor's cache
+_ALIVE = Entity._alive.offset  # a loop over neighbours reads this first, and then their fields
 _WRONG_KINDS = (
     "these links do not join entities of these kinds, in this order. "
     'Say which they join, as in links=[Relation("owns", "farmer", "field")].'
@@ -39,7 +42,10 @@ class Links(LinkTable, Sequence):
     def of(self, entity: Any) -> Any:
         """The entities that this one is linked to, oldest link first."""
         near = _entity_for(entity, self._sources)
-        return self._others(self._node_of(near), self._far_kind(near))
+        node, far = self._node_of(near), self._far_kind(near)
+        if near._own and self._pooled > _UNCACHED:
+            self._look_ahead(node, near._table, far)
+        return self._others(node, far)
 
     @effect("read", "links")
     def to(self, entity: Any) -> Any:
@@ -159,6 +165,19 @@ class Links(LinkTable, Sequence):
             count += other != STRUCK
         return kind._close(count)
 
+    def _look_ahead(self, node: int, kind: Any, far: Any) -> None:
+        """While entity after entity asks for its neighbours, fetch those of the next few: a step of the way for each."""
+        row, end = node >> self._shift, node & self._shift
+        if row == self._expected:
+            self._fetch_list(kind._coming(row, 6) << self._shift | end)
+            self._fetch_entries(kind._coming(row, 4) << self._shift | end)
+            soon = kind._coming(row, 2) << self._shift | end
+            for i in range(min(self._used(soon), 64)):
+                other = far._item((self._entries(soon)[i] & STRUCK) >> self._shift)._at
+                prefetch(other + _ALIVE)
+                prefetch(other + min(far._stride - 1, _ALIVE + 64))
+        self._expected = kind._coming(row, 1)
+
     def _links_at(self, node: int) -> Any:
         found, count = words(self._open(self._used(node))), 0
         for i in range(self._used(node)):
@@ -218,6 +237,7 @@ class LinkedKind(Kind):
     _link_table = Maker(LinkTable)
     _open: Any = SpatialKind._open
     _close: Any = SpatialKind._close
+    _drawn_row = Kind._drawn
     _bury_row, _settle_rows, _remove_dead_rows = Kind._bury, Kind._settle, Kind._remove_dead
 
     @effect("write", "links")
@@ -225,6 +245,17 @@ class LinkedKind(Kind):
         self._bury_row(address)
         for offset, shift, end in self._link_ends:
             self._link_table(self._base + offset)._isolate(self._number_of(address) << shift | end)
+
+    def _drawn(self, turn: int) -> Any:
+        self._turn = turn
+        return self._drawn_row(turn)
+
+    def _coming(self, row: int, turns: int) -> int:
+        """A guess at the row whose turn comes so many after this one's."""
+        arena, turn = self._arena, self._turn - 1
+        if 0 <= turn < arena._order.capacity // 4 - turns and arena._in_turn(turn) == row:
+            return arena._in_turn(turn + turns) & 2**30 - 1
+        return row + turns
 
     def _settle(self, thorough: bool) -> None:
         self._settle_rows(thorough)

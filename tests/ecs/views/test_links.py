@@ -207,8 +207,11 @@ def test_one_seed_gives_one_digest_in_any_mode_and_however_it_is_watched():
     )
     batch.reset()
     assert batch.step(8).digest() == churning.world(3, arenas=3).step(8).digest()
-    large = churning.set({"town.people": 6000})
-    assert large.world(threads=1).step(3).digest() == large.world(threads=4).step(3).digest()
+    large = [churning.world(threads=threads) for threads in (1, 4)]
+    for world in large:
+        ids = world.spawn_table("person", {"seen.degree": np.zeros(30_000, int)})
+        world.link("friends", np.random.default_rng(0).choice(ids, (400_000, 2)))
+    assert large[0].step(2).digest() == large[1].step(2).digest()
 
 
 def test_only_systems_that_change_links_go_by_lot():
