@@ -47,7 +47,9 @@ def spawn_table(storage: Storage, kind: str, table: Any, arena: int) -> np.ndarr
     count = len(next(iter(columns.values())))
     if columns.keys() >= _HISTORY:
         columns = {name: column for name, column in columns.items() if name not in _HISTORY}
-    return spawn_many(storage, kind, checked_values(storage, kind, columns, count, arena, what), count, arena)
+    values = checked_values(storage, kind, columns, count, arena, what)
+    refuse_overfull(storage, [(kind, values, count)], arena, what)
+    return spawn_many(storage, kind, values, count, arena)
 
 
 def checked_values(storage: Storage, kind: str, columns: Table, count: int, arena: int, what: str) -> Table:
@@ -67,6 +69,25 @@ def checked_values(storage: Storage, kind: str, columns: Table, count: int, aren
             f"{what} makes {total:,}, past the limit of {limit:,}. If that is meant, raise limits.entities."
         )
     return values
+
+
+def refuse_overfull(storage: Storage, batches: Iterable[tuple[str, Table, int]], arena: int, what: str) -> None:
+    """Each batch is a kind, its checked values and their number."""
+    space: Any = storage.model.space
+    if not getattr(space, "capacity", 0):
+        return
+    rows = [storage.peek(kind, arena) for kind in storage.layout.placed]
+    taken = np.concatenate([np.zeros(0, int), *(own["position.x"] * space.height + own["position.y"] for own in rows)])
+    for kind, values, count in batches:
+        if placement := storage.model.rows[kind].components.get(Position):
+            x, y = (values.get(f"position.{a}", np.full(count, getattr(placement.defaults, a), int)) for a in "xy")
+            taken = np.concatenate([taken, x * space.height + y])
+            order = taken.argsort(kind="stable")
+            extra = order[space.capacity :][taken[order][space.capacity :] == taken[order][: -space.capacity]]
+            for row in np.sort(extra[extra >= len(taken) - count] - (len(taken) - count))[:1]:
+                raise EcotopeError(
+                    f"{what}, row {row}: the cell ({x[row]}, {y[row]}) is full. Move it, or raise space.capacity."
+                )
 
 
 def spawn_many(storage: Storage, kind: str, values: Table, count: int, arena: int) -> np.ndarray:

@@ -75,13 +75,14 @@ def spawn_graph(storage: Storage, name: str, given: Any, arena: int) -> dict[Has
         for a, b in given.edges():
             if (a in sources) == (b in sources) or (relation.directed and a not in sources):
                 raise EcotopeError(f"the edge from {a!r} to {b!r} does not join a {' to a '.join(relation.kinds)}.")
-    values = {}
+    batches, what = [], "the graph's nodes"
     for kind, own in nodes.items():
         fields = storage.model.rows[kind].named_fields
         columns = _attributes(own, fields, "node")
-        values[kind] = editing.checked_values(storage, kind, columns, len(own), arena, "the graph's nodes")
-    for kind, own in nodes.items():
-        editing.spawn_many(storage, kind, values[kind], len(own), arena)
+        batches.append((kind, editing.checked_values(storage, kind, columns, len(own), arena, what), len(own)))
+    editing.refuse_overfull(storage, batches, arena, what)
+    for batch in batches:
+        editing.spawn_many(storage, *batch, arena)
     link(storage, name, edges, arena)
     return ids
 

@@ -146,6 +146,13 @@ def test_a_bad_table_is_refused_with_its_row_and_changes_nothing(world, table, m
     assert world.digest() == before
 
 
+def test_a_table_may_not_fill_a_cell_past_its_capacity():
+    world = BASE.extend(space=Grid(4, 3, capacity=2)).world(debug=True)
+    world.spawn_table("person", {"position.x": [1, 2, 2]})
+    with pytest.raises(EcotopeError, match=r"row 2: the cell \(1, 0\) is full"):
+        world.spawn_table("person", {"position.x": [1, 3, 1, 2]})
+
+
 def people(town: Town, rng: Random):
     return {"position.x": rng.integers(4, size=town.people)}
 
