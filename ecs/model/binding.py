@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import unknown
-from ..views.parts import PartKey, kind_key
+from ..views.parts import PartKey
 from ..views.random import mix
 from .components import name_of
 from .model import Model
@@ -31,8 +31,6 @@ class Call:
     arrays: dict[str, np.ndarray]
     step: int
     """The calls of one system on several kinds, and those of a `together`, have the same number."""
-    linked: tuple[PartKey, ...]
-    """The kinds that it reaches through links."""
     compiled: bool = True
     """Whether all calls of the step are."""
     copies: tuple[PartKey, ...] = ()
@@ -46,7 +44,8 @@ class Call:
         return ((p, part) for p, part in zip(self.system.parameters, self.parts, strict=True) if p.role in roles)
 
     def keys(self, role: str) -> list[PartKey]:
-        return [key for key in dict.fromkeys(self.parts + self.linked) if key.role == role]
+        """Links count as a "kind" too: both are tables that are made ready before a system runs."""
+        return [key for key in self.parts if key.role == role or (role, key.role) == ("kind", "links")]
 
 
 def bind(model: Model, steps: Sequence[Any]) -> list[Any]:
@@ -76,8 +75,7 @@ def bind(model: Model, steps: Sequence[Any]) -> list[Any]:
             key = mix(zlib.crc32(label.encode()), seen[label])
             arrays: dict[str, np.ndarray] = {}
             parts = tuple(_part(model, step, kind, parameter, key, arrays) for parameter in step.parameters)
-            linked = tuple(kind_key(end) for name in step.asks_for("links") for end in model.links[name].kinds)
-            bound.append(Call(step, kind, parts, key, arrays, number, linked))
+            bound.append(Call(step, kind, parts, key, arrays, number))
     calls = [call for call in bound if isinstance(call, Call)]
     return [_in_step(one, calls) if isinstance(one, Call) else one for one in bound]
 

@@ -16,6 +16,8 @@ def read_links(storage: Storage, name: str, arena: int) -> np.ndarray:
     """A copy of the links, oldest first. "source" and "target" are places among the living of their kinds."""
     storage.do(Op.SETTLE, arena)
     links = _copy(storage, name, arena)
+    if _table(storage, name, arena)._removed:
+        links = links.view(f"V{links.itemsize}")[links["source"] >= 0].view(links.dtype)  # byte for byte
     for end in ("source", "target"):
         links[end] >>= storage.model.links[name].shift
     return links

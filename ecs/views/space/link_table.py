@@ -172,12 +172,13 @@ class LinkTable(InArena):
                 if ends[side] & shift == end:
                     ends[side] = halves(new_rows)[ends[side] >> shift] << shift | end
 
-    def _tidy(self, thorough: bool) -> None:
-        bearable = 0 if thorough else (self._total + self._listed) >> 1
-        if self._removed > bearable or self._pooled > 4 * (self._total + self._listed):
+    def _tidy(self) -> None:
+        size = self._total + self._listed
+        if 2 * self._removed > size or self._pooled > 4 * size:
             self._rebuild()
 
     @out_of_line
+    @for_all_kinds
     def _rebuild(self) -> None:
         """Drop the removed links, and lay the lists end to end."""
         kept = self._listed = self._pooled = 0

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..arena import InArena
 from ..entity import Entity
-from ..faults import Fault
+from ..faults import NONE_HAS_NO_FIELDS, Fault
 from ..kind import Kind
 from ..memory import halves, prefetch, words
 from ..view import Maker, Sequence, by_type, effect, out_of_line
@@ -23,7 +23,14 @@ _WRONG_KINDS = (
     'Say which they join, as in links=[Relation("owns", "farmer", "field")].'
 )
 
-_entity_for = by_type(lambda id, kind: kind[id], lambda entity, kind: entity, int)
+
+def _by_id(id: Any, kind: Any) -> Any:
+    if id is None:
+        raise Fault(NONE_HAS_NO_FIELDS)
+    return kind[id]
+
+
+_entity_for = by_type(lambda entity, kind: entity, _by_id)
 
 
 def _far_kind(links: Any, entity: Any) -> Any:
@@ -37,6 +44,8 @@ def far_kind_reader(name: str) -> Any:
 
 class Links(LinkTable, Sequence):
     """The links that the parameter is named after. Loop over them, count them, or ask for an entity's."""
+
+    _bit = 0  # no index of theirs follows moves
 
     @effect("read", "links")
     def of(self, entity: Any) -> Any:
@@ -123,12 +132,17 @@ class Links(LinkTable, Sequence):
         return self._entity(self._address(position & STRUCK))
 
     @effect("read", "links")
-    @effect("use", "no dead")
+    @effect("use", "index")
     def _choose(self, rng: Any) -> Any:
         while True:
             chosen = self._item(rng.integer(self._total if len(self) else 0))
             if chosen._alive:
                 return chosen
+
+    def _prepare(self, in_order: bool) -> None:
+        """A system that draws links begins with no removed ones, so when they were last dropped changes no result."""
+        if self._removed:
+            self._rebuild()
 
     @effect("read", "links")
     def _between(self, a: Any, b: Any) -> int:
@@ -166,7 +180,7 @@ class Links(LinkTable, Sequence):
         return kind._close(count)
 
     def _look_ahead(self, node: int, kind: Any, far: Any) -> None:
-        """While entity after entity asks for its neighbours, fetch those of the next few: a step of the way for each."""
+        """While each entity in turn asks for its neighbours, fetch those of the next few, a step for each."""
         row, end = node >> self._shift, node & self._shift
         if row == self._expected:
             self._fetch_list(kind._coming(row, 6) << self._shift | end)
@@ -260,7 +274,7 @@ class LinkedKind(Kind):
     def _settle(self, thorough: bool) -> None:
         self._settle_rows(thorough)
         for offset, _, _ in self._link_ends:
-            self._link_table(self._base + offset)._tidy(thorough)
+            self._link_table(self._base + offset)._tidy()
 
     @out_of_line
     def _remove_dead(self) -> None:

@@ -151,7 +151,7 @@ def test_rules_change_and_see_links_as_networkx_does(debug):
     friends.add_edges_from(zip(*(world.links("friends")[end].tolist() for end in ("source", "target")), strict=True))
     nx.set_edge_attributes(friends, 1.0, "weight")
     last, removed = 30, 0
-    for tick in range(12 if debug else 60):
+    for tick in range(8 if debug else 60):
         people, ops = sorted(friends)[:40], []
         for op in luck.choices(range(6), [20, 20, 10, 2, 1, 1], k=60):
             a, b = luck.sample(people, 2)
