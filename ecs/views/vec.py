@@ -1,7 +1,7 @@
 """A few floats that are worked on at once. `compiler.backend.vec_types` gives each operation its vector instructions.
 
 The code chooses the number of lanes, not the machine. Every operation rounds once, and sums have a fixed order, so
-every processor gives the bits that this plain form gives. As in numpy, overflow and division by zero raise nothing.
+every processor gives the bits that this plain form gives. Overflow and division by zero are no errors.
 """
 
 from typing import Any
@@ -11,15 +11,17 @@ import numpy as np
 OUTSIDE = "a vector reaches outside its array"
 
 
-def _operator(ufunc: np.ufunc, reflected: bool = False) -> Any:
-    def method(self: "Vec", other: "Vec | float") -> "Vec":
-        values = self.values
-        if isinstance(other, Vec) and (other.values.dtype, len(other.values)) != (values.dtype, len(values)):
-            raise TypeError("two vectors must have the same type and number of lanes")
-        operands = values, other.values if isinstance(other, Vec) else values.dtype.type(other)
-        return Vec(ufunc(*operands[:: -1 if reflected else 1]))
+def _operators(ufunc: Any) -> tuple[Any, Any]:
+    """A method and its reflection. numpy rounds one of Python's floats to the array's type."""
 
-    return np.errstate(all="ignore")(method)
+    def method(self: "Vec", other: "Vec | float") -> "Vec":
+        if not isinstance(other, Vec):
+            return Vec(ufunc(self.values, float(other)))
+        if other.values.itemsize != self.values.itemsize or other.values.size != self.values.size:
+            raise TypeError("two vectors must have the same type and number of lanes")
+        return Vec(ufunc(self.values, other.values))
+
+    return method, lambda self, other: Vec(ufunc(float(other), self.values))
 
 
 class Vec:
@@ -42,10 +44,11 @@ class Vec:
     def __len__(self) -> int:
         return len(self.values)
 
-    __add__, __radd__ = _operator(np.add), _operator(np.add, True)
-    __sub__, __rsub__ = _operator(np.subtract), _operator(np.subtract, True)
-    __mul__, __rmul__ = _operator(np.multiply), _operator(np.multiply, True)
-    __truediv__, __rtruediv__ = _operator(np.divide), _operator(np.divide, True)
+    __add__, __radd__ = _operators(np.add)
+    __sub__, __rsub__ = _operators(np.subtract)
+    __mul__, __rmul__ = _operators(np.multiply)
+    # Around a rule, numpy is set to raise on a division by zero.
+    __truediv__, __rtruediv__ = _operators(np.errstate(all="ignore")(np.divide))
 
 
 def zeros(dtype: Any, lanes: int) -> Vec:
@@ -61,13 +64,11 @@ def _span(array: np.ndarray, at: int, length: int) -> np.ndarray:
     return np.asarray(array)[at : at + length]
 
 
-@np.errstate(all="ignore")
 def load(like: Vec, array: np.ndarray, at: int) -> Vec:
     """The floats from `at` on, as many as `like` has and rounded to its type."""
     return Vec(_span(array, at, len(like)).astype(like.values.dtype))
 
 
-@np.errstate(all="ignore")
 def store(vec: Vec, array: np.ndarray, at: int) -> None:
     _span(array, at, len(vec))[:] = vec.values
 
@@ -76,7 +77,6 @@ def lane(vec: Vec, number: int) -> float:
     return float(_span(vec.values, number, 1)[0])
 
 
-@np.errstate(all="ignore")
 def with_lane(vec: Vec, number: int, value: float) -> Vec:
     """A copy with one lane changed."""
     values = vec.values.copy()
@@ -86,17 +86,14 @@ def with_lane(vec: Vec, number: int, value: float) -> Vec:
 
 def at_most(vec: Vec, limit: float) -> Vec:
     """NaN stays NaN."""
-    bound = vec.values.dtype.type(limit)
-    return Vec(np.where(bound < vec.values, bound, vec.values))
+    return Vec(np.where(vec.values > float(limit), float(limit), vec.values))
 
 
 def at_least(vec: Vec, limit: float) -> Vec:
     """NaN stays NaN."""
-    bound = vec.values.dtype.type(limit)
-    return Vec(np.where(bound > vec.values, bound, vec.values))
+    return Vec(np.where(vec.values < float(limit), float(limit), vec.values))
 
 
-@np.errstate(all="ignore")
 def add_up(vec: Vec) -> float:
     """The sum of the lanes: the upper half is added to the lower until one is left."""
     values = vec.values
@@ -105,7 +102,6 @@ def add_up(vec: Vec) -> float:
     return float(values[0])
 
 
-@np.errstate(all="ignore")
 def add_products(total: Vec, rows: np.ndarray, at: int, factors: np.ndarray) -> Vec:
     """For each factor in turn, `total += factor * row`, where the rows lie end to end from `at`.
 
