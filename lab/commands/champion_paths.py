@@ -1,6 +1,6 @@
-"""Pictures of the champions' paths. They are drawn when training ends, because a report runs no code from a folder."""
+"""The champions' paths, as data. They are traced when training ends, because a report runs no code from a folder."""
 
-import io
+import json
 import logging
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,11 +13,10 @@ from ...evolution import Trainer
 from ...evolution.judging import judging_of
 from ...evolution.scoring import Purpose, team_means
 from ...systems.brain import listed_brains
-from ..store.folder import PATHS, write
+from ..store.folder import FORMAT, PATHS, write
 
 _MOST_TICKS = 2000
 _CANDIDATES = 15
-_DPI = 130
 
 _log = logging.getLogger("ecotope")
 
@@ -31,15 +30,15 @@ def save_paths(folder: Path, trainer: Trainer, measures: Mapping[str, str | None
     for role, champion in trainer.champions.items():
         if scenario.space is not None and Position in scenario.rows[role].components and champion.network is not None:
             try:
-                contents = _picture(trainer, role, measures[role], debug)
+                contents = _traced(trainer, role, measures[role], debug)
             except Exception as error:
                 _log.warning("The path of %s could not be drawn for the report: %s", role, error)
             else:
-                write(folder / PATHS / f"{role}.png", contents)
+                write(folder / PATHS / f"{role}.json", contents)
 
 
-def _picture(trainer: Trainer, role: str, measure: str | None, debug: bool) -> bytes:
-    from ...systems.render import draw_path
+def _traced(trainer: Trainer, role: str, measure: str | None, debug: bool) -> bytes:
+    from ...systems.render.paths import trace_paths
 
     judging = judging_of(trainer.scenario, role, trainer.champions)
     scenario = trainer.scenario.set(judging.set)
@@ -50,7 +49,5 @@ def _picture(trainer: Trainer, role: str, measure: str | None, debug: bool) -> b
         episodes = episodes[team_means(played[measure.removeprefix(f"{role}.")]).argsort(kind="stable")]
     world = World(scenario, trainer.seed, series=False, brains=brains, threads=1, debug=debug)
     world.reset(int(episodes[len(episodes) // 2]))
-    contents = io.BytesIO()
-    figure = draw_path(world, min(scenario.ticks if judging.ticks is None else judging.ticks, _MOST_TICKS))
-    figure.savefig(contents, format="png", dpi=_DPI)
-    return contents.getvalue()
+    paths = trace_paths(world, min(scenario.ticks if judging.ticks is None else judging.ticks, _MOST_TICKS))
+    return json.dumps({"format": FORMAT, **paths.model_dump()}, separators=(",", ":")).encode() + b"\n"

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 from dataclasses import replace
+from pathlib import Path
 
 import matplotlib
 import numpy as np
@@ -11,7 +12,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from ...ecs import EcotopeError
-from ..store.folder import champion_files, path_files
+from ..store.folder import PATHS, champion_files, path_files, read_json
 from ..store.records import Missing
 from .charts import HALF, INK, MUTED, colour, dress, key, line, new_figure, panels, plain, shortened
 from .sources import Row, Source, column, history_of
@@ -123,10 +124,23 @@ def network_figure(folder: Source, role: str | None = None) -> Figure:
 
 
 def path_figure(folder: Source, role: str | None = None) -> Figure:
-    """The champion's path through a typical held-out arena, as it was drawn when training ended."""
+    """The champion's path through a typical held-out arena, as it was traced when training ended."""
+    from ...systems.render.path_figure import draw_traced
+    from ...systems.render.paths import Paths
+
     record, role, _ = history_of(folder, role)
-    if not (file := path_files(record.folder).get(role)):
-        raise Missing(f"{record.folder} holds no path of {role!r}. `draw_path` draws one from a world.")
+    if file := {file.stem: file for file in (record.folder / PATHS).glob("*.json")}.get(role):
+        try:
+            return draw_traced(Paths.model_validate(read_json(file, "path")))
+        except (EcotopeError, ValueError, TypeError, OverflowError):
+            raise EcotopeError(f"the path of {role!r} is damaged. Restore it from a copy.") from None
+    if file := path_files(record.folder).get(role):
+        return _stored_picture(file, role)
+    raise Missing(f"{record.folder} holds no path of {role!r}. `draw_path` draws one from a world.")
+
+
+def _stored_picture(file: Path, role: str) -> Figure:
+    """The first release drew the path as training ended."""
     try:
         with Image.open(file, formats=["PNG"]) as image:
             pixels = np.asarray(image.convert("RGB"))

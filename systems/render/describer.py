@@ -62,7 +62,7 @@ class Describer:
                 scene.walls.append(Lines(ends, colours, _amount(table, style.amounts.get("size"))))
             elif "position.x" in (table.dtype.names or ()):
                 size = style.amounts.get("size", style.amounts.get("body", self._usual_size(scene, style)))
-                place, ids = _centres(scene.space, table["position.x"], table["position.y"]), table["id"].copy()
+                place, ids = centres(scene.space, table["position.x"], table["position.y"]), table["id"].copy()
                 scene.crowds.append(
                     Crowd(style, table, ids, *place, _amount(table, size), _degrees(table), colours, shapes)
                 )
@@ -168,7 +168,8 @@ def _layer_keys(shading: Shading) -> list[Key]:
     return [Key(label, "square", colour) for label, colour in labelled]
 
 
-def _centres(space: Any, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def centres(space: Any, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where entities at these positions are drawn."""
     if hexagons.is_hexagonal(space):
         return hexagons.centres(x, y)
     return x + 0.5 * isinstance(space, Grid), y + 0.5 * isinstance(space, Grid)

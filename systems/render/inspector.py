@@ -1,5 +1,6 @@
 """The panel about one entity: its components and its brain, as they are now."""
 
+import dataclasses
 import math
 from typing import Any
 
@@ -42,7 +43,13 @@ class Inspector:
         self.alive = found is not None
         if found is None or scene.tick == self._tick:
             return
-        self._tick, self.style, row = scene.tick, found[0].style, found[0].rows[found[1] : found[1] + 1]
+        crowd, at = found
+        colour = int(np.broadcast_to(crowd.colours, crowd.x.shape)[at])
+        self._tick, self.style, row = (
+            scene.tick,
+            dataclasses.replace(crowd.style, colour=colour),
+            crowd.rows[at : at + 1],
+        )
         layout = world.scenario.rows[self.style.name]
         values = {name: column[0].item() for name, column in as_table(layout, row).items()}
         graph = brain_graph(world, self.style.name, self.id, self._arena)

@@ -46,7 +46,9 @@ class Shading:
     def levels(self, values: np.ndarray) -> np.ndarray:
         if (categories := self.palette.categories) is None:
             shares = (values.astype(float, copy=False) - self.low) / ((self.high - self.low) or 1.0)
-            return (np.fmin(np.fmax(shares, 0.0), 1.0) * (LEVELS - 1) + 0.5).astype(np.int32, order="C")
+            return (np.fmin(np.fmax(shares, 0.0), 1.0) * (len(self.palette.colours) - 1) + 0.5).astype(
+                np.int32, order="C"
+            )
         levels = np.full(values.shape, len(categories), np.int32)
         for level, value in enumerate(categories.values() if values.dtype.kind == "U" else categories):  # enums by name
             levels[values == value] = level

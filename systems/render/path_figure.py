@@ -8,17 +8,14 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ...ecs import EcotopeError, Grid, World
+from ...ecs import Grid, World
 from .arena import paint_arena
 from .camera import Camera
 from .canvas import Canvas
-from .checks import check_ticks
 from .colours import DARK, RISING, Theme, rgb
-from .describer import Describer
+from .paths import Paths, trace_paths
 from .scene import Scene
 
-MOST_PATHS = 30
-"""Of each kind."""
 _TIME = LinearSegmentedColormap.from_list("time", RISING)
 
 
@@ -29,26 +26,23 @@ def draw_path(
 
     A lone path is coloured by time, and several by kind.
     """
-    ticks = check_ticks(world.scenario.ticks if ticks is None else ticks)
-    if world.scenario.space is None:
-        raise EcotopeError("this scenario has no space, so its agents have no paths.")
-    describer, theme = Describer(world.scenario, arena), Theme.on(background)
-    start = describer.scene(world.step(0))
-    kinds = world.scenario.agents or world.scenario.brains or world.scenario.kinds
-    backdrop = _backdrop(start, theme)
-    tracks = _follow(world, describer, start, kinds, ticks, arena)
-    duration = int(world.ticks[arena]) - start.tick
+    Theme.on(background)  # a bad colour is refused before the world moves
+    return draw_traced(trace_paths(world, ticks, arena), title, background)
 
+
+def draw_traced(paths: Paths, title: str | None = None, background: str = DARK) -> Figure:
+    start, duration = paths.scene(), paths.ticks
+    backdrop = _backdrop(start, Theme.on(background))
     figure = Figure(figsize=(6.6, np.clip(5.4 * start.height / start.width, 2, 8) + 0.8), dpi=150, layout="compressed")
     axes = figure.add_subplot(xticks=[], yticks=[])
     axes.imshow(backdrop, extent=(0, start.width, start.height, 0), interpolation="antialiased")
     axes.set(xlim=(0, start.width), ylim=(start.height, 0))
     if title:
         axes.set_title(title, parse_math=False)
-    alone, key = sum(track.shape[1] for track in tracks.values()) == 1, []
+    alone, key = sum(len(traced.places) for traced in paths.tracks) == 1, []
     ending: dict[str, Any] = {"marker": "X", "markeredgecolor": "black", "markeredgewidth": 0.6, "linestyle": ""}
-    for style in (style for style in start.kinds if style.name in tracks):
-        track, colour = tracks[style.name], rgb(style.colour)
+    for traced in paths.tracks:
+        track, colour = _padded(traced.places), rgb(traced.colour)
         if isinstance(start.space, Grid):  # drift across the cell, so that a second visit does not hide the first
             track = track + np.linspace(0, 0.3, len(track))[:, None, None] * (1, 0.8)
         steps, times = _steps(track, start)
@@ -59,8 +53,8 @@ def draw_path(
             figure.colorbar(lines, ax=axes, label="tick", aspect=30)
         else:
             lines.set_color([(*colour, 0.35 + 0.6 * time / len(track)) for time in times])
-            count, everyone = track.shape[1], start.counts[style.name]
-            label = style.name + f" ({count} of {everyone:,})" * (count < everyone)
+            count, everyone = track.shape[1], traced.everyone
+            label = traced.kind.replace("$", r"\$") + f" ({count} of {everyone:,})" * (count < everyone)
             key.append(Line2D([], [], color="#555" if min(colour) > 0.9 else colour, label=label))
         last = np.isfinite(track[..., 0]).sum(axis=0) - 1
         axes.plot(*track[last, np.arange(len(last))].T, color="white" if alone else colour, markersize=8, **ending)
@@ -77,22 +71,12 @@ def _backdrop(scene: Scene, theme: Theme) -> np.ndarray:
     return np.asarray(canvas.image()) / 255 * 0.7 + 0.3 * np.array(rgb(theme.floor))  # faded, for the paths to show
 
 
-def _follow(
-    world: World, describer: Describer, start: Scene, kinds: Any, ticks: int, arena: int
-) -> dict[str, np.ndarray]:
-    """For each kind that acts, `[tick, agent, axis]`; NaN after an agent's death."""
-    crowds = [crowd for crowd in start.crowds if crowd.style.name in kinds and len(crowd.rows)]
-    ids = {crowd.style.name: crowd.ids[:MOST_PATHS] for crowd in crowds}
-    places = {kind: [start.places(ids[kind])] for kind in ids}
-    for _ in range(ticks):
-        if world.stopped[arena]:
-            break
-        scene = describer.scene(world.step())
-        for kind in ids:
-            places[kind].append(scene.places(ids[kind]))
-    tracks = {kind: np.array(track) for kind, track in places.items()}
-    moved = {kind: track for kind, track in tracks.items() if np.nanmax(abs(track - track[0])) > 0}
-    return moved or tracks
+def _padded(places: list[list[tuple[float, float]]]) -> np.ndarray:
+    """`[tick, agent, axis]`; NaN after an agent's death."""
+    track = np.full((max(map(len, places)), len(places), 2), np.nan)
+    for agent, path in enumerate(places):
+        track[: len(path), agent] = path
+    return track
 
 
 def _steps(track: np.ndarray, scene: Scene) -> tuple[np.ndarray, np.ndarray]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from ecotope import lab
 from ecotope.ecs import EcotopeError
@@ -62,7 +63,7 @@ def test_a_stopped_training_shows_its_best_so_far_and_gains_its_path_on_resuming
     assert ("Its network" in pictures, "Its path" in pictures, "Held-out results" in words) == (True, False, False)
     lab.resume("run")
     lab.train(town, out="unbroken")
-    assert Path("run/paths/worker.png").read_bytes() == Path("unbroken/paths/worker.png").read_bytes()
+    assert Path("run/paths/worker.json").read_bytes() == Path("unbroken/paths/worker.json").read_bytes()
     assert "has not finished" not in page_of("run")[0]
 
 
@@ -146,6 +147,10 @@ def test_a_damaged_part_is_named_and_the_rest_is_shown(tmp_path):
     assert "the tournament cannot be drawn" in words
     assert "the path of 'fox' is damaged" in words
     assert "Fitness of fox" in pictures
+    Image.new("RGB", (60, 40)).save(tmp_path / "paths/fox.png")  # as the first release wrote it
+    assert "Its path" in page_of(tmp_path)[1]
+    (tmp_path / "paths/fox.json").write_text('{"format": 1, "tracks": 3}')
+    assert "the path of 'fox' is damaged" in page_of(tmp_path)[0]
 
 
 def test_refusals(tmp_path):
