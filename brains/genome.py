@@ -1,14 +1,17 @@
 """A genome with its family and channels, and the JSON file that holds one."""
 
 import contextlib
+import itertools
 import json
-from collections.abc import Iterable, Iterator
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from ..ecs import EcotopeError, read_text, unknown, write_atomically
+from .collector import collector_paused
 from .protocol import Channels, Family, Genes, Graph, Network
 
 FORMAT = 1
@@ -91,6 +94,45 @@ class Genome:
             raise EcotopeError(f"the genome file {path} is not valid JSON: {error}.") from None
         except EcotopeError as error:
             raise EcotopeError(f"the genome file {path} cannot be used: {error}") from None
+
+
+def networks_of(
+    genomes: Sequence[Genome | None], known: Callable[[], Sequence[Network]] | None = None
+) -> list[Network | None]:
+    """Each one's `network`. A family that has `build_all(genes, channels)` is asked for its new ones together.
+
+    `known`, if given, stands in for that: it gives the networks of all these genomes.
+    """
+    new = [genome for genome in genomes if genome and "network" not in vars(genome)]
+    with collector_paused():
+        for (family, channels), run in itertools.groupby(new, operator.attrgetter("family", "channels")):
+            if _builds_together(type(family)):
+                together: Sequence[Any] = genomes if known else list(run)
+                networks = known() if known else family.build_all([genome.genes for genome in together], channels)
+                for genome, network in zip(together, networks, strict=True):
+                    vars(genome).setdefault("network", network)
+    return [genome.network if genome else None for genome in genomes]
+
+
+def one_of_each(genomes: Iterable[Genome | None]) -> list[Genome | None]:
+    """Without those that have the family, channels and senses of the one before, for checks that depend on no more."""
+    kept: list[Genome | None] = []
+    last = None
+    for genome in genomes:
+        if not (
+            genome
+            and last
+            and genome.family is last.family
+            and genome.channels is last.channels
+            and genome.senses is last.senses
+        ):
+            kept.append(last := genome)
+    return kept
+
+
+def _builds_together(cls: type) -> bool:
+    """Not if a subclass has its own `build`, which an inherited `build_all` would pass over."""
+    return "build_all" in vars(next(base for base in cls.__mro__ if {"build", "build_all"} & vars(base).keys()))
 
 
 def _is_names(data: Any) -> bool:

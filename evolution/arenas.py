@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..brains import Genome
+from ..brains.genome import networks_of, one_of_each
 from ..ecs import EcotopeError, Scenario, World
 from ..systems.brain import as_genomes, brains_of
 from ..systems.brain.choice import check_playable, lesions_of
@@ -69,7 +70,7 @@ class Arenas:
             plan = _checked_plan(role, seating, len(listed), len(episodes))
             first_alike, dead = _alike(listed)
             plans[role], playable = first_alike[plan], playable & ~dead[plan].all(axis=1)
-            repeats |= len(set(first_alike.tolist())) < len(listed)
+            repeats |= bool((first_alike != np.arange(len(listed))).any())
         chosen, source = np.flatnonzero(playable), np.arange(playable.sum())
         if repeats and len(chosen):
             keys = np.column_stack([episodes, layouts, *plans.values()])[chosen]
@@ -86,9 +87,10 @@ class Arenas:
     def _play(
         self, genomes: Any, plans: Any, episodes: np.ndarray, layouts: np.ndarray, ticks: int | None
     ) -> dict[str, Measures]:
-        entities = sum(self.seats(genomes).values())
+        samples = {role: one_of_each(listed) for role, listed in genomes.items()}
+        entities = sum(self.seats(samples).values())
         most = self._batch or min(max(_ENTITIES_AT_ONCE // max(entities, 1), 2), 1024)
-        world = self._world(genomes, min(most, 1 << max(len(episodes) - 1, 0).bit_length()))
+        world = self._world(samples, min(most, 1 << max(len(episodes) - 1, 0).bit_length()))
         brains = brains_of(world)
         for role, listed in genomes.items():
             brains.load(role, listed)
@@ -114,7 +116,7 @@ class Arenas:
 
     def _world(self, genomes: Mapping[str, Sequence[Genome | None]], arenas: int) -> World:
         """Its schedule depends on the families in it, so it is made with one genome of each."""
-        samples = {role: {id(g and g.family): g for g in listed} for role, listed in genomes.items()}
+        samples = {role: {id(g and g.family): g for g in one_of_each(listed)} for role, listed in genomes.items()}
         key = (arenas, *((role, *sample) for role, sample in samples.items()))
         if key not in self._worlds:
             brains = {role: list(sample.values()) for role, sample in samples.items()}
@@ -139,13 +141,16 @@ def _checked_plan(role: str, seating: Mapping[str, np.ndarray], genomes: int, ar
 def _alike(genomes: Sequence[Genome | None]) -> tuple[np.ndarray, np.ndarray]:
     """For each genome, the first that behaves the same; and whether it cannot live."""
     firsts: dict[Any, int] = {}
-    alike = []
-    for number, genome in enumerate(genomes):
-        key: Any = number
-        if genome and (network := genome.network):
-            key = (id(genome.family), network.parameters.tobytes(), network.state.tobytes())
-        alike.append(firsts.setdefault(key, number))
-    return np.array(alike), np.array([genome is not None and genome.network is None for genome in genomes])
+    alike, dead = [], np.zeros(len(genomes), bool)
+    for number, (genome, network) in enumerate(zip(genomes, networks_of(genomes), strict=True)):
+        first = number
+        if genome and network:
+            first = firsts.setdefault((network.parameters.tobytes(), network.state.tobytes()), number)
+            first = first if getattr(genomes[first], "family", None) is genome.family else number
+        elif genome:
+            dead[number] = True
+        alike.append(first)
+    return np.array(alike), dead
 
 
 def _spread(values: np.ndarray, played: np.ndarray) -> np.ndarray:

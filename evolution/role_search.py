@@ -4,6 +4,8 @@ import zlib
 from collections.abc import Sequence
 
 from ..brains import Family, Genome, Optimiser
+from ..brains.collector import collector_paused
+from ..brains.genome import networks_of
 from ..brains.search import stream
 from ..ecs import EcotopeError, Scenario
 from ..systems.brain import channels_of
@@ -36,7 +38,13 @@ class RoleSearch:
     def genomes(self) -> list[Genome]:
         """The current generation. Genes that live on keep their `Genome`, so that no network is built twice."""
         generation, earlier = self.optimiser.ask(), self._latest
-        self._latest = {
-            id(genes): earlier.get(id(genes)) or Genome(self._family, genes, self._channels) for genes in generation
-        }
-        return [self._latest[id(genes)] for genes in generation]
+        identities = list(map(id, generation))
+        with collector_paused():
+            self._latest = {
+                identity: earlier.get(identity) or Genome(self._family, genes, self._channels)
+                for identity, genes in zip(identities, generation, strict=True)
+            }
+        genomes = [self._latest[identity] for identity in identities]
+        if hasattr(self.optimiser, "networks"):
+            networks_of(genomes, self.optimiser.networks)
+        return genomes

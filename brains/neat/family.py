@@ -14,6 +14,8 @@ from . import network
 from .config import DEFAULT, Rules, read_rules, unknown_function
 from .functions import ACTIVATIONS, AGGREGATIONS
 from .genes import Genes, adapt, check_fit, from_data, to_data
+from .packing import pack, wiring
+from .table import GeneTable
 
 
 @settings
@@ -51,6 +53,7 @@ class Neat(Family):
         feed_forward = start[0].feed_forward if start and self.config is None else rules.values["feed_forward"]
         for genes in start:
             check_fit(genes, channels)
+            self._check_functions(genes)
             if genes.feed_forward != feed_forward:
                 raise rules.mistake(
                     "feed_forward",
@@ -58,7 +61,7 @@ class Neat(Family):
                     "how it behaves. Use a config, and other start genomes, that say the same.",
                 )
         config = make_config(rules, len(channels.inputs), len(channels.outputs), feed_forward)
-        return Population(config, size, seed, start, functools.partial(self.from_data, channels=channels))
+        return Population(config, size, seed, start, functools.partial(self.from_data, channels=channels), self._pack)
 
     def neat_python_config(self, channels: Channels) -> Any:
         """A new `neat.Config` with this family's file and functions, for neat-python's networks and populations."""
@@ -99,11 +102,17 @@ class Neat(Family):
         return genes
 
     def build(self, genes: Genes, channels: Channels) -> Network:
-        check_fit(genes, channels)
+        return self.build_all([genes], channels)[0]
+
+    def build_all(self, genomes: Sequence[Genes], channels: Channels) -> list[Network]:
+        """The same as `build` on each, and far faster."""
+        for genes in {(genes.inputs, genes.outputs): genes for genes in genomes}.values():
+            check_fit(genes, channels)
         try:
-            return network.pack(genes, *self._kinds)
+            return self._pack(GeneTable(genomes))
         except KeyError:
-            self._check_functions(genes)
+            for genes in genomes:
+                self._check_functions(genes)
             raise
 
     def adapt(self, genes: Genes, old: Channels, new: Channels) -> Genes:
@@ -111,7 +120,7 @@ class Neat(Family):
 
     def graph(self, genes: Genes, channels: Channels, state: np.ndarray | None = None) -> Graph:
         """Only a recurrent brain keeps signals to show."""
-        slots, computed = network.wiring(genes)
+        slots, computed = wiring(genes)
         signals = {} if state is None or genes.feed_forward else {key: float(state[at]) for key, at in slots.items()}
         nodes = [Node(-1 - at, "input", name, signal=signals.get(-1 - at)) for at, name in enumerate(channels.inputs)]
         nodes += [
@@ -137,7 +146,7 @@ class Neat(Family):
                 "response": response,
             }
 
-        _, computed = network.wiring(genes)
+        _, computed = wiring(genes)
         by_key = {gene[0]: gene for gene in genes.nodes}
         inputs = [node(-1 - at, 0.0, 1.0, "identity", "none") for at in range(genes.inputs)]
         return {
@@ -149,6 +158,9 @@ class Neat(Family):
                 for source, weight in links
             ],
         }
+
+    def _pack(self, table: GeneTable) -> list[Network]:
+        return pack(table, *self._kinds)
 
     @functools.cached_property
     def _rules(self) -> Rules:

@@ -1,68 +1,31 @@
 """neat-python's population behind ask and tell, with its own random stream and counters."""
 
-import contextlib
-import gc
 import random
-import statistics
 import types
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from ..collector import collector_paused
+from ..protocol import Network
 from ..search import Search
-from .distance import Distances
 from .genes import Genes, to_data
 from .library import Counter, as_founder, drawing_from, freeze, neat, thaw
+from .speciation import Distances, speciate
+from .table import GeneTable
 
 _NO_CYCLE_CHECK = types.SimpleNamespace(feed_forward=False)  # all that crossover reads of its config
 
 
-@contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Breeding makes many small objects and no cycles. Looking for cycles among them would take a third of its time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
-
-
 class _Member(neat.DefaultGenome):
-    """A genome that keeps our copy of its genes, and looks its distances up in a table of the whole generation."""
+    """A genome that keeps our copy of its genes."""
 
     genes: Genes | None = None
-
-    def distance(self, other: Any, config: Any) -> float:
-        return config.table.between(self, other)
 
     def configure_crossover(self, first: Any, second: Any, config: Any) -> None:
         """A child has only connections that its fitter parent has, so the slow search for cycles would find none."""
         super().configure_crossover(first, second, _NO_CYCLE_CHECK)
-
-
-class _Table:
-    """Answers speciation's questions, a row of distances at a time."""
-
-    def __init__(self, members: dict[int, Any], config: Any) -> None:
-        self._distances = Distances(
-            [member.genes for member in members.values()],
-            config.compatibility_weight_coefficient,
-            config.compatibility_disjoint_coefficient,
-        )
-        self._columns = {key: column for column, key in enumerate(members)}
-        self._rows: dict[int, list[float]] = {}
-        self.answers: list[float] = []
-
-    def between(self, representative: Any, member: Any) -> float:
-        row = self._rows.get(representative.key)
-        if row is None:
-            row = self._rows[representative.key] = self._distances.to_all(representative.genes)
-        distance = row[self._columns[member.key]]
-        self.answers.append(distance)
-        return distance
 
 
 class _Reproduction(neat.DefaultReproduction):
@@ -95,9 +58,15 @@ class Population(Search):
     """An `Optimiser`. With `start`, the first generation is those genomes, filled up with mutants of them."""
 
     def __init__(
-        self, config: Any, size: int, seed: int, start: Sequence[Genes], from_data: Callable[[Any], Genes]
+        self,
+        config: Any,
+        size: int,
+        seed: int,
+        start: Sequence[Genes],
+        from_data: Callable[[Any], Genes],
+        pack: Callable[[GeneTable], list[Network]],
     ) -> None:
-        self._config, self._from_data = config, from_data
+        self._config, self._from_data, self._pack = config, from_data, pack
         config.genome_type = _Member
         reporters = neat.reporting.ReporterSet()
         self._stagnation = neat.DefaultStagnation(config.stagnation_config, reporters)
@@ -114,8 +83,14 @@ class Population(Search):
             "species": Counter(1),
         }
         genome_config.node_indexer, self._reproduction.genome_indexer, self._species.indexer = self._counters.values()
-        with drawing_from(self._random), _collector_paused():
+        with drawing_from(self._random), collector_paused():
             self._settle(self._founders(size, start))
+
+    def networks(self) -> list[Network]:
+        """What the family would build from the current generation, but from the table that speciation has made."""
+        table, keys = self._table
+        by_key = dict(zip(keys, self._pack(table), strict=False))
+        return [by_key[key] for key in self._keys]
 
     def save(self) -> Any:
         """Everything that the search needs to go on, as JSON data."""
@@ -127,7 +102,7 @@ class Population(Search):
             "counters": {name: counter.value for name, counter in self._counters.items()},
             "innovations": self._tracker.global_counter,
             "genetic_distance": self._distance,
-            "genomes": [[key, to_data(member.genes)] for key, member in self._members.items()],
+            "genomes": [[key, to_data(genes)] for key, genes in zip(self._keys, self._genomes, strict=True)],
             "species": [
                 {
                     "id": species.key,
@@ -159,12 +134,12 @@ class Population(Search):
             counter.value = int(data["counters"][name])
         self._tracker.global_counter = int(data["innovations"])
         self._species.species, self._distance, self.finished = groups, data["genetic_distance"], data["finished"]
-        self._members, self._genomes = members, [member.genes for member in members.values()]
+        self._keys, self._genomes = list(members), [member.genes for member in members.values()]
+        self._table = GeneTable(self._genomes), self._keys
 
     def _advance(self, fitness: np.ndarray) -> dict[str, Any]:
         config, scores = self._config, fitness.tolist()
-        for member, score in zip(self._members.values(), scores, strict=True):
-            member.fitness = score
+        self._score(dict(zip(self._keys, scores, strict=True)))
         scored = [(species, len(species.members)) for _, species in sorted(self._species.species.items())]
         distance = self._distance
 
@@ -187,9 +162,15 @@ class Population(Search):
             )
         return {"species": rows, "genetic_distance": distance}
 
+    def _score(self, scores: dict[int, float]) -> None:
+        """Only the species hold the members, so that each one's memory serves the children of the next."""
+        for species in self._species.species.values():
+            for key, member in species.members.items():
+                member.fitness = scores[key]
+
     def _breed(self) -> None:
-        config, size = self._config, len(self._members)
-        with drawing_from(self._random), _collector_paused():
+        config, size = self._config, len(self._keys)
+        with drawing_from(self._random), collector_paused():
             members = self._reproduction.reproduce(config, self._species, size, self.generation)
             if members or config.reset_on_extinction:
                 self._settle(members or self._founders(size, ()))
@@ -217,8 +198,16 @@ class Population(Search):
         config = self._config.genome_config
         for member in members.values():
             member.genes = member.genes or freeze(member, config)
-        config.table = _Table(members, config)
-        self._species.speciate(self._config, members, self.generation)
-        self._distance = statistics.fmean(config.table.answers or [0.0])
-        del config.table
-        self._members, self._genomes = members, [member.genes for member in members.values()]
+        self._keys, self._genomes = list(members), [member.genes for member in members.values()]
+
+        keys, living = sorted(members), [species for _, species in sorted(self._species.species.items())]
+        table = GeneTable([members[key].genes for key in keys] + [species.representative.genes for species in living])
+        self._table = table, keys
+        coefficients = config.compatibility_weight_coefficient, config.compatibility_disjoint_coefficient
+        threshold = self._config.species_set_config.compatibility_threshold
+        groups, self._distance = speciate(Distances(table, *coefficients), len(keys), threshold)
+        for _ in groups[len(living) :]:
+            living.append(species := neat.species.Species(next(self._counters["species"]), self.generation))
+            self._species.species[species.key] = species
+        for species, group in zip(living, groups, strict=True):
+            species.update(members[keys[group[0]]], {keys[at]: members[keys[at]] for at in group})

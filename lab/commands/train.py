@@ -17,7 +17,7 @@ from ..experiments.brains import Start, starting_genomes
 from ..experiments.experiment import Experiment, brain_argument
 from ..experiments.opening import ScenarioSource, open_experiment
 from ..progress import Progress, Update, quiet
-from ..store.checkpoint import Checkpoints
+from ..store.checkpoint import Checkpoints, as_json
 from ..store.claiming import check_free, created, new_folder, warn_of_left_out
 from ..store.folder import (
     CHAMPIONS,
@@ -25,7 +25,6 @@ from ..store.folder import (
     POPULATIONS,
     PathLike,
     absolute,
-    encode,
     read_json,
     read_manifest,
     read_result,
@@ -173,7 +172,8 @@ def _result(trainer: Trainer) -> dict[str, Any]:
 
 
 def _encoded(genomes: Mapping[str, list[Genome]]) -> bytes:
-    return encode({"format": FORMAT, "genomes": {role: [g.to_data() for g in gs] for role, gs in genomes.items()}})
+    text = as_json(lambda: {"format": FORMAT, "genomes": {r: [g.to_data() for g in gs] for r, gs in genomes.items()}})
+    return text + b"\n"
 
 
 def count_arguments(counts: Mapping[str, int | None]) -> list[str]:

@@ -5,9 +5,11 @@ import hashlib
 import json
 import os
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from ...brains.collector import collector_paused
 from ...ecs import EcotopeError
 from ...ecs.files import InUse
 from ...evolution import Trainer
@@ -29,6 +31,12 @@ SAVING_SHARE = 0.025
 """Of a run's time. The dearer a save was, the longer until the next."""
 
 _AGAIN = f"Delete {CHECKPOINT}, and `ecotope resume` will train from the first generation to the same result."
+
+
+def as_json(make: Callable[[], Any]) -> bytes:
+    """What `make` returns, which may be whole populations. It is gone before the collector could look at it."""
+    with collector_paused():
+        return json.dumps(make(), default=plain, check_circular=False).encode()
 
 
 class Checkpoints:
@@ -67,12 +75,8 @@ class Checkpoints:
             os.fsync(file.fileno())
         for role, genome in (self._latest_best | trainer.champions).items():
             write(folder / CHAMPIONS / f"{role}.json", encode(genome.to_data()))
-        state = {
-            "manifest": self._manifest,
-            "history": [self._length, self._history.hexdigest()],
-            "trainer": trainer.save(),
-        }
-        text = json.dumps(state, default=plain).encode()
+        state = {"manifest": self._manifest, "history": [self._length, self._history.hexdigest()]}
+        text = as_json(lambda: state | {"trainer": trainer.save()})
         head = f'{{"format": {FORMAT}, "sha256": "{checksum(text)}", "state": '
         write(folder / CHECKPOINT, head.encode() + text + b"}\n")
         trainer.seconds += time.perf_counter() - started

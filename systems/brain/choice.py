@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...brains import Channels, Family, Genome, Neat, Scripted
+from ...brains.genome import one_of_each
 from ...brains.neat.genes import Genes as NeatGenes
 from ...ecs import EcotopeError, Scenario, unknown
 from .roles import channels_of, roles_of
@@ -26,6 +27,10 @@ def as_genomes(scenario: Scenario, role: str, brains: Any) -> list[Genome | None
     listed = listed_brains(brains)
     if not listed:
         raise EcotopeError(f"the list of brains for {role!r} is empty. Give None for no brain.")
+    if set(map(type, listed)) == {Genome}:  # a whole generation is checked by its few sorts
+        for genome in one_of_each(listed):
+            _as_genome(scenario, role, genome, channels)
+        return listed
     return [None if brain is None else _as_genome(scenario, role, brain, channels) for brain in listed]
 
 

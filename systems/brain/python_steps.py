@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...brains import Genome
+from ...brains.genome import networks_of
 from ...ecs import EcotopeError, World, WorldStep, read_only
 from ...ecs.runtime.storage import blob_floats
 from .rules import Code
@@ -25,14 +26,18 @@ class Inheritance(WorldStep):
         brains = brains_of(world)
         mutants = brains.mutants(self.role)
         arenas = np.repeat(np.arange(world.arenas), counts)
-        for row, arena in zip(waiting.tolist(), arenas[waiting].tolist(), strict=True):
-            me = rows[row]
-            id, genome = int(me["id"]), brains.genome(self.role, arena, int(me["brain.genome"]))
-            if me["bred"]:
-                genes = genome.family.mutate(genome.genes, np.random.default_rng(me["brain.mutation_seed"]))
-                if (child := Genome(genome.family, genes, genome.channels)).network:
-                    genome = mutants[arena, -id] = child
-                    me["brain.genome"] = -id
+        newborns = [(rows[row], arena) for row, arena in zip(waiting.tolist(), arenas[waiting].tolist(), strict=True)]
+        parents = [brains.genome(self.role, arena, int(me["brain.genome"])) for me, arena in newborns]
+        children = [
+            _mutant(parent, me["brain.mutation_seed"]) if me["bred"] else None
+            for (me, _), parent in zip(newborns, parents, strict=True)
+        ]
+        networks_of(children)
+        for (me, arena), genome, child in zip(newborns, parents, children, strict=True):
+            id = int(me["id"])
+            if child and child.network:
+                genome = mutants[arena, -id] = child
+                me["brain.genome"] = -id
             network = genome.network
             assert network is not None
             world.assign(id, "brain.parameters", network.parameters, arena)
@@ -43,6 +48,10 @@ class Inheritance(WorldStep):
             borne = set(zip(arenas.tolist(), rows["brain.genome"].tolist(), strict=True))
             for key in mutants.keys() - borne:
                 del mutants[key]
+
+
+def _mutant(parent: Genome, seed: int) -> Genome:
+    return Genome(parent.family, parent.family.mutate(parent.genes, np.random.default_rng(seed)), parent.channels)
 
 
 class BatchThinking(WorldStep):

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...brains import Genome, Graph
+from ...brains.genome import networks_of, one_of_each
 from ...ecs import EcotopeError, World, unknown
 from .roles import channels_of, roles_of
 from .rules import ENTRY, Code, array_name, code_of
@@ -46,16 +47,21 @@ class Brains:
     def load(self, role: str, genomes: Sequence[Genome | None]) -> None:
         """Make these the genomes that `seat` picks from. One that is None or cannot live leaves its agent idle."""
         table, numbers = self._table(role), self._family_numbers(role, genomes)
-        index, pieces, end = np.full((len(genomes), ENTRY), -1.0), [np.zeros(0)], 0
-        for row, genome in enumerate(genomes):
-            if genome and (network := genome.network):
-                parameters, state = network.parameters, network.state
-                index[row] = numbers[id(genome.family)], end, len(parameters), len(state), network.remembers
-                pieces += parameters, state
-                end += len(parameters) + len(state)
+        networks = networks_of(genomes)
+        viable = np.array([network is not None for network in networks], bool)
+        living = [network for network in networks if network is not None]
+        pieces = [piece for network in living for piece in (network.parameters, network.state)]
+        lengths = np.fromiter(map(len, pieces), int, len(pieces)).reshape(-1, 2)
+        if len(numbers) == 1:
+            families = [*numbers.values()] * len(living)
+        else:
+            families = [numbers[id(genome.family)] for genome in genomes if genome and genome.network]
+        starts, remembers = lengths.sum(axis=1).cumsum() - lengths.sum(axis=1), [n.remembers for n in living]
+        index = np.full((len(genomes), ENTRY), -1.0)
+        index[viable] = np.column_stack([families, starts, lengths, remembers])
         self._provide(role, "index", index)
-        self._provide(role, "values", np.concatenate(pieces))
-        table.genomes, table.viable = genomes, index[:, 0] >= 0
+        self._provide(role, "values", np.concatenate([np.zeros(0), *pieces]))
+        table.genomes, table.viable = genomes, viable
         self._world.count_as_agents(role, bool(table.viable.any()))
 
     def seat(self, role: str, seating: ArrayLike) -> None:
@@ -92,7 +98,7 @@ class Brains:
     def _family_numbers(self, role: str, genomes: Sequence[Genome | None]) -> dict[int, int]:
         """Each family's `Brain.family`, by its `id`. Refuses genomes that this world cannot step."""
         codes, channels, numbers = self._table(role).codes, channels_of(self._world.scenario, role), {}
-        for genome in filter(None, genomes):
+        for genome in filter(None, one_of_each(genomes)):
             if genome.channels != channels:
                 raise EcotopeError(f"a genome does not have the channels of {role!r}. Use `genome.adapted(channels)`.")
             if id(genome.family) not in numbers:

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from ecotope.brains.neat import Neat, from_neat_python, to_neat_python
-from ecotope.brains.neat.distance import Distances
+from ecotope.brains.neat.speciation import Distances
+from ecotope.brains.neat.table import GeneTable
 from ecotope.brains.protocol import Channels
 from ecotope.ecs import EcotopeError
 
@@ -53,10 +54,10 @@ def test_distances_agree_to_the_last_bit(tmp_path):
     search, config = family.optimiser(CHANNELS, 60, 0, ()), family.neat_python_config(CHANNELS).genome_config
     strangers = search.ask()[:5]
     advance(search, 15)
-    generation = [*search.ask(), strangers[0]._replace(connections=())]
-    distances, members = Distances(generation, 0.5, 1.0), [to_neat_python(genes) for genes in generation]
-    for genes in generation + strangers:
-        assert distances.to_all(genes) == [to_neat_python(genes).distance(member, config) for member in members]
+    generation = [*search.ask(), strangers[0]._replace(connections=()), *strangers]
+    distances, members = Distances(GeneTable(generation), 0.5, 1.0), [to_neat_python(genes) for genes in generation]
+    for number, one in enumerate(members):
+        assert distances.row(number).tolist() == [one.distance(member, config) for member in members]
 
 
 @pytest.mark.parametrize("size", [1, 2, 5, 20, 51])
