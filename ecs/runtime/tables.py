@@ -56,7 +56,8 @@ def converted(columns: Table, fields: Mapping[str, Field], what: str) -> Table:
     elements = {name: list(element_names(name, field.shape)) for name, field in fields.items()}
     known = [*fields, *(element for names in elements.values() for element in names)]
     for name in (name for name in columns if name not in known):
-        raise EcotopeError(f"{what} has an {unknown('column', name, dict.fromkeys(known), known)}{_hint(name)}")
+        problem = f"unknown column {name!r}. {hint}" if (hint := _hint(name)) else None
+        raise EcotopeError(f"{what} has an {problem or unknown('column', name, dict.fromkeys(known), known)}")
     values = {}
     for name, field in fields.items():
         if name in columns:
@@ -79,10 +80,10 @@ def refuse(wrong: Any, column: np.ndarray, what: str, name: str, problem: str) -
 
 def _hint(name: str) -> str:
     if name.startswith("Unnamed: ") or not name:
-        return " A column without a name is often a saved index: read the file with index_col=0."
+        return "It has no name, so drop it. If it is a saved index, read the file with index_col=0."
     if separator := next((mark for mark in ";\t|" if mark in name), None):
-        return f" It looks like several: read the file with sep={separator!r}."
-    return " The engine gives out the ids, so drop it or rename it to a field." if name == "id" else ""
+        return f"It looks like several: read the file with sep={separator!r}."
+    return "The engine gives out the ids, so drop it or rename it to a field." if name == "id" else ""
 
 
 def _converted(column: np.ndarray, field: Field, shape: tuple[int, ...], what: str, name: str) -> np.ndarray:
@@ -139,7 +140,8 @@ def _numbers(column: np.ndarray, field: Field, what: str, name: str, wanted: str
     wrong = np.equal(found, np.array(None))
     if wrong.any() and not words:  # one stray word makes a reader take a whole column as text
         stray = wrong & ~np.vectorize(_spells_number, [bool])(column)
-        fix = "Mend it. If the file has decimal commas, read it with decimal=','."
+        has_comma = "," in str(column.flat[stray.argmax()])
+        fix = "Read the file with decimal=',' or thousands=','." if has_comma else "Mend it, or drop the row."
         refuse(stray, column, what, name, f"{wanted} {fix}")
         wanted = "which is text. Convert the column with pandas.to_numeric."
     refuse(wrong, column, what, name, wanted)

@@ -29,6 +29,7 @@ class _List(View):
     used = Slot(np.int32)
     room = Slot(np.int32)
     degree = Slot(np.int32)  # those used that are not struck
+    coming = Slot(np.int32)  # entries that are known to follow, so that it moves only once for them all
 
 
 _LIST_BYTES = size_of(_List)
@@ -75,6 +76,9 @@ class LinkTable(InArena):
         """The number of the link between two nodes, or -1."""
         if self._used(a) > self._used(b):
             a, b = b, a
+        if self._used(b):  # a change will need this list too
+            prefetch(self._pool.address + 8 * (self._list(b).start + (self._used(b) >> 1)))
+            prefetch(self._pool.address + 8 * (self._list(b).start + self._used(b)))
         for i in range(self._used(a)):
             if self._entries(a)[i] & STRUCK == b:
                 return self._entries(a)[i] >> 32
@@ -117,8 +121,10 @@ class LinkTable(InArena):
 
     def _enter(self, node: int, entry: int) -> None:
         own = self._list(node)
+        if own.used == own.room and 8 * own.degree < 7 * own.used:
+            self._squeeze(node)
         if own.used == own.room:  # it moves to the end of the pool
-            own.room = own.used + (own.used >> 1) + 4
+            own.room, own.coming = own.used + max(own.coming, (own.used >> 1) + 4), 0
             pool = self._pool.reserve(8 * (self._pooled + own.room))
             copy_bytes(pool + 8 * self._pooled, pool + 8 * own.start, 8 * own.used)
             own.start = self._pooled
@@ -150,11 +156,14 @@ class LinkTable(InArena):
         entries[low] |= STRUCK
         own.degree -= 1
         if 3 * own.degree <= 2 * own.used:
-            kept = 0
-            for i in range(own.used):
-                entries[kept] = entries[i]
-                kept += entries[i] & STRUCK != STRUCK
-            own.used = kept
+            self._squeeze(node)
+
+    def _squeeze(self, node: int) -> None:
+        entries, kept = self._entries(node), 0
+        for i in range(self._list(node).used):
+            entries[kept] = entries[i]
+            kept += entries[i] & STRUCK != STRUCK
+        self._list(node).used = kept
 
     def _isolate(self, node: int) -> None:
         while self._used(node):
@@ -180,7 +189,7 @@ class LinkTable(InArena):
     @out_of_line
     @for_all_kinds
     def _rebuild(self) -> None:
-        """Drop the removed links, and lay the lists end to end."""
+        """Drop the removed links, and lay the lists end to end, each with some room to grow."""
         kept = self._listed = self._pooled = 0
         for number in range(self._total):
             a, b = halves(self._address(number))[0], halves(self._address(number))[1]
@@ -193,8 +202,9 @@ class LinkTable(InArena):
                 self._list(b).room += a != b
         self._total, self._removed = kept, 0
         for node in range(self._listed):
-            self._list(node).start = self._pooled
-            self._pooled += self._list(node).room
+            own = self._list(node)
+            own.start, own.room = self._pooled, own.room + (own.room >> 2) + 2
+            self._pooled += own.room
         self._pool.reserve(8 * self._pooled)
         for number in range(kept):
             a, b = halves(self._address(number))[0], halves(self._address(number))[1]
@@ -205,6 +215,10 @@ class LinkTable(InArena):
     @for_all_kinds
     def _join_listed(self) -> None:
         """Each pair is replaced by the number of its link."""
+        for i in range(2 * self._exchange_count):
+            node = halves(self._exchange_at)[i]
+            self._list_up_to(node)
+            self._list(node).coming += 1
         for i in range(self._exchange_count):
             pair = halves(self._exchange_at + 8 * i)
             words(self._exchange_at)[i] = self._join(pair[0], pair[1])
