@@ -194,9 +194,14 @@ def inspect(
 @app.command()
 def sweep(
     scenario: Scenario,
-    seeds: Annotated[int, _option("--seeds", "N", "How many runs of each combination.")],
     out: Annotated[str, _option("--out", "DIR", "The sweep's folder. The same command resumes it.")],
-    vary: Annotated[list[str] | None, _option("--vary", "KEY=A,B", "A setting's values. Repeatable.")] = None,
+    seeds: Annotated[int, _option("--seeds", "N", "How many runs of each combination; 1 by default.")] = 1,
+    vary: Annotated[
+        list[str] | None, _option("--vary", "KEY=A,B", "A setting's values, or a range: 1..5, 0..1:0.25. Repeatable.")
+    ] = None,
+    table: Annotated[
+        str | None, _option("--table", "FILE.csv", "Combinations to run: a column for each setting, a row for each.")
+    ] = None,
     generations: Generations = None,
     population: Population = None,
     workers: Workers = None,
@@ -212,7 +217,7 @@ def sweep(
     with command(json) as terminal:
         values = {key: [value.strip() for value in text.split(",")] for key, text in _pairs("--vary", vary).items()}
         result = lab.sweep(
-            scenario, vary=values, seeds=seeds, out=out, generations=generations, population=population,
+            scenario, vary=values, table=table, seeds=seeds, out=out, generations=generations, population=population,
             workers=workers, scheduler=scheduler, seed=seed, threads=threads, set=_pairs("--set", set),
             settings=settings, debug=debug, progress=terminal.progress,
         )  # fmt: skip

@@ -6,7 +6,7 @@ Every function takes a folder, or the record that `lab.read` gave for it. None r
 from .page import write_report
 from .run_figures import population_figure, series_figure
 from .statistics import sweep_estimates, sweep_tests
-from .sweep_figures import curves_figure, measures_figure
+from .sweep_figures import curves_figure, measures_figure, responses_figure
 from .tournament import tournament_figure
 from .training_figures import (
     fitness_figure,
@@ -19,6 +19,6 @@ from .training_figures import (
 
 __all__ = [
     "curves_figure", "fitness_figure", "measures_figure", "network_figure", "path_figure", "population_figure",
-    "search_figure", "series_figure", "size_figure", "species_figure", "sweep_estimates", "sweep_tests",
-    "tournament_figure", "write_report",
+    "responses_figure", "search_figure", "series_figure", "size_figure", "species_figure", "sweep_estimates",
+    "sweep_tests", "tournament_figure", "write_report",
 ]  # fmt: skip

@@ -32,8 +32,34 @@ class Group(NamedTuple):
 
 
 def groups_of(record: SweepRecord) -> list[Group]:
-    alike = itertools.groupby(record.runs, lambda run: run["settings"])
-    return [Group(settings, [run for run in runs if run["digest"]]) for settings, runs in alike]
+    """Rows that a table repeats are one group."""
+    groups: dict[str, Group] = {}
+    for run in record.runs:
+        groups.setdefault(json.dumps(run["settings"]), Group(run["settings"], [])).runs.extend(
+            [run] * bool(run["digest"])
+        )
+    return list(groups.values())
+
+
+def values_of(record: SweepRecord) -> dict[str, list[Any]]:
+    """The distinct values of each setting that is varied or in the table."""
+    columns = record.manifest["options"].get("table", {})
+    return {key: [*{json.dumps(v): v for v in column}.values()] for key, column in columns.items()} | record.vary
+
+
+def scales_of(record: SweepRecord) -> list[str]:
+    """The settings that take too many numbers to compare them all."""
+    return [
+        key
+        for key, values in values_of(record).items()
+        if len(values) > MOST_VALUES_FOR_ALL_PAIRS and all(type(value) in (int, float) for value in values)
+    ]
+
+
+def paired(record: SweepRecord, setting: str, measure: str) -> np.ndarray:
+    """The values of a setting, and those of a measure, in the runs that have it."""
+    pairs = np.array([(run["settings"][setting], run["measures"].get(measure)) for run in record.runs], float)
+    return pairs[np.isfinite(pairs[:, 1])].T
 
 
 def measures_of(record: SweepRecord, wanted: Sequence[str] | None = None) -> list[str]:
@@ -145,7 +171,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 def _pairs(record: SweepRecord, groups: list[Group]) -> Iterator[tuple[str, Group, Group]]:
     """A setting with many values has each compared with its first only, or no test would survive the correction."""
-    for setting, values in record.vary.items():
+    for setting, values in values_of(record).items():
         families: dict[str, list[Group]] = {}
         for group in groups:
             families.setdefault(json.dumps(_without(group.settings, setting)), []).append(group)

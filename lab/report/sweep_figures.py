@@ -1,10 +1,12 @@
 """The figures of a sweep, from the runs that have finished."""
 
+import itertools
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import scipy
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
@@ -13,10 +15,11 @@ from ..store.records import Missing, RunRecord, SweepRecord
 from .charts import COLOURS, FULL, INK, MOST_PANELS, RULE, colour, dress, key, line, panels, plain
 from .series import sampled
 from .sources import Source, chosen, column, described, opened, trained_roles
-from .statistics import Group, groups_of, interval, measures_of, varies
+from .statistics import Group, groups_of, interval, measures_of, paired, scales_of, values_of, varies
 
 _MOST_ROWS = 40
 _POINTS = 400
+_BINS = 12
 
 Curve = tuple[np.ndarray, np.ndarray]
 
@@ -68,7 +71,7 @@ def measures_figure(
         raise Missing("the sweep's runs have no measures.")
     names = [[plain(described({name: value}), 44) for name, value in group.settings.items()] for group in groups]
     labels = ["\n".join(lines) or "all runs" for lines in names]
-    height = max(0.9 + (0.22 + 0.18 * max(len(record.vary), 1)) * len(groups), 3.0 if len(shown) == 1 else 0)
+    height = max(0.9 + (0.22 + 0.18 * max(len(values_of(record)), 1)) * len(groups), 3.0 if len(shown) == 1 else 0)
     figure, charts = panels(f"Outcomes{remark}", len(shown), height, sharey=True)
     if any(len(name) > 30 for lines in names for name in lines):
         figure.set_figwidth(FULL)
@@ -89,12 +92,40 @@ def measures_figure(
     return figure
 
 
+def responses_figure(
+    folder: Source, measures: Sequence[str] | None = None, settings: Sequence[str] | None = None
+) -> Figure:
+    """Each measure against each setting that takes many numbers: a dot for each run, and the means of stretches."""
+    record = opened(folder, "sweep")
+    numeric = [key for key, values in values_of(record).items() if all(type(v) in (int, float) for v in values)]
+    scales = (numeric * bool(scales_of(record))) if settings is None else chosen("numeric setting", settings, numeric)
+    groups, known = groups_of(record), measures_of(record, measures)
+    shown = [name for name in known if measures is not None or varies(groups, name)]
+    if not (pairs := list(itertools.product(shown, scales))):
+        raise Missing("the sweep has no measure that varies, or no setting that takes many numbers.")
+    remark = f" (the first {MOST_PANELS} of {len(pairs)})" * (len(pairs) > MOST_PANELS)
+    figure, charts = panels(f"Responses{remark}", min(len(pairs), MOST_PANELS))
+    for axes, (measure, setting) in zip(charts, pairs, strict=False):
+        x, y = paired(record, setting, measure)
+        can_rank = len(set(x)) > 1 and len(set(y)) > 1
+        title = f"rank correlation {scipy.stats.spearmanr(x, y).statistic:+.2f}" if can_rank else ""
+        dress(axes, plain(setting, 36), plain(measure, 28), title, whole_x=False)
+        axes.scatter(x, y, 14, colour(0), alpha=float(np.clip(8 / np.sqrt(len(x) + 1), 0.08, 0.65)), linewidths=0)
+        values, place = np.unique(x, return_inverse=True)
+        stretch = place * min(_BINS, len(x) // 4 + 1) // len(values) if len(values) > 2 * _BINS else place
+        means = (np.bincount(stretch, part) / np.bincount(stretch) for part in (x, y))
+        axes.plot(*means, color=INK, marker="D", markersize=4, linewidth=1.5)
+    handles = [Line2D([], [], color=colour(0), marker="o", linestyle=""), Line2D([], [], color=INK, marker="D")]
+    key(figure, handles, ["one run", "mean of the runs nearby"])
+    return figure
+
+
 def _shown(record: SweepRecord, where: Mapping[str, Any] | None, most: int) -> tuple[list[Group], str]:
     """The combinations to draw, and a remark for the title if that is not all of them."""
-    wanted = {name: (where or {})[name] for name in chosen("varied setting", list(where or {}), record.vary)}
+    wanted = {name: (where or {})[name] for name in chosen("varied setting", list(where or {}), values_of(record))}
     groups = [group for group in groups_of(record) if all(group.settings[name] == wanted[name] for name in wanted)]
     if not groups:
-        raise EcotopeError(f"no combination has {described(wanted)}. The sweep varies {described(record.vary)}.")
+        raise EcotopeError(f"no combination has {described(wanted)}. The sweep varies {described(values_of(record))}.")
     groups = [group for group in groups if group.runs]
     if not groups:
         raise Missing(f"no such run in {record.folder} has finished.")

@@ -6,10 +6,19 @@ from ..store.folder import as_text
 from ..store.records import RunRecord, SweepRecord
 from .blocks import Cell, PageContents, Table, Tile, counted, number, picture
 from .sources import Row, described
-from .statistics import FEWEST_SEEDS, MOST_VALUES_FOR_ALL_PAIRS, groups_of, sweep_estimates, sweep_tests
-from .sweep_figures import curves_figure, measures_figure
+from .statistics import (
+    FEWEST_SEEDS,
+    MOST_VALUES_FOR_ALL_PAIRS,
+    groups_of,
+    scales_of,
+    sweep_estimates,
+    sweep_tests,
+    values_of,
+)
+from .sweep_figures import curves_figure, measures_figure, responses_figure
 
 _ENOUGH_SEEDS = 8
+_MOST_COMPARED = 12
 
 
 def contents_of(record: SweepRecord) -> PageContents:
@@ -17,7 +26,7 @@ def contents_of(record: SweepRecord) -> PageContents:
     finished, failed = [run for run in runs if run["digest"]], [run for run in runs if run["error"]]
     tiles = [
         Tile("runs finished", f"{len(finished):,} of {len(runs):,}", f"{len(failed):,} failed" * bool(failed)),
-        Tile("combinations", f"{len(groups):,}", "of " * bool(record.vary) + ", ".join(record.vary)),
+        Tile("combinations", f"{len(groups):,}", "of " * bool(values_of(record)) + ", ".join(values_of(record))),
         Tile("seeds", f"{record.manifest['options']['seeds']:,}", "for each combination"),
     ]
     page = PageContents("Sweep", tiles)
@@ -30,12 +39,21 @@ def contents_of(record: SweepRecord) -> PageContents:
         page.warnings.append(
             f"{counted(len(failed), 'run')} failed, and what is left may be a biased sample. The reasons are below."
         )
-    if finished and (fewest := min(len(group.runs) for group in groups if group.runs)) < _ENOUGH_SEEDS:
+    # A sample of many points has no groups of seeds to compare: its settings show in how the measures respond.
+    is_sample = "table" in record.manifest["options"] and len(groups) > _MOST_COMPARED and bool(scales_of(record))
+    if (
+        finished
+        and not is_sample
+        and (fewest := min(len(group.runs) for group in groups if group.runs)) < _ENOUGH_SEEDS
+    ):
         page.warnings.append(
             f"With as few as {counted(fewest, 'seed')}, intervals are wide and tests find little. "
             "Use 10 or more for a result to rely on."
         )
+    responses = "Any other settings vary as well. A rank correlation shows only a steady rise or fall."
     if finished:
+        page.add("Responses", [picture("Responses", responses, responses_figure, record)])
+    if finished and not is_sample:
         trained = RunRecord(finished[0]["run"]).command == "train"
         over_time = "The mean over seeds, in its 95% interval. A run that ended early keeps its last value."
         outcomes = "Each champion's mean in arenas that it never met in training." if trained else "As each run ended."
@@ -54,10 +72,11 @@ def contents_of(record: SweepRecord) -> PageContents:
 
 
 def _estimates(record: SweepRecord) -> Table:
+    varied = values_of(record)
     rows = [
         [
             row["measure"],
-            *(as_text(row[setting]) for setting in record.vary),
+            *(as_text(row[setting]) for setting in varied),
             row["seeds"],
             number(row["mean"]),
             _interval(row),
@@ -66,9 +85,9 @@ def _estimates(record: SweepRecord) -> Table:
         ]
         for row in sweep_estimates(record)
     ]
-    head = ["measure", *record.vary, "seeds", "mean", "95% interval", "median", "SD"]
+    head = ["measure", *varied, "seeds", "mean", "95% interval", "median", "SD"]
     caption = f"Intervals are of the mean, by Student's t over seeds. They need {FEWEST_SEEDS} seeds."
-    return Table("Measures over seeds", head, rows, caption, words=1 + len(record.vary), span="wide")
+    return Table("Measures over seeds", head, rows, caption, words=1 + len(varied), span="wide")
 
 
 def _tests(record: SweepRecord) -> Table:
@@ -94,7 +113,7 @@ def _tests(record: SweepRecord) -> Table:
         "bold is below 0.05; the intervals are not corrected. The difference is the first mean less the second. "
         "“First is higher” is the share of all pairs of runs in which it is, ties counting half."
     )
-    if any(len(values) > MOST_VALUES_FOR_ALL_PAIRS for values in record.vary.values()):
+    if any(len(values) > MOST_VALUES_FOR_ALL_PAIRS for values in values_of(record).values()):
         caption += f" A setting with over {MOST_VALUES_FOR_ALL_PAIRS} values has each compared with its first only."
     return Table("Differences between settings", head, rows, caption, words=2, span="wide")
 

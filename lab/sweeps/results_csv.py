@@ -10,7 +10,8 @@ from ..store.folder import as_text
 
 
 def as_csv(runs: Sequence[dict[str, Any]]) -> bytes:
-    before, after = ["run", "replicate", "seed", *runs[0]["settings"]], ["status", "digest", "error"]
+    which = [*["row"] * ("row" in runs[0]), "replicate", "seed"]
+    before, after = ["run", *which, *runs[0]["settings"]], ["status", "digest", "error"]
     measures = list(dict.fromkeys(name for run in runs for name in run["measures"]))
     text = io.StringIO()
     writer = csv.writer(text)
@@ -18,7 +19,7 @@ def as_csv(runs: Sequence[dict[str, Any]]) -> bytes:
     writer.writerow(map(_cell, [*before, *names, *after]))
     for run in runs:
         status = "finished" if run["digest"] else "failed" if run["error"] else "waiting"
-        where = [int(Path(run["run"]).name), run["replicate"], run["seed"], *run["settings"].values()]
+        where = [int(Path(run["run"]).name), *map(run.get, which), *run["settings"].values()]
         error = run["error"] and " ".join(run["error"].split())
         writer.writerow(map(_cell, [*where, *map(run["measures"].get, measures), status, run["digest"], error]))
     return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig")  # Excel needs the mark

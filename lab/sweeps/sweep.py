@@ -2,20 +2,17 @@
 
 import contextlib
 import dataclasses
-import itertools
-import math
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ...ecs import EcotopeError, Settings, World, setting, settings
+from ...ecs import EcotopeError, World
 from ...ecs.errors import check_whole
-from ...systems.brain import channels_of, roles_of
+from ...systems.brain import roles_of
 from ..commands.finish import finish_run
 from ..commands.train import count_arguments
-from ..experiments.copies import Copies
-from ..experiments.experiment import Experiment, shown_settings
+from ..experiments.experiment import Experiment
 from ..experiments.opening import ScenarioSource, changes_for, open_experiment, reopen
 from ..experiments.saved_inputs import SavedInputs
 from ..loading.failures import attempt
@@ -40,26 +37,20 @@ from ..store.folder import (
 )
 from ..store.privacy import without_folders
 from ..store.records import SweepRecord
-from ..store.sweep_plan import PlannedRun, combinations, planned_runs
+from ..store.sweep_plan import PlannedRun, planned_runs
 from ..store.versions import check_versions
+from .planning import MOST_RUNS, SETTINGS_TABLE, check_counts, plan, what_varies
 from .pools import Outcome, Pool, check_workers, open_pool
 from .results_csv import as_csv
-
-MOST_RUNS = "limits.runs"
-"""Not a scenario's setting, but raised in the same way."""
-
-
-@settings
-class _Limits:
-    runs: int = setting(100_000, min=1)
 
 
 def sweep(
     scenario: ScenarioSource,
     *,
-    seeds: int,
     out: PathLike,
+    seeds: int = 1,
     vary: Mapping[str, Sequence[Any]] | None = None,
+    table: Any = None,
     generations: int | None = None,
     population: int | None = None,
     workers: int | None = None,
@@ -73,6 +64,7 @@ def sweep(
 ) -> dict[str, Any]:
     """Train, or else run, `seeds` times for every combination of `vary`. The same call again resumes it.
 
+    `table` is a CSV file, a DataFrame or a dict of arrays, with a column for each setting. Its rows are taken in order.
     A run that fails is noted, and the rest go on. A Scenario object is swept in this process, and cannot be resumed.
     """
     folder, vary = absolute(out), dict(vary or {})
@@ -82,14 +74,16 @@ def sweep(
     experiment = open_experiment(scenario)
     changes = changes_for(experiment.scenario, set, settings)
     seeds = check_whole("the number of seeds", seeds, 1, 10**9)
-    _check_size(vary, seeds, changes.pop(MOST_RUNS, None))
-    if both := [key for key in vary if key in (set or {})]:
+    vary, rows = what_varies(experiment, vary, table, seeds, changes.pop(MOST_RUNS, None))
+    if both := [key for key in (*vary, *rows.columns) if key in (set or {})]:
         raise EcotopeError(f"{both[0]} is both set and varied. Choose one.")
     if experiment.origin["kind"] == "object" and (workers or scheduler):
         raise EcotopeError("a Scenario object cannot travel to workers. Put it in a .py file, and pass that.")
     counts = {name: n for name, n in (("generations", generations), ("population", population)) if n is not None}
-    _check_counts(experiment, counts, vary)
-    base, manifest, files = _plan(experiment, changes, vary, counts, seeds, seed)
+    check_counts(experiment, counts, vary | rows.columns)
+    base, manifest, files = plan(
+        experiment, changes, vary, rows, counts, seeds, seed, f"{folder.name}/{SETTINGS_TABLE}"
+    )
     if (folder / MANIFEST).exists():
         _check_same(folder, manifest, files)
         return resume_sweep(folder, threads, debug, workers, scheduler, progress)
@@ -104,8 +98,9 @@ def resume_sweep(
 ) -> dict[str, Any]:
     check_workers(workers, scheduler)
     record = SweepRecord(folder)
-    if all(run["digest"] for run in record.runs) and _table_is_current(folder, record.runs):
-        return _result(folder, record.runs)
+    runs = list(map(_with_row, record.runs, planned_runs(record.manifest)))
+    if all(run["digest"] for run in runs) and _table_is_current(folder, runs):
+        return _result(folder, runs)
     with locked(folder):
         base = reopen(folder, record.manifest)
         SavedInputs(folder, record.manifest).warn_of_edits()
@@ -121,7 +116,7 @@ class _Sweep:
         self._folder, self._base, self._progress = folder, base, progress
         self._record = SweepRecord(folder)
         self._planned = {run.name: run for run in planned_runs(self._record.manifest)}
-        self._rows = dict(zip(self._planned, self._record.runs, strict=True))
+        self._rows = dict(zip(self._planned, map(_with_row, self._record.runs, self._planned.values()), strict=True))
         self._saved_inputs = SavedInputs(folder, self._record.manifest)
         self._table_due = 0.0
 
@@ -178,7 +173,7 @@ class _Sweep:
             error = without_folders(error.replace(str(folder), _inside_sweep(folder)))
             write(folder / FAILURE, encode({"format": FORMAT, "error": error}))
         share_late_inputs(folder, self._folder)
-        self._rows[folder.name] = self._record.row(self._planned[folder.name])
+        self._rows[folder.name] = _with_row(self._record.row(planned := self._planned[folder.name]), planned)
         if (started := time.perf_counter()) >= self._table_due:
             with contextlib.suppress(EcotopeError):  # on Windows, a spreadsheet that shows it locks it
                 self._write_table()
@@ -186,6 +181,10 @@ class _Sweep:
 
     def _write_table(self) -> None:
         write(self._folder / TABLE, as_csv(list(self._rows.values())))
+
+
+def _with_row(run: dict[str, Any], planned: PlannedRun) -> dict[str, Any]:
+    return run if planned.row is None else run | {"row": planned.row}
 
 
 def _inside_sweep(run: PathLike) -> str:
@@ -203,82 +202,11 @@ def _table_is_current(folder: Path, runs: list[dict[str, Any]]) -> bool:
     return (folder / TABLE).exists() and (folder / TABLE).read_bytes() == as_csv(runs)
 
 
-def _check_size(vary: Mapping[str, Sequence[Any]], seeds: int, limit: Any) -> None:
-    most = Settings({"limits": _Limits()}).override({} if limit is None else {MOST_RUNS: limit}).limits.runs
-    for key, values in vary.items():
-        if isinstance(values, str) or not hasattr(values, "__len__") or not len(values):
-            raise EcotopeError(f"{key} needs a list of values to vary over, not {values!r}.")
-    if (runs := seeds * math.prod(map(len, vary.values()))) > most:
-        raise EcotopeError(f"that is {runs:,} runs, and the limit is {most:,}. If it is meant, raise {MOST_RUNS}.")
-
-
-def _check_counts(experiment: Experiment, counts: dict[str, int], vary: Mapping[str, Any]) -> None:
-    for name in counts:
-        counts[name] = check_whole(f"--{name}", counts[name], 1, 10**9)
-        if not experiment.scenario.training:
-            raise EcotopeError(f"{experiment.name} does not train, so --{name} would do nothing. Leave it out.")
-        if hidden := [key for key in vary if key.partition(".")[2] == name]:
-            raise EcotopeError(f"--{name} would replace every value of {hidden[0]}. Choose one.")
-
-
-def _plan(
-    experiment: Experiment,
-    changes: dict[str, Any],
-    vary: Mapping[str, Sequence[Any]],
-    counts: dict[str, int],
-    seeds: int,
-    seed: int,
-) -> tuple[Experiment, dict[str, Any], dict[str, bytes]]:
-    """The first combination's experiment, and the folder's manifest and files. Every combination is checked."""
-    changes = {key: value for key, value in changes.items() if key not in vary}
-    vary = {key: [changes_for(experiment.scenario, {key: v}, None)[key] for v in as_data(vary[key])] for key in vary}
-    base = experiment.changed(changes | next(combinations(vary)))
-    typed: dict[str, dict[str, Any]] = {key: {} for key in vary}  # each value as it is shown, by its full text
-    places: dict[str, dict[str, Any]] = {}
-    copies = Copies()
-    for combination in combinations(vary):
-        checked = _checked(base, combination)
-        flat = checked.scenario.settings.flat()
-        for key in vary:
-            if (text := as_text(flat[key])) not in typed[key]:
-                shown, number = shown_settings(checked.scenario, [key])[key], len(typed[key])
-                typed[key][text] = shown = f"{number}/{shown}" if shown in typed[key].values() else shown
-                if inputs := checked.inputs(copies, [key], f"/{number}"):
-                    places.setdefault(key, {})[as_text(shown)] = inputs[key]
-    if repeated := [key for key in vary if len(typed[key]) < len(vary[key])]:
-        raise EcotopeError(f"a value of {repeated[0]} is listed twice. For repeats, raise the number of seeds.")
-    fixed = base.arguments[: len(base.arguments) - 2 * len(vary)]
-    arguments = [word for key in vary for word in ("--vary", f"{key}={','.join(map(as_text, typed[key].values()))}")]
-    options = {
-        "vary": {key: list(values.values()) for key, values in typed.items()},
-        "seeds": seeds,
-        "counts": counts,
-        "varied_inputs": places,
-        "arguments": fixed,
-    }
-    recorded = dataclasses.replace(base, arguments=fixed)
-    arguments += [*count_arguments(counts), "--seeds", str(seeds), "--out", "again"]
-    return base, *recorded.record("sweep", seed, options, arguments, copies)
-
-
-def _checked(base: Experiment, combination: dict[str, Any]) -> Experiment:
-    try:
-        scenario = (experiment := base.changed(combination)).scenario
-        experiment.check_training_sees_changes()
-        for stage in scenario.training.stages_for(scenario.settings) if scenario.training else ():
-            if stage.role in scenario.brains:
-                scenario.brains[stage.role].check(channels_of(scenario, stage.role))
-    except EcotopeError as error:
-        where = ", ".join(itertools.starmap("{}={}".format, combination.items()))
-        raise EcotopeError(f"with {where}: {error}" if len(combination) > 1 else str(error)) from None
-    return experiment
-
-
 def _check_same(folder: Path, planned: dict[str, Any], files: dict[str, bytes]) -> None:
     def essence(manifest: dict[str, Any]) -> Any:
         seeds, vary = manifest["options"].get("seeds"), list(manifest["options"].get("vary", {}).items())
-        counts = manifest["options"].get("counts", {})
-        return as_data([manifest["command"], manifest["seed"], manifest["settings"], seeds, vary, counts])
+        counts, table = (manifest["options"].get(name, {}) for name in ("counts", "table"))
+        return as_data([manifest["command"], manifest["seed"], manifest["settings"], seeds, vary, counts, table])
 
     existing = read_manifest(folder)
     if essence(existing) != essence(planned):
