@@ -1,12 +1,12 @@
 """Writes the Python source of one loop: what must be ready before it, the entities' turns, and what follows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..model.binding import Call
 from ..model.reach import Reach
-from ..views.parts import ARENA, SPACE
+from ..views.parts import ARENA, SPACE, kind_key
 from ..views.space.capacity import OVERFULL
 from ..views.view import Effect
 from .layout import Layout
@@ -23,6 +23,14 @@ class LoopSource(NamedTuple):
     shared: list[str]
     """Turns in any order, whose rows threads may share out. A loop by lot is wholly in `before`."""
     after: list[str]
+
+
+class Sieve(NamedTuple):
+    """What the compiler makes a loop's vector code from. `turn` is the body of `turn(root, at)`, for one row."""
+
+    turn: list[str]
+    stride: int
+    by_lot: bool
 
 
 def function_name(call: Call) -> str:
@@ -53,6 +61,7 @@ class LoopWriter:
     causes: Sequence[str]
     classes: Sequence[type]
     effects: Mapping[Call, Effects]
+    sieves: list[Sieve] = field(default_factory=list)
 
     def write(self, group: Group) -> LoopSource:
         calls, effects = group
@@ -76,14 +85,24 @@ class LoopWriter:
         title = f"# {', '.join(call.system.name for call in calls)}"
         if first.kind is None:
             return LoopSource([title, *_when_due(first, [*before, *self._calls(calls), *after])], [], [])
+        sieve = self._add_sieve(group) if group.can_be_sifted else None
+        if sieve is not None and Effect("own", kind_key(first.kind), "position") in effects:
+            before.append(f"{table}._outdate()")  # or else each that moves would be left over to do so
         if group.by_lot:
-            loop = self._loop_by_lot(first) if len(calls) == 1 else self._loop_over_kinds(calls)
+            loop = self._loop_by_lot(first, sieve) if len(calls) == 1 else self._loop_over_kinds(calls)
             living = " or ".join(f"root.kind_{call.kind}._living" for call in calls)
             return LoopSource([title, *_when_due(first, [f"if {living}:", *indent([*before, *loop, *after])])], [], [])
         before = _when_due(first, [*before, f"{table}._plan_route()"] if indexed else before)
-        return LoopSource([title, *before], _when_due(first, self._free_loop(calls, bool(indexed))), after)
+        return LoopSource([title, *before], _when_due(first, self._free_loop(calls, bool(indexed), sieve)), after)
 
-    def _loop_by_lot(self, call: Call) -> list[str]:
+    def _add_sieve(self, group: Group) -> int:
+        kind = str(group.calls[0].kind)
+        body = ["    return" if line == "    continue" else line for line in self._calls(group.calls)]
+        turn = [f"me = root.kind_{kind}._own_entity(at)", *body]
+        self.sieves.append(Sieve(turn, self.layout.kinds[kind].stride, group.by_lot))
+        return len(self.sieves) - 1
+
+    def _loop_by_lot(self, call: Call, sieve: int | None) -> list[str]:
         """The next entity is fetched, and its stream keyed, a turn ahead: a mispredicted `if` then delays neither."""
         table = f"root.kind_{call.kind}"
 
@@ -91,7 +110,8 @@ class LoopWriter:
             return [f"ahead = {table}._drawn({turn})", f"stream_ahead = root._stream_for({call.key}, ahead._id)"]
 
         body = ["me, stream = ahead, stream_ahead", *fetch("turn + 1"), *self._calls([call], "stream")]
-        return [f"turns = {table}._shuffle({call.key})", *fetch("0"), "for turn in range(turns):", *indent(body)]
+        shuffle = f"_shuffle({call.key})" if sieve is None else f"_shuffle_left_over({sieve}, {call.key})"
+        return [f"turns = {table}.{shuffle}", *fetch("0"), "for turn in range(turns):", *indent(body)]
 
     def _loop_over_kinds(self, calls: Sequence[Call]) -> list[str]:
         """One lot for the entities of all the kinds, whose rows are numbered on from kind to kind."""
@@ -103,13 +123,18 @@ class LoopWriter:
             body += [f"{'elif' if n else 'if'} row < start_{n + 1}:", *indent(turn)]
         return [*lines, f"root._mix_order({calls[0].key}, turns)", "for turn in range(turns):", *indent(body)]
 
-    def _free_loop(self, group: Sequence[Call], routed: bool) -> list[str]:
+    def _free_loop(self, group: Sequence[Call], routed: bool, sieve: int | None) -> list[str]:
         """Neighbour queries make long chains of dependent work. Taking a few entities through each system in turn lets
         the processor overlap their chains, while the rows stay in its cache.
         """
         table = f"root.kind_{group[0].kind}"
         stop = f"stop = min(root._last_row, {table}.{'_visits' if routed else '_count'})"
         me = f"me = {table}.{'_visit' if routed else '_own_item'}(turn)"
+        if sieve is not None:
+            start = f"start = {table}._sift({sieve}, root._first_row, stop)"
+            done = [f"if start >= 0 and not {table}._is_left_over(turn, root._first_row, stop):", "    continue"]
+            loop = "for turn in range(max(start, root._first_row), stop):"
+            return [stop, start, loop, *indent([*done, me, *self._calls(group)])]
         if not any(_uses(self.effects[call], "scratch") for call in group):
             body = self._calls(group)
             return [stop, "for turn in range(root._first_row, stop):", *indent([me, *body])]

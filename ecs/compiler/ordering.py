@@ -20,6 +20,8 @@ _WRITES = {
     "clock": "it may stop the arena",
     "anything": "plain Python is never reordered",
 }
+_NO_VECTORS = ("scratch", "index", "wall index", "workspace", "anything")
+"""What a loop uses whose turns would all be left over."""
 _WRITES_TO = {
     "kind": "it changes the {what} of other {name}",
     "layer": "it writes to the layer {name}",
@@ -66,6 +68,18 @@ class Group(NamedTuple):
     @property
     def by_lot(self) -> bool:
         return why_order_matters(self.effects) is not None
+
+    @property
+    def can_be_sifted(self) -> bool:
+        """Whether entities that touch nothing but themselves may all go first, as vector code takes them.
+
+        That is so if order matters only to the newborn: without a look at who is alive, a rule can reach no others.
+        """
+        if len({call.kind for call in self.calls} - {None}) != 1 or any(e.what in _NO_VECTORS for e in self.effects):
+            return False
+        seen = {owner for mode, owner, what in self.effects if (mode, what) == ("read", "alive")}
+        on_others = [e for e in self.effects if e.owner.role != "kind" or (e.owner in seen and e.what != "births")]
+        return not self.by_lot or not (why_order_matters(on_others) or any(e.owner.role == "links" for e in on_others))
 
     def joined(self, other: "Group") -> "Group":
         return Group(self.calls + other.calls, self.effects | other.effects)

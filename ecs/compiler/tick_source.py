@@ -118,6 +118,7 @@ class _Writer:
         )
         functions = {f"phase_{n}(root)": phase.lines for n, phase in enumerate(self.phases) if phase.lines}
         functions |= self.plain
+        functions |= {f"turn_{n}(root, at)": sieve.turn for n, sieve in enumerate(self.loop_writer.sieves)}
         functions["commit(root, thorough)"] = ["root._changed = 0", *(f"{table}._settle(thorough)" for table in tables)]
         functions["record(root)"] = record(self.layout, self.blueprint.series) or ["pass"]
         functions["table_ops(root, op)"] = table_ops(self.layout)
@@ -146,6 +147,7 @@ class _Writer:
             "PHASES": len(self.phases),
             "FIRST_TICK_PHASE": self.first_tick_phase,
             "PYTHON_STEPS": self.python_steps,
+            "SIEVES": [(sieve.stride, sieve.by_lot) for sieve in self.loop_writer.sieves],
             "LOOPS": self.loops,
             "SPLITS": {n: phase.splits for n, phase in enumerate(self.phases) if phase.splits},
         }

@@ -6,16 +6,16 @@ no result. Births go after the last row, and show once the system that caused th
 
 from typing import Any
 
-from .arena import InArena
 from .buffers import Buffer, require
 from .faults import Fault
 from .memory import allocate, copy_bytes, halves, prefetch, release, words
+from .sifting import Sifting
 from .view import Part, Sequence, Slot, effect, for_all_kinds, out_of_line, rare
 
 KEEP_FOUNDERS, KEEP_ALL = 1, 2
 
 
-class Kind(InArena, Sequence):
+class Kind(Sifting, Sequence):
     """All living entities of the kind that the parameter is named after. Loop over it, count it, or query it."""
 
     _rows = Slot()

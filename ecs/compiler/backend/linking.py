@@ -14,6 +14,7 @@ from numba.core.runtime import rtsys
 
 from .compat import hook
 from .current import session
+from .sieves import Turns, sieves_of
 from .verb_cache import VerbCache
 
 
@@ -24,6 +25,7 @@ class Library(JITCodeLibrary):
         super().__init__(codegen, "ecotope")
         self.verbs, self.rules = super().create_ir_module("verbs"), super().create_ir_module("rules")
         self._verbs = verbs
+        self.turns: Turns = {}
         self._used_by_verbs: dict[Any, None] = {}  # numba's own compiled helpers
         self.enable_object_caching()
 
@@ -86,6 +88,16 @@ class Library(JITCodeLibrary):
         self._run(self._final_module, "sroa", "simplify_cfg", "instruction_combine", "simplify_cfg", "refprune")
         full, builder = self._codegen._module_pass_manager(opt=2)
         full.run(self._final_module, builder)
+        if self.turns:
+            self._add_sieves()
+
+    def _add_sieves(self) -> None:
+        sieves = sieves_of(self._final_module, self.turns)
+        self._run(sieves, "instruction_combine", "new_gvn")
+        self._final_module.link_in(sieves)
+        for name in ("ecotope_sift", *(symbol for symbol, _, _ in self.turns.values())):
+            self._final_module.get_function(name).linkage = "internal"
+        self._run(self._final_module, "global_dead_code_eliminate")
 
     def _run(self, module: Any, *passes: str) -> None:
         manager = llvm.create_new_module_pass_manager()

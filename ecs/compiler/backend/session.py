@@ -84,11 +84,19 @@ class Session:
 
     def entry_point(self, function: Any) -> Any:
         """Compile the whole program, and give numba's result."""
+        names = function.__globals__
+        self.library.turns = {n: (self._kept(names[f"turn_{n}"]), *facts) for n, facts in enumerate(names["SIEVES"])}
         self._stack.append(Compiled(function, is_entry=True))
         function.__module__ = __name__
         arguments = (types.int64,) * function.__code__.co_argcount
         options = {"nogil": True, "no_cfunc_wrapper": True, "pipeline_class": EnginePipeline}
         return numba.njit(types.int64(*arguments), **options)(function).overloads[arguments]
+
+    def _kept(self, turn: Any) -> str:
+        """The symbol of a turn that nothing calls, and that is optimised only for its sieve to be made from."""
+        symbol = self.specialise(turn, [view_type(self.root), types.int64]).descriptor.mangled_name
+        self.library.rules.get_global(symbol).linkage = ""
+        return symbol
 
     def specialise(self, function: Any, arguments: Sequence[Any], origins: tuple[Origin, ...] = ()) -> Compiled:
         if variants := getattr(function, "__by_type__", None):

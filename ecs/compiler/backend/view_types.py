@@ -60,7 +60,7 @@ class CursorType(types.SimpleIteratorType):
 
 
 @functools.lru_cache(maxsize=4096)
-def view_type(view: type[View]) -> ViewType:
+def view_type(view: Any) -> ViewType:
     return (SequenceType if issubclass(view, Sequence) else ViewType)(view)
 
 

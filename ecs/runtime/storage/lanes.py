@@ -8,7 +8,7 @@ import numpy as np
 from ...views.parts import kind_key
 from .arenas import Storage, word
 
-_OWN_WORDS = [word(name) + i for name in ("_scratch", "_stack", "_workspace") for i in (0, 1)]  # address and length
+_OWN_WORDS = [word(name) + i for name in ("_scratch", "_stack", "_order", "_workspace") for i in (0, 1)]
 _OWN_WORDS.append(word("_retired"))
 
 
@@ -47,3 +47,4 @@ def _release(lanes: np.ndarray, root: Any) -> None:
         view._release_workspace()
         view._scratch.release()
         view._stack.release()
+        view._order.release()
