@@ -1,7 +1,7 @@
 """Fully connected tanh layers: the direct encoding.
 
-Genes and parameters are the same float vector: a header, then each unit's bias and weights, hidden units first. A
-recurrent hidden unit has weights for the inputs, then for the hidden signals of the step before.
+The genes are a float vector: a header, then each unit's bias and weights, hidden units first. A recurrent hidden unit
+has weights for the inputs, then for the hidden signals of the step before. `dense_network` lays them out for stepping.
 """
 
 import reprlib
@@ -11,43 +11,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..ecs import EcotopeError, setting, settings
+from . import dense_network
+from .dense_network import Shape
 from .protocol import Channels, Family, Graph, Link, Network, Node
-from .squash import tanh
 
 _HIDDEN, _RECURRENT, _CHANCE, _SIGMA, _HEADER = range(5)
-
-
-def _layer(parameters: np.ndarray, at: int, sources: np.ndarray, memory: np.ndarray, units: np.ndarray) -> int:
-    """Fill `units` from the weights that begin `at`, and return where those end."""
-    for unit in range(len(units)):
-        total = parameters[at]
-        at += 1
-        for i in range(len(sources)):
-            total += parameters[at + i] * sources[i]
-        at += len(sources)
-        for i in range(len(memory)):
-            total += parameters[at + i] * memory[i]
-        at += len(memory)
-        units[unit] = tanh(total)
-    return at
-
-
-def _step(parameters: np.ndarray, state: np.ndarray, inputs: np.ndarray, outputs: np.ndarray) -> None:
-    hidden = int(parameters[_HIDDEN])
-    if hidden == 0:
-        _layer(parameters, _HEADER, inputs, state[:0], outputs)
-        return
-    signals, memory = state[:hidden], state[hidden : hidden + hidden * int(parameters[_RECURRENT])]
-    at = _layer(parameters, _HEADER, inputs, memory, signals)
-    _layer(parameters, at, signals, state[:0], outputs)
-    for i in range(len(memory)):
-        memory[i] = signals[i]
-
-
-def _vary(parameters: np.ndarray, rng: Any) -> None:
-    for i in range(_HEADER, len(parameters)):
-        if rng.chance(parameters[_CHANCE]):
-            parameters[i] += rng.normal(0.0, parameters[_SIGMA])
 
 
 @settings
@@ -57,8 +25,8 @@ class Dense(Family):
     name: ClassVar[str] = "dense"
     header: ClassVar[int] = _HEADER
     """How many leading genes are not weights. CMA-ES leaves them alone."""
-    step = staticmethod(_step)
-    vary = staticmethod(_vary)
+    step = staticmethod(dense_network.step)
+    vary = staticmethod(dense_network.vary)
 
     hidden: int = setting(4, min=0, max=4096, doc="hidden units; 0 joins the inputs straight to the outputs")
     recurrent: bool = setting(False, doc="hidden units also hear each other's signals of the step before")
@@ -108,9 +76,13 @@ class Dense(Family):
         hidden, recurrent = _shape(genes)
         if len(genes) - _HEADER != _weight_count(hidden, recurrent, channels):
             raise EcotopeError("the dense genome was made for other channels. Move it to these with `adapt`.")
-        parameters = genes.copy()
-        parameters[_CHANCE], parameters[_SIGMA] = self.mutation_chance, self.mutation_sigma
-        return Network(parameters, np.zeros(2 * hidden if recurrent else hidden), remembers=recurrent)
+        shape = Shape(len(channels.inputs), hidden, recurrent, len(channels.outputs))
+        return dense_network.pack(shape, genes[_HEADER:], self.mutation_chance, self.mutation_sigma)
+
+    def varied(self, genes: np.ndarray, channels: Channels, parameters: np.ndarray) -> np.ndarray:
+        hidden, recurrent = _shape(genes)
+        shape = Shape(len(channels.inputs), hidden, recurrent, len(channels.outputs))
+        return self._genes(hidden, recurrent, dense_network.weights_of(shape, parameters))
 
     def adapt(self, genes: np.ndarray, old: Channels, new: Channels) -> np.ndarray:
         """Weights follow their channels by name. Those of new channels start at 0."""

@@ -126,6 +126,13 @@ class Family:
         """The network, or None for a genome that cannot live: it is not simulated, and ranks last."""
         return Network(np.asarray(genes, dtype=float).ravel())
 
+    def varied(self, genes: Genes, channels: Channels, parameters: np.ndarray) -> Genes:
+        """The genes of a living brain that was built from `genes`, once `vary` has changed its parameters.
+
+        By default, the parameters themselves if they have the shape of the genes.
+        """
+        return parameters if isinstance(genes, np.ndarray) and genes.shape == parameters.shape else genes
+
     def step_batch(self, parameters: np.ndarray, states: np.ndarray, inputs: np.ndarray) -> np.ndarray:
         """The outputs of all agents with one genome, a row for each. `states` may be changed in place."""
         raise NotImplementedError

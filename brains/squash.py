@@ -1,11 +1,14 @@
 """The S-shaped functions, which take most of a small network's time.
 
-They look up a Taylor series about the nearest sixteenth, so a step makes no library call and no division.
+For one float, they look up a Taylor series about the nearest sixteenth, so a step makes no library call and no
+division. A vector cannot look anything up, and takes a ratio of polynomials.
 """
 
 import math
 
 import numpy as np
+
+from ..ecs.views.vec import Vec, at_least, at_most
 
 _REACH = 60.0
 _STEPS = 16  # rows of the table for each unit
@@ -50,3 +53,12 @@ def tanh(x: float) -> float:
     if abs(x) > 0.002:
         return 2.0 * logistic(2.0 * x) - 1.0
     return math.tanh(x)  # keeps the digits of small values, and NaN
+
+
+def tanh_of_sums(x: Vec) -> Vec:
+    """`tanh` of each lane, with a relative error below 7e-7 in float32. A sum that has overflowed gives NaN."""
+    # The best ratio of its degree up to 8, where it reaches 1. As factors, it takes fewer steps one after another.
+    s, scale = at_most(x * x, 64.0), 46.471886 * x + (x - x)
+    above = (scale * (s + 9.879796)) * ((s + 43.166668) * (s + 205.17122))
+    below = ((s + 2.4674656) * (s + 22.527847)) * ((s + 85.01199) * (s + 860.5028))
+    return at_least(at_most(above / below, 1.0), -1.0)

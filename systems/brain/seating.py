@@ -135,5 +135,5 @@ def brain_graph(world: World, kind: str, id: int, arena: int = 0) -> Graph | Non
     if code.step and me["brain.workspace"][0]:  # nothing was kept, so think the last thought again
         state = np.zeros(me["brain.workspace"][0])
         code.step(parameters, state, me["inputs"][0].copy(), me["outputs"][0].copy())
-    varied = code.vary and isinstance(genome.genes, np.ndarray) and genome.genes.shape == parameters.shape
-    return genome.family.graph(parameters if varied else genome.genes, genome.channels, state)
+    genes = genome.family.varied(genome.genes, genome.channels, parameters) if code.vary else genome.genes
+    return genome.family.graph(genes, genome.channels, state)

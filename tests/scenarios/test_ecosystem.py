@@ -6,9 +6,14 @@ import pytest
 
 from ecotope.components import Energy, Heading, Position
 from ecotope.scenarios.ecosystem import FOOD, HABITS, Body, scenario
+from ecotope.systems.brain import brain_graph
 
 SMALL = scenario.scaled(0.05)
 EMPTY = {"plant.count": 0, "prey.count": 0, "predator.count": 0, "ending.on_extinction": False}
+
+
+def weights(world, id):
+    return np.array([link.weight for link in brain_graph(world, "prey", id).links])
 
 
 def table(world, kind):
@@ -80,7 +85,7 @@ def test_a_child_has_half_the_energy_and_takes_after_its_parent_only_with_heredi
     assert children["body.sight"].std() == pytest.approx(1 if heredity else 0, abs=0.2)
     world.step()
     shared = [
-        np.mean(world.blob("prey", id, "brain.parameters")[4:] == world.blob("prey", parent, "brain.parameters")[4:])
+        np.mean(weights(world, id) == weights(world, parent))
         for id, parent in children.parent.items()
         if id - parent != 150  # by chance of the numbering, these would be dealt their parent's
     ]

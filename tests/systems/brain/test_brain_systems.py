@@ -141,6 +141,10 @@ def parameters(world, arena=0):
     return [world.blob("bug", id, "brain.parameters", arena) for id in world.columns("bug", arena).id.tolist()]
 
 
+def dense_genes(world):
+    return [DENSE.varied(BRAINS["dense"].genes, CHANNELS, own) for own in parameters(world)]
+
+
 def dense_by_numpy(genes, history):
     """A recurrent network of 2 inputs, 3 hidden units and 1 output."""
     first, last, hidden = genes[4:22].reshape(3, 6), genes[22:], np.zeros(3)
@@ -187,7 +191,7 @@ def test_a_copy_has_its_parents_brain(name):
 def test_compiled_mutations_add_up_down_the_generations():
     original = BRAINS["dense"].network.parameters.copy()
     world = bugs("dense", span=1, mutates=True, count=200).step(10)  # the tenth generation has not woken yet
-    changes = np.array(parameters(world)) - original
+    changes = np.array(dense_genes(world)) - BRAINS["dense"].genes
     assert not changes[:, :4].any()
     assert changes[:, 4:].std() == pytest.approx(DENSE.mutation_sigma * 9**0.5, rel=0.05)
     np.testing.assert_array_equal(BRAINS["dense"].network.parameters, original)
@@ -195,7 +199,7 @@ def test_compiled_mutations_add_up_down_the_generations():
 
 def test_a_bred_child_thinks_with_its_own_weights_from_a_blank_state():
     world = bugs("dense", span=3, mutates=True).step(4)
-    wanted = [dense_by_numpy(genes, [x]) for genes, x in zip(parameters(world), world["bug"].inputs, strict=True)]
+    wanted = [dense_by_numpy(genes, [x]) for genes, x in zip(dense_genes(world), world["bug"].inputs, strict=True)]
     assert words(world) == pytest.approx(wanted, abs=1e-6) and len(set(wanted)) == 6
 
 
@@ -304,8 +308,9 @@ def test_the_graph_of_a_living_brain_has_its_own_weights_and_signals():
     rows = world.step(3).rows("bug")
     ids = [int(rows["id"][rows["brain.family"] == family][0]) for family in (0, 1, 2, -1)]
     dense, neat, *blank = (brain_graph(world, "bug", id) for id in ids)
-    assert {link.weight for link in dense.links} < set(world.blob("bug", ids[0], "brain.parameters"))
-    assert not {link.weight for link in dense.links} & set(BRAINS["dense"].genes)
+    own = DENSE.varied(BRAINS["dense"].genes, CHANNELS, world.blob("bug", ids[0], "brain.parameters"))
+    assert {link.weight for link in dense.links} < set(own)
+    assert not {link.weight for link in dense.links} & set(BRAINS["dense"].genes.astype(np.float32).tolist())
     signals = [node.signal for node in dense.nodes if node.role == "hidden"]
     assert signals == world.blob("bug", ids[0], "brain.state")[:3].tolist()
     assert [node.label for node in neat.nodes if node.role != "hidden"] == [*CHANNELS.inputs, *CHANNELS.outputs]
@@ -479,7 +484,15 @@ def meddle(me: Entity, brain: Brain) -> None:
         brain.parameters.values[-1] += 1
 
 
-@pytest.mark.parametrize("family", [Tally(), Dense(hidden=0)], ids=["in Python", "compiled"])
+class Echo(Tally):
+    """Compiled. It says its gene."""
+
+    @staticmethod
+    def step(parameters, state, inputs, outputs):
+        outputs[0] = parameters[0]
+
+
+@pytest.mark.parametrize("family", [Tally(), Echo()], ids=["in Python", "compiled"])
 def test_writing_to_a_brain_changes_that_brain_alone(family):
     scenario = Scenario(kinds={"bug": [Feel(np.ones(2)), Say, Brain]}, setup=[hatch], systems=[systems.think])
     channels = channels_of(scenario, "bug")
