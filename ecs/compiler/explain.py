@@ -8,7 +8,7 @@ from ..errors import EcotopeError, at_line, is_engine_module
 from ..model.reach import Reach, in_library, is_foundation
 from ..views.faults import NONE_HAS_NO_FIELDS, OVERFLOW, UNASSIGNED, Fault
 
-WAYS_OUT = "Rewrite it with numbers, tuples, arrays and `math`, or run it as Python with @column_system."
+WAYS_OUT = "Write it another way, or run this system as Python with @system(compiled=False)."
 _NUMBA_SAYS = (
     (r"NameError: name '(\w+)' is not defined", "`{0}` is not defined. Define or import it above the scenario."),
     (r"Untyped global name '(\w+)'", "`{0}` cannot be used in compiled code. " + WAYS_OUT),
@@ -18,24 +18,50 @@ _NUMBA_SAYS = (
         "`{1}.{0}` does not exist or cannot be compiled. " + WAYS_OUT,
     ),
     (r"Unknown attribute '(\w+)' of type none", "this is always None here, so it has no `{0}`."),
-    (r"Unknown attribute '(\w+)' of type (.+)", "a {1} has no `{0}` in compiled code. " + WAYS_OUT),
-    (r"Cannot unify (.+?) and (.+?) for '(\w+)", "`{2}` is a {0} on one path and a {1} on another. Use two names."),
-    (r"Int value is too large", OVERFLOW),
-    (r"yield in a closure", "a generator cannot be compiled. Put [] around it, or use a `for` loop."),
-    (r"format spec in f-strings", "a format such as `:.2f` cannot be compiled. Use round()."),
+    (r"Unknown attribute '(\w+)' of type (?P<type>.+)", "{1} has no `{0}` in compiled code. " + WAYS_OUT),
     (
-        r"reflected list.*variable '(\w+)' in globals",
-        "the list `{0}` cannot be compiled in. Make it a tuple or an array.",
+        r"Cannot unify (?P<type>.+?) and (?P<type2>.+?) for '([^\W\d]\w*?)(?:__\d+)?[.']",
+        "`{2}` is {0} on one path and {1} on another. Use two names. " + WAYS_OUT,
     ),
+    (r"Cannot unify (?P<type>.+?) and (?P<type2>.+?) for '", "this is {0} on one path and {1} on another. " + WAYS_OUT),
+    (r"unify return type from the following types: (?P<types>.+)", "this returns {0} on different paths. " + WAYS_OUT),
+    (r"A list cannot hold \((?P<types>.+)\)", "a list holds one sort of thing, and this has {0}. Use a tuple."),
+    (r"Int value is too large", OVERFLOW),
+    (r"format spec in f-strings", "a format such as `:.2f` cannot be compiled. Use round()."),
     (r">>> setitem\(readonly", "this array is read-only. Keep what changes in a component or a @state class."),
-    (r">>> (?:static_)?[gs]etitem\(array\([^)]*\), float", "an index must be an int, and this is a float. Use int()."),
+    (
+        r">>> (?:static_)?[gs]etitem\((?:array|list)\(.*\)(?:<iv=None>)?, float",
+        "an index must be an int, and this is a float. Use int().",
+    ),
     (r">>> (?:eq|ne)\(.*Enum<\w+>\((\w+)\)", "a {0} compares only with a member of {0}, not with its number."),
-    (r">>> (?:<unknown function>)?(.+)", "`{0}` cannot be compiled with these types. " + WAYS_OUT),
+    (
+        r">>> (?:<unknown function>|(?:static_)?(?P<name>\w+))\((?P<types>.*)\)",
+        "{0} cannot be compiled for {1}. " + WAYS_OUT,
+    ),
+    (
+        r"Invalid use of (?:.*?(?P<name>getiter|(?<=\.)\w+(?= for )))?.* with parameters \((?P<types>.*)\)",
+        "{0} cannot be compiled for {1}. " + WAYS_OUT,
+    ),
+    (r"wrong tuple length.*expected (\d+), got (\d+)", "this unpacks {0} items, and there are {1}."),
+    (r"failed to unpack (?P<type>.+)", "{0} cannot be unpacked. " + WAYS_OUT),
     (
         r"unsupported opcode \(STORE_GLOBAL|opcode \(STORE_GLOBAL",
         "compiled code cannot change a global. Keep it in a @state class.",
     ),
 )
+"""A group named `type` or `types` holds numba's names for types, and one named `name` its name for an operation."""
+_OPERATIONS = {
+    "add": "`+`", "sub": "`-`", "mul": "`*`", "truediv": "`/`", "floordiv": "`//`", "mod": "`%`", "eq": "`==`",
+    "ne": "`!=`", "lt": "`<`", "le": "`<=`", "gt": "`>`", "ge": "`>=`", "iadd": "`+=`", "isub": "`-=`", "or_": "`|`",
+    "and_": "`&`", "contains": "`in`", "getitem": "indexing", "setitem": "storing by index", "getiter": "a loop",
+}  # fmt: skip
+_TYPES = (
+    (r"(Literal\[)?bool", "bool"), (r"Literal\[int|u?int\d", "int"), (r"float", "float"), (r"complex", "complex"),
+    (r"Literal\[str|unicode", "str"), (r"(readonly |unaligned )*array", "array"), (r"(Uni|StarArg)*Tuple", "tuple"),
+    (r"range", "range"), (r"slice", "slice"), (r"(keys|values|items)\(", "view of a dict"), (r"Module", "module"),
+    (r"(iter|cursor|enumerate|zip)\(", "iterator"), (r"(Bound)?Function|\w+\(\)$", "function"),
+    (r"Found_view", "query's result"),
+)  # fmt: skip
 _PYTHON_SAYS = {
     ZeroDivisionError: "division by zero. Test the divisor first, or use max(divisor, 1).",
     RecursionError: "a function calls itself without end. Use a loop instead; compiled code cannot recurse at all.",
@@ -54,16 +80,18 @@ class Problems:
         self._problems.append((text, placed))
         return self._carrier(f"ecotope-problem-{len(self._problems) - 1}")
 
-    def locate(self, error: Exception, function: Any, lowered_line: int, is_users: bool) -> Exception:
+    def locate(self, error: Exception, function: Any, lowered: Any, is_users: bool) -> Exception:
         """The error to pass on to the caller of a function that failed to compile."""
         text, placed = self._find(error) or (_reason(error), False)
         code = function.__code__
         if is_foundation(function):
             text = f"`{function.__module__}.{function.__name__}` cannot be compiled. {WAYS_OUT}"
         if is_users and not placed:
-            stated = re.search(r"line (\d+)", str(error)) if not getattr(error, "loc", None) else None
-            line = lowered_line or getattr(getattr(error, "loc", None), "line", None) or (stated and int(stated[1]))
-            return self.new(at_line(code.co_filename, line or code.co_firstlineno, text), placed=True)
+            loc = lowered or getattr(error, "loc", None)
+            stated = None if loc else re.search(r"line (\d+)", str(error))
+            line = getattr(loc, "line", None) or (stated and int(stated[1])) or code.co_firstlineno
+            filename = loc.filename if hasattr(loc, "within") else code.co_filename  # it may have been copied in
+            return self.new(at_line(filename, line, text), placed=True)
         return self.new(text, placed)
 
     def message(self, error: Exception) -> str | None:
@@ -75,15 +103,43 @@ class Problems:
         return self._problems[int(number[1])] if number else None
 
 
+def in_words(kind: Any) -> str:
+    """One of numba's types, or its name, as a Python programmer would call it."""
+    text = str(kind).strip()
+    if inner := re.fullmatch(r"OptionalType\((.+)\).*", text):
+        return f"{in_words(inner[1])} or None"
+    if text == "none":
+        return "None"
+    if held := re.match(r"(list|deque|set|dict|defaultdict|Counter)\((.*)\)", text):
+        item = _split(held[2])[held[1] not in ("list", "deque", "set")]
+        return f"a {held[1]}" + ("" if item == "undefined" else f" (each item {in_words(item)})")
+    own = re.match(r"(?:Int)?Enum<\w+>\((\w+)\)|(\w+?)_view\d+|([A-Z]\w*)\(", text)
+    noun = next((noun for start, noun in _TYPES if re.match(start, text)), own and own[own.lastindex or 0]) or "object"
+    return f"{'an' if noun[0].lower() in 'aeio' else 'a'} {noun}"
+
+
+def _split(listed: str) -> list[str]:
+    """At the commas that are in no brackets."""
+    parts, depth = [""], 0
+    for character in listed:
+        depth += (character in "([") - (character in ")]")
+        parts[-1:] = [parts[-1], ""] if character == "," and depth == 0 else [parts[-1] + character]
+    return [re.sub(r"^\w+=", "", part.strip()) for part in parts if part]
+
+
 def _reason(error: Exception) -> str:
-    text = re.sub(r"\x1b\[[0-9;]*m|_view\d+", "", str(error))
+    text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
     for pattern, reason in _NUMBA_SAYS:
         if found := re.search(pattern, text):
-            return reason.format(*found.groups())
-    lines = [line for line in text.splitlines() if line.strip() and not line.startswith("Failed in")]
-    return (
-        f"this cannot be compiled: {lines[0].strip().rstrip('.')[:200] if lines else type(error).__name__}. {WAYS_OUT}"
-    )
+            roles = {number: role for role, number in found.re.groupindex.items()}
+            return reason.format(*(_worded(roles.get(n), part) for n, part in enumerate(found.groups(), 1)))
+    return f"this cannot be compiled. {WAYS_OUT}"
+
+
+def _worded(role: str | None, part: str | None) -> str | None:
+    if role == "name":
+        return _OPERATIONS.get(part, f"`{part}`") if part else "this"
+    return (" and ".join(map(in_words, _split(part or ""))) or "no arguments") if role else part
 
 
 def explain_failure(error: Exception, reach: Reach, site: int, blamed: tuple[float, float], when: str) -> EcotopeError:
@@ -94,7 +150,11 @@ def explain_failure(error: Exception, reach: Reach, site: int, blamed: tuple[flo
         return error
     elif isinstance(error, AttributeError) and "'NoneType'" in str(error):
         reason = NONE_HAS_NO_FIELDS
-    elif isinstance(error, UnboundLocalError) and (name := re.search(r"'(\w+)'", str(error))):
+    elif (
+        isinstance(error, NameError)
+        and "associated with a value" in str(error)
+        and (name := re.search(r"'(\w+)'", str(error)))
+    ):
         reason = UNASSIGNED.format(name[1])
     else:
         reason = _PYTHON_SAYS.get(type(error)) or f"{type(error).__name__}: {error}"

@@ -5,6 +5,7 @@ import enum
 import functools
 import hashlib
 import inspect
+import operator
 import random
 import sys
 import sysconfig
@@ -88,6 +89,7 @@ class Reach:
         self._digest = hashlib.sha256(_engine_hash())
         self._watched: list[tuple[Any, str, Any]] = []
         self._arrays: list[tuple[np.ndarray, bytes]] = []
+        self._tables: dict[int, tuple[Any, list[Any]]] = {}  # each list, dict and set by its id, with what it held
         for root in roots:
             self._into_libraries = getattr(root, "compiled", True)  # plain Python may call all of torch
             self._value(root)
@@ -105,6 +107,9 @@ class Reach:
         """False once anything reached has been rebound or changed."""
         for holder, name, value in self._watched:
             if (holder.get(name, _MISSING) if type(holder) is dict else getattr(holder, name, _MISSING)) is not value:
+                return False
+        for table, held in self._tables.values():
+            if len(now := _held_by(table)) != len(held) or any(map(operator.is_not, now, held)):
                 return False
         return all(array.tobytes() == contents for array, contents in self._arrays)
 
@@ -125,7 +130,9 @@ class Reach:
             self._arrays.append((value, value.tobytes()))
             self._note(value.dtype, value.shape)
             self._digest.update(self._arrays[-1][1])
-        elif isinstance(value, tuple | list):
+        elif isinstance(value, list | dict | set):
+            self._table(value)
+        elif isinstance(value, tuple):
             self._note(type(value).__name__, len(value), getattr(value, "_fields", None))
             for item in value:
                 self._value(item)
@@ -143,13 +150,22 @@ class Reach:
             self._note(value.__name__, issubclass(value, int), [(m.name, m.value) for m in value])  # type: ignore[var-annotated]
         elif isinstance(value, frozenset):
             self._note(sorted(map(repr, value)))
-        elif isinstance(value, int | float | complex | str | bytes | slice | np.generic | np.dtype | None):
+        elif isinstance(value, int | float | complex | str | bytes | slice | range | np.generic | np.dtype | None):
             self._note(type(value).__name__, value)
         elif inner := getattr(getattr(value, "_dispatcher", None), "py_func", None):  # numba.vectorize
             self._function(inner)
         else:
             self._note(type(value).__name__, getattr(value, "__module__", None), getattr(value, "__name__", None))
             self._note(getattr(value, "_fields", None) if isinstance(value, type) else None)
+
+    def _table(self, table: Any) -> None:
+        if id(table) in self._tables:
+            self._note(list(self._tables).index(id(table)))
+            return
+        self._tables[id(table)] = table, _held_by(table)
+        self._note(type(table).__name__, len(table))
+        for item in sorted(table, key=repr) if isinstance(table, set) else _held_by(table):
+            self._value(item)
 
     def _function(self, function: types.FunctionType) -> None:
         code = function.__code__
@@ -193,6 +209,10 @@ class Reach:
                     self._reference(value, used, (), filename, line)
         else:
             self._value(value)
+
+
+def _held_by(table: Any) -> list[Any]:
+    return [*table, *table.values()] if isinstance(table, dict) else list(table)
 
 
 def _objection(value: Any, attributes: tuple[str, ...]) -> str | None:

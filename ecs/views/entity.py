@@ -1,5 +1,6 @@
 """One row of a table. A layout adds the kind's components as attributes: `me.energy.value`."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,9 @@ class Entity(InArena):
 
     def __ne__(self, other: Any) -> bool:
         return not self.__eq__(other)
+
+    def __hash__(self) -> int:
+        return self._id
 
     def __bool__(self) -> bool:
         return True
@@ -166,7 +170,24 @@ class Placed(InArena):
 
 
 class PositionView(InArena):
-    """Every store wraps or clamps the value into the space, and keeps the kind's index true."""
+    """Every store wraps or clamps the value into the space, and keeps the kind's index true. It reads as `(x, y)`."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "__eq__" in vars(cls):  # a layout refuses `==` on the other components
+            delattr(cls, "__eq__")
+
+    def __eq__(self, other: Any) -> bool:
+        return self._locate() == (other._locate() if isinstance(other, PositionView) else other)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._locate())
+
+    def __getitem__(self, index: int) -> Any:
+        return self._locate()[index]
+
+    def __len__(self) -> int:
+        return 2
 
     @property
     def x(self) -> Any:

@@ -1,49 +1,56 @@
 """The result of a query."""
 
+import functools
+from collections.abc import Iterator
 from typing import Any
-
-import numpy as np
 
 from .arena import InArena
 from .faults import Fault
-from .memory import array_at, copy_bytes, is_compiled, words
-from .view import Maker, Sequence
+from .memory import copy_bytes, words
+from .view import Maker, Sequence, View
 
 
 class Found(InArena, Sequence):
-    """The entities that a query found. Loop over them, count them, or index them, within this call of the system.
+    """The entities that a query found: a list for this call of the system, but a loop over it leaves out the dead.
 
     It lies in the arena's scratch, which may move, so `_at` counts words from its start: the length, then addresses.
-    In plain Python it has a copy of those words, and `_at` counts from address 0.
+    A compiled rule that makes it longer or shorter works on a list of them instead, and so does plain Python.
     """
-
-    _copy: Any = None
 
     def __len__(self) -> int:
         return self._words[0]
 
     @property
     def _words(self) -> Any:
-        return words(self._arena._scratch.address * is_compiled() + 8 * self._at)
+        return words(self._arena._scratch.address + 8 * self._at)
 
     def _keep(self, start: int, end: int) -> int:
         """Copy it out of a stretch of the scratch that is about to be dropped. Gives where it will then lie."""
         if self._at < start:
             return self._at
+        if self._words[0] < 0:  # it has another name, and has been copied already
+            return -1 - self._words[0]
         arena, size = self._arena, 1 + len(self)
         address = arena._scratch.reserve(8 * (arena._top + size))
         copy_bytes(address + 8 * arena._top, address + 8 * self._at, 8 * size)
         arena._top += size
-        return arena._top - size - (end - start)
+        self._words[0] = -1 - (arena._top - size - (end - start))
+        return -1 - self._words[0]
 
     def __bool__(self) -> bool:
         return len(self) > 0
 
     def __getitem__(self, index: int) -> Any:
+        return self._item(self._place(index))
+
+    def __setitem__(self, index: int, entity: Any) -> None:
+        self._words[1 + self._place(index)] = entity._at
+
+    def _place(self, index: int) -> int:
         if not -len(self) <= index < len(self):
             self._arena._blame(index, len(self))
             raise Fault("index {0} is out of range: the query found {1}. Check its len() first.")
-        return self._item(index + len(self) if index < 0 else index)
+        return index + len(self) if index < 0 else index
 
     def _choose(self, rng: Any) -> Any:
         return self._item(rng.integer(len(self)))
@@ -59,15 +66,40 @@ class Found(InArena, Sequence):
         return -1
 
 
+class _AsList(list[Any]):
+    """A `Found` in plain Python."""
+
+    _item = list.__getitem__
+
+    def __iter__(self) -> Iterator[Any]:
+        return (entity for entity in list.__iter__(self) if entity is None or entity._alive)
+
+    def __contains__(self, wanted: Any) -> bool:
+        return wanted in iter(self)
+
+    def __getitem__(self, index: Any) -> Any:
+        try:
+            return list.__getitem__(self, index)
+        except IndexError:
+            return Found._place(self, index)  # type: ignore[arg-type]
+
+
+@functools.lru_cache(maxsize=256)
+def _as_list(view: type[View]) -> Any:
+    return type(view.__name__, (_AsList, view), {"__init__": View.__init__})
+
+
 class Listing(Maker):
     """Makes a `Found`. Compiled loops give its scratch back when they can; plain Python takes it out at once."""
 
     def load(self, kind: Any) -> Any:
+        made, base, arena = _as_list(self.view), kind._base, kind._arena
+        entity = made(base, 0)._entity
+
         def take_out(start: int) -> Any:
-            arena = kind._arena
-            copy = array_at(arena._scratch.address + 8 * start, (arena._top - start,), np.int64).copy()
-            found, arena._top = self.view(kind._base, copy.ctypes.data // 8), start
-            found._copy = copy
+            found, listed = made(base, 0), words(arena._scratch.address + 8 * start)
+            found.extend(map(entity, listed[1 : 1 + listed[0]]))
+            arena._top = start
             return found
 
         return take_out

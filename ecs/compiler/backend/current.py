@@ -2,9 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from types import CodeType
 from typing import Any, Protocol
 
+from numba.core import ir
+
 from ...views.view import Effect
+
+
+class Place(ir.Loc):
+    """A line of a user's that has been copied into another function. `within` ends with the code that it is from."""
+
+    def __init__(self, filename: str, line: int, within: tuple[CodeType, ...] = ()) -> None:
+        super().__init__(filename, line)
+        self.within = within
 
 
 @dataclass
@@ -19,7 +30,7 @@ class Compiled:
     origins: tuple[Any, ...] = ()  # of its parameters, if any may be numpy's and that matters
     minds_origins: bool = False
     verb_key: Any = None
-    line: int = 0  # how far lowering has come
+    loc: Any = None  # how far lowering has come
     effects: set[Effect] = field(default_factory=set)
     signature: Any = None
     descriptor: Any = None
@@ -38,6 +49,8 @@ class Compilation(Protocol):
     def current(self) -> Compiled: ...
 
     def problem(self, reason: str, placed: bool = False) -> Exception: ...
+
+    def users_function(self, code: CodeType) -> CodeType | None: ...
 
     def specialise(self, function: Any, arguments: Sequence[Any], origins: tuple[Any, ...] = ()) -> Compiled: ...
 

@@ -14,17 +14,18 @@ from ...model.reach import site_of
 from ...views.faults import NONE_HAS_NO_FIELDS, NOT_A_NUMBER, TOO_LARGE, Fault
 from ...views.parts import ARENA
 from ...views.view import Effect, Part, Slot, Vector, assign_elements
+from ..explain import in_words
 from .aliasing import mark_slot
 from .arithmetic import LowerArithmetic, fail_if
 from .compat import hook
-from .current import session
+from .current import Place, session
 from .primitives import BYTES, PRIMITIVES, WORD, array_over
 from .view_types import (
     OPERATORS,
     CursorType,
     RoutineType,
-    SequenceType,
     ViewType,
+    Walkable,
     as_view,
     member_of,
     slot_type,
@@ -42,9 +43,7 @@ def call(context: Any, builder: Any, function: Any, argument_types: Any, values:
     compilation = session()
     if builder.module not in (compilation.library.verbs, compilation.library.rules):
         # Numba is compiling a function of its own, which cannot call ours.
-        raise compilation.problem(
-            "built-in functions cannot loop over entities here. Use `for`, or a list comprehension."
-        )
+        raise compilation.problem("this function cannot take entities or dicts. Give it a list of numbers.")
     compiled = compilation.specialise(function, argument_types)
     compilation.current.minds_origins |= compiled.minds_origins
     if origins and compiled.minds_origins:
@@ -84,12 +83,12 @@ class Lower(LowerArithmetic):
     @hook
     def lower_inst(self, inst: Any) -> None:
         blocks = len(self.function.blocks)
-        session().current.line = inst.loc.line
+        session().current.loc = inst.loc
         self.lower_statement(inst)
         if not isinstance(inst, ir.Return):
             for block in self.function.blocks[blocks:] + [self.builder.block] * isinstance(inst, ir.Terminator):
                 if isinstance(block.terminator, llvm.Ret) and not hasattr(block.terminator, "tagged"):
-                    self._tag_failure(block.terminator, inst.loc.line)
+                    self._tag_failure(block.terminator, inst.loc)
 
     def lower_statement(self, inst: Any) -> None:
         if isinstance(inst, ir.SetAttr) and as_view(self.typeof(inst.target.name)):
@@ -100,7 +99,7 @@ class Lower(LowerArithmetic):
     def origins_passed(self, callee: RoutineType, signature: Any) -> Any:
         return ()
 
-    def _tag_failure(self, exit: Any, line: int) -> None:
+    def _tag_failure(self, exit: Any, loc: Any) -> None:
         """Any positive status means an exception. Users' code puts its line in it, and the loop keeps that."""
         current, status = session().current, exit.operands[0]
         exit.tagged = True
@@ -115,9 +114,9 @@ class Lower(LowerArithmetic):
             builder.store(builder.sext(status, WORD), pointer)
         elif current.is_users:
             untagged = builder.icmp_signed("==", status, status.type(1))
-            exit.replace_usage(
-                status, builder.select(untagged, status.type(site_of(current.function.__code__, line)), status)
-            )
+            code = session().users_function(loc.within[-1]) if isinstance(loc, Place) else None
+            site = site_of(code or current.function.__code__, loc.line)
+            exit.replace_usage(status, builder.select(untagged, status.type(site), status))
 
     @hook
     def lower_expr(self, result: Any, expr: Any) -> Any:
@@ -228,13 +227,16 @@ class Lower(LowerArithmetic):
     def _store(self, owner: ViewType, view: Any, slot: Slot, given: Any, value: Any) -> None:
         context, builder = self.context, self.builder
         if isinstance(given, types.Optional):
-            value, given = context.cast(builder, value, given, given.type), given.type
+            value = self.unwrapped(given, value) if as_view(given) else context.cast(builder, value, given, given.type)
+            given = given.type
         kinds = {types.Boolean: "b", types.Integer: "i", types.Float: "f"}
-        described = getattr(given, "instance_class", None) or kinds.get(
-            type(given), "view" if as_view(given) else str(given)
-        )
+        is_entity = as_view(given) and given.view._is_entity
+        other = "view" if is_entity else in_words(given).partition(" ")[2]
+        described = getattr(given, "instance_class", None) or kinds.get(type(given), other)
         if (slot.checked or slot.locked) and (problem := slot.mismatch(described)):
             raise session().problem(problem)
+        if is_entity:
+            value, given = self._get(given, value, "_id", types.int64), types.int64
         self._note(owner, "write", slot.what)
         stored = from_dtype(slot.dtype)
         if not slot.members:
@@ -271,25 +273,24 @@ def _constant_routine(context: Any, builder: Any, numba_type: Any, value: Any) -
     return context.get_constant_null(numba_type)
 
 
-@imputils.lower_builtin("getiter", SequenceType)
+@imputils.lower_builtin("getiter", Walkable)
 def _start_loop(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    cursor = context.make_helper(builder, signature.return_type)
+    cursor, start = context.make_helper(builder, signature.return_type), signature.args[0].steps[0]
     cursor.sequence = values[0]
-    cursor.position = cgutils.alloca_once_value(builder, WORD(0))
-    return cursor._getvalue()
+    first = call(context, builder, start, signature.args, values) if start else WORD(0)
+    cursor.position = cgutils.alloca_once_value(builder, first)
+    return imputils.impl_ret_borrowed(context, builder, signature.return_type, cursor._getvalue())
 
 
 @imputils.lower_builtin("iternext", CursorType)
-@imputils.iternext_impl(imputils.RefType.UNTRACKED)
+@imputils.iternext_impl(imputils.RefType.NEW)
 def _continue_loop(context: Any, builder: Any, signature: Any, values: Any, result: Any) -> None:
     sequence = signature.args[0].sequence
-    cursor = context.make_helper(builder, signature.args[0], values[0])
+    cursor, (_, seek, item) = context.make_helper(builder, signature.args[0], values[0]), sequence.steps
     argument_types = [sequence, types.int64]
-    position = call(
-        context, builder, sequence.view._seek, argument_types, [cursor.sequence, builder.load(cursor.position)]
-    )
+    position = call(context, builder, seek, argument_types, [cursor.sequence, builder.load(cursor.position)])
     found = builder.icmp_signed(">=", position, WORD(0))
     result.set_valid(found)
     with builder.if_then(found):
-        result.yield_(call(context, builder, sequence.view._item, argument_types, [cursor.sequence, position]))
+        result.yield_(call(context, builder, item, argument_types, [cursor.sequence, position]))
         builder.store(builder.add(position, WORD(1)), cursor.position)

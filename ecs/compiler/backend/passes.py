@@ -1,8 +1,6 @@
 """The passes that take one function from bytecode to LLVM: numba's, with a few of ours among them."""
 
 import inspect
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from numba import types
@@ -10,13 +8,13 @@ from numba.core import (
     analysis,
     compiler,
     datamodel,
-    inline_closurecall,
     ir,
     ir_utils,
     postproc,
     ssa,
     transforms,
     typed_passes,
+    typeinfer,
     untyped_passes,
 )
 from numba.core.compiler_machinery import FunctionPass, PassManager, register_pass
@@ -25,8 +23,10 @@ from numba.core.rewrites.static_raise import RewriteConstRaises
 
 from ...model.reach import as_function
 from ...views.view import View
-from .compat import hook, require
+from .compat import hook, replaced, require
+from .containers.inference import Inference
 from .current import session
+from .inlining.calls import flatten
 from .lowering import Lower
 from .semantics import names
 from .semantics.loops import LowerLoops
@@ -34,17 +34,7 @@ from .translation import Interpreter
 from .view_types import Callee, as_view
 
 
-@contextmanager
-def _replaced(module: Any, **names: Any) -> Iterator[None]:
-    usual = {name: getattr(module, name) for name in names}
-    vars(module).update(names)
-    try:
-        yield
-    finally:
-        vars(module).update(usual)
-
-
-def _remove_closures(blocks: Any, *_: Any) -> bool:
+def _remove_left_overs(blocks: Any, *_: Any) -> bool:
     """Of what is never used, numba would also drop a store into an arena's array, and what should have failed."""
     used = {name for block in blocks.values() for statement in block.body for name in names.reads(statement)}
 
@@ -53,7 +43,7 @@ def _remove_closures(blocks: Any, *_: Any) -> bool:
             return False
         value = statement.value
         if isinstance(value, ir.Expr):
-            return value.op in ("make_function", "build_tuple")
+            return value.op == "build_tuple"
         return value.is_temp if isinstance(value, ir.Var) else not isinstance(value, ir.Arg)
 
     before = sum(len(block.body) for block in blocks.values())
@@ -74,18 +64,12 @@ class _Translation(untyped_passes.TranslateByteCode):
 
 @register_pass(mutates_CFG=True, analysis_only=False)
 class _Inlining(untyped_passes.InlineClosureLikes):
-    """Of comprehensions and local functions. Numba would also turn `np.array([...])` into unchecked stores."""
-
     _name = "ecotope_inlining"
 
     def run_pass(self, state: Any) -> bool:
-        with (
-            _replaced(inline_closurecall, enable_inline_arraycall=False),
-            _replaced(ir_utils, remove_dead=_remove_closures),
-        ):
-            super().run_pass(state)
+        fixed = flatten(state.func_ir)
         names.float_powers(state.func_ir)
-        names.check_assigned(state.func_ir)
+        names.check_assigned(state.func_ir, fixed)
         postproc.PostProcessor(state.func_ir).run()
         return True
 
@@ -95,7 +79,7 @@ class _InliningOverloads(typed_passes.InlineOverloads):
     _name = "ecotope_inlining_overloads"
 
     def run_pass(self, state: Any) -> bool:
-        with _replaced(ir_utils, remove_dead=_remove_closures):
+        with replaced(ir_utils, remove_dead=_remove_left_overs):
             return super().run_pass(state)
 
 
@@ -128,6 +112,20 @@ class _ClaimCallees(FunctionPass):
             owner = self._named(code, ir_utils.guard(ir_utils.get_definition, code, expression.value))
             return getattr(owner, expression.attr, None) if inspect.ismodule(owner) else None
         return None
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Typing(typed_passes.NopythonTypeInference):
+    _name = "ecotope_typing"
+
+    def run_pass(self, state: Any) -> bool:
+        with replaced(typeinfer, TypeInferer=_inference):
+            return super().run_pass(state)
+
+
+def _inference(context: Any, *arguments: Any, usual: Any = typeinfer.TypeInferer) -> Any:
+    """Numba may compile a function of its own meanwhile."""
+    return (Inference if context is session().typing and session().current.is_rule else usual)(context, *arguments)
 
 
 @register_pass(mutates_CFG=False, analysis_only=True)
@@ -169,6 +167,7 @@ class Pipeline(compiler.CompilerBase):
             untyped_passes.TranslateByteCode: [_Translation],
             untyped_passes.InlineClosureLikes: [_Inlining],
             untyped_passes.MakeFunctionToJitFunction: [untyped_passes.MakeFunctionToJitFunction, _ClaimCallees],
+            typed_passes.NopythonTypeInference: [_Typing],
             typed_passes.InlineOverloads: [_InliningOverloads],
             typed_passes.NopythonRewrites: [],
             typed_passes.NoPythonSupportedFeatureValidation: [_Validation],
@@ -189,9 +188,12 @@ class _BeforeTyping(_ClaimCallees):
 
     def run_pass(self, state: Any) -> bool:
         interpreting = Interpreter(state.func_id)
-        interpreting.post_process = lambda peepholes, code: code  # they are for `with`, `*` and dicts
+        if not session().current.is_rule:
+            interpreting.post_process = lambda peepholes, code: code  # they are for `with`, `*` and dicts
         state["func_ir"] = code = interpreting.interpret(state.bc)
         state["nargs"] = code.arg_count
+        if session().current.is_rule:
+            flatten(code)
         code.blocks = transforms.canonicalize_cfg(code.blocks)
         super().run_pass(state)
         if types.none in state.args:
@@ -219,12 +221,12 @@ class _AfterTyping(typed_passes.IRLegalization):
 
 
 class EnginePipeline(Pipeline):
-    """For the views and the generated loops. They have no closures, generators or arithmetic on whole arrays."""
+    """For the views, the generated loops and the stand-ins. Only those that count as rules may have closures."""
 
     def steps(self) -> list[Any]:
         return [
             _BeforeTyping,
-            typed_passes.NopythonTypeInference,
+            _Typing,
             _AfterTyping,
             _Lowering,
             typed_passes.NoPythonBackend,

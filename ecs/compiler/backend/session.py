@@ -19,8 +19,8 @@ from ...views.parts import PartKey, kind_key
 from ...views.view import Effect, View
 from .. import standins
 from ..explain import Problems
+from .containers.memory import LibraryWithLists
 from .current import Compiled, under_way
-from .linking import Library
 from .lowering import effect_on
 from .passes import EnginePipeline, Pipeline
 from .semantics.operands import Origin
@@ -32,6 +32,11 @@ _SHARED_ENVIRONMENT = "ecotope_environment"
 _DATA = types.Array(types.float64, 1, "C", readonly=True)
 
 
+def _codes_in(code: python_types.CodeType) -> list[python_types.CodeType]:
+    inner = (constant for constant in code.co_consts if isinstance(constant, python_types.CodeType))
+    return [code, *(found for constant in inner for found in _codes_in(constant))]
+
+
 class Session:
     """The compilation of one program, under numba's compiler lock."""
 
@@ -39,11 +44,12 @@ class Session:
         """`users` holds the functions whose lines an error may name."""
         self.root: Any = root
         self._users = users
+        self._owners = {id(inner): f.__code__ for f in users for inner in _codes_in(f.__code__)}
         self._compiled: dict[Any, Compiled] = {}
         self._stack: list[Compiled] = []
         self._problems = Problems(errors.TypingError)
         self._verbs, self._mark = VerbCache(verbs_name, root), uuid.uuid4().hex[:12]
-        self.library = Library(cpu_target.target_context.codegen(), self._verbs)
+        self.library = LibraryWithLists(cpu_target.target_context.codegen(), self._verbs)
         self.typing = RuleTyping(cpu_target.typing_context)
         self.result_origins: dict[Any, Origin] = {}
 
@@ -68,6 +74,10 @@ class Session:
     def problem(self, reason: str, placed: bool = False) -> Exception:
         """An error that passes through numba, and comes out with the user's line before it."""
         return self._problems.new(reason, placed)
+
+    def users_function(self, code: python_types.CodeType) -> python_types.CodeType | None:
+        """The code of the user's function that this is, or is part of."""
+        return self._owners.get(id(code))
 
     def effects_of(self, call: Call) -> frozenset[Effect]:
         """Compile a system, and say what it touches."""
@@ -153,7 +163,7 @@ class Session:
         except (EcotopeError, MemoryError):
             raise
         except Exception as error:  # numba reports what it cannot compile through many types
-            compiled.failure = self._problems.locate(error, function, compiled.line, users)
+            compiled.failure = self._problems.locate(error, function, compiled.loc, users)
         finally:
             self._stack.pop()
         return compiled

@@ -45,18 +45,41 @@ class ViewType(types.Type):
         return Conversion.safe if isinstance(other, ViewType) and other.view is self.view._general else None
 
 
-class SequenceType(ViewType, types.IterableType):
+class Walkable(types.IterableType):
+    """A loop over it calls the three plain functions in `steps`.
+
+    `start(it)` gives the first position, or is None for 0. `seek(it, position)` gives the next position from there
+    on that holds an item, or -1. `item(it, position)` gives the item.
+    """
+
+    item_type: Any
+    steps: tuple[Any, Any, Any]
+
     @property
     def iterator_type(self) -> "CursorType":
         return CursorType(self)
 
 
-class CursorType(types.SimpleIteratorType):
-    """A loop over a sequence."""
+class SequenceType(ViewType, Walkable):
+    @property
+    def item_type(self) -> Any:  # type: ignore[override]
+        return view_type(self.view._entity.view)  # type: ignore[attr-defined]
 
-    def __init__(self, sequence: SequenceType) -> None:
+    @property
+    def steps(self) -> Any:  # type: ignore[override]
+        return None, self.view._seek, self.view._item  # type: ignore[attr-defined]
+
+
+class CursorType(types.SimpleIteratorType):
+    """A loop over a `Walkable`."""
+
+    def __init__(self, sequence: Walkable) -> None:
         self.sequence = sequence
-        super().__init__(f"cursor({sequence})", view_type(sequence.view._entity.view))  # type: ignore[attr-defined]
+        super().__init__(f"cursor({sequence})", sequence.item_type)
+
+    @property
+    def key(self) -> Any:
+        return self.sequence
 
 
 @functools.lru_cache(maxsize=4096)

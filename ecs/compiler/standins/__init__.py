@@ -1,4 +1,6 @@
-"""Plain functions that are compiled in place of built-ins, `math` and numpy, where numba's would give another value.
+"""Plain functions that are compiled in place of Python's library, where numba's is missing or gives another value.
 
-They are checked as rules are, and a failure in one is put down to the rule's line. Optional parameters default to None.
+Those that `library` lists are copied into the rule before it is typed, so they can take lambdas and generators. The
+others are chosen by their arguments' types and called; their optional parameters default to None. All are checked as
+rules are, and a failure in one is put down to the rule's line.
 """

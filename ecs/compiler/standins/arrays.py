@@ -1,5 +1,6 @@
 """numpy's functions, in numpy's own order of rounding and with every index and store checked."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +10,8 @@ import numpy as np
 from ...views.faults import Fault
 from ...views.view import has_nan, out_of_line
 from .calls import in_python
-from .sequences import stable_order
+from .marks import as_array
+from .sorting import stable_order
 
 _BLOCK = 128  # numpy adds up to so many floats in eight interleaved sums, and halves a longer array
 
@@ -175,6 +177,12 @@ def _full(shape: Any, fill_value: Any, dtype: Any) -> np.ndarray:
 
 def _array(object: Any, dtype: Any) -> np.ndarray:
     return np.array(object).astype(dtype)
+
+
+@functools.cache
+def on_list(function: Any, gives_number: bool) -> Callable[[Any], Any]:
+    """One of numpy's functions, for a list or a tuple."""
+    return (lambda items: function(as_array(items))) if gives_number else (lambda items: function(np.array(items)))
 
 
 MAKERS: dict[Any, Any] = {"empty": _empty, "empty_like": _empty_like, "full": _full, "array": _array}

@@ -8,10 +8,12 @@ import numpy as np
 
 from ...views.checked import checked, strict_numpy
 from ...views.faults import OVERFLOW, Fault
+from .marks import routed
 
 T = TypeVar("T")
 
 
+@routed
 def in_python(like: T, function: Callable[..., Any], *arguments: Any) -> T:
     """For a stand-in's rare cases: what the interpreter gives, as a value of the type of `like`."""
     return function(*arguments)

@@ -119,6 +119,30 @@ def _common_divisor(a: int, b: int) -> int:
     return x
 
 
+def flat_distance(p: Any, q: Any) -> float:
+    (x, y), (u, v) = p, q
+    return _hypotenuse(float(x) - float(u), float(y) - float(v))
+
+
+def is_close(a: float, b: float, *, rel_tol: float = 1e-9, abs_tol: float = 0.0) -> bool:
+    return _is_close(float(a), float(b), float(rel_tol), float(abs_tol))
+
+
+def _is_close(a: float, b: float, relative: float, absolute: float) -> bool:
+    if relative < 0.0 or absolute < 0.0:
+        raise Fault("a tolerance cannot be negative.")
+    if a == b or math.isinf(a) or math.isinf(b):
+        return a == b
+    gap = abs(b - a)
+    return gap <= abs(relative * b) or gap <= abs(relative * a) or gap <= absolute
+
+
+def clip(a: Any, a_min: Any, a_max: Any) -> Any:
+    """A NaN anywhere gives a NaN."""
+    raised = a_min if a < a_min or a_min != a_min else a
+    return a_max if raised > a_max or a_max != a_max else raised
+
+
 STAND_INS: dict[Any, Any] = {
     math.pow: _math_power,
     math.log: _logarithm,

@@ -1,9 +1,12 @@
-"""The built-ins that go through lists, tuples, arrays and query results."""
+"""The operators and methods of lists, tuples and query results."""
 
-import math
+import functools
 from typing import Any
 
 from ...views.faults import Fault
+from .iteration import add, contains
+from .marks import direction, inlined, skips_dead
+from .sorting import arrange
 
 
 def truth(thing: Any) -> bool:
@@ -18,102 +21,186 @@ def equal(a: Any, b: Any) -> bool:
     return a == b
 
 
-def contains(items: Any, wanted: Any) -> bool:
-    for item in items:  # noqa: SIM110 (a generator cannot be compiled)
-        if item == wanted:
-            return True
-    return False
+def less(a: Any, b: Any) -> bool:
+    return a < b
 
 
-def _add(items: Any, start: Any = None) -> Any:
-    total = 0 if start is None else start
-    for item in items:
-        total = total + item
-    return total
+def length(items: Any) -> int:
+    return len(items)
 
 
-def add_carefully(items: Any, start: float) -> float:
-    """Neumaier's summation."""
-    total, lost = float(start), 0.0
-    for item in items:
-        both = total + item
-        lost += (total - both) + item if abs(total) >= abs(item) else (item - both) + total
-        total = both
-    return total + lost if lost and math.isfinite(lost) else total
+def search(items: Any, wanted: Any) -> bool:
+    return contains(items, wanted)
 
 
-def _first(items: Any) -> Any:
-    for item in items:
-        return item
-    raise Fault("there is nothing to take the min or max of. Check the len() first.")
+def total(items: Any, start: Any = None) -> Any:
+    return add(items, 0 if start is None else start)
 
 
-def _least(items: Any) -> Any:
-    best = _first(items)
-    for item in items:
-        if item < best:
-            best = item
-    return best
+def are_equal(a: Any, b: Any) -> bool:
+    return len(a) == len(b) and all(a[place] == b[place] for place in range(len(a)))
 
 
-def _greatest(items: Any) -> Any:
-    best = _first(items)
-    for item in items:
-        if item > best:
-            best = item
-    return best
+def differ(a: Any, b: Any) -> bool:
+    return not a == b  # noqa: SIM201
 
 
-def sorted_list(items: Any, key: Any = None, reverse: Any = None) -> list[Any]:
-    listed = []
-    for item in items:
-        listed.append(item)  # `list` cannot loop over entities
-    sort_in_place(listed, key, reverse)
-    return listed
+def joined(a: Any, b: Any) -> list[Any]:
+    made = [a[place] for place in range(len(a))]
+    for place in range(len(b)):
+        made.append(b[place])
+    return made
 
 
-def sort_in_place(items: list[Any], key: Any = None, reverse: Any = None) -> None:
-    """Equal items keep their order, reversed or not."""
-    backward = False if reverse is None else bool(reverse)
-    if backward:
-        items.reverse()
-    if key is None:
-        order = stable_order(items)
-    else:
-        keys = []
-        for item in items:
-            keys.append(key(item))
-        order = stable_order(keys)
-    before = items.copy()
-    for place in range(len(items)):
-        items[place] = before[order[place]]
-    if backward:
-        items.reverse()
+def repeated(items: Any, times: int) -> list[Any]:
+    made = []
+    if times > 2**40 // max(len(items), 1) and len(items):
+        raise MemoryError("this list would be too long")
+    for _ in range(times if len(items) else 0):
+        for place in range(len(items)):
+            made.append(items[place])
+    return made
 
 
-def stable_order(keys: Any) -> list[int]:
-    """The places of the keys, least first: runs of eight by insertion, which are then merged."""
-    count, run = len(keys), 8
-    order = [0] * count
-    for last in range(count):
-        if keys[last] != keys[last]:
-            raise Fault("a NaN cannot be sorted. Look at how these values are made.")
-        at = last
-        while at % run and keys[last] < keys[order[at - 1]]:
-            order[at] = order[at - 1]
-            at -= 1
-        order[at] = last
-    while run < count:
-        runs = order.copy()
-        for start in range(0, count, 2 * run):
-            left, middle, end = start, min(start + run, count), min(start + 2 * run, count)
-            right = middle
-            for place in range(start, end):
-                takes_right = right < end and (left == middle or keys[runs[right]] < keys[runs[left]])
-                order[place] = runs[right if takes_right else left]
-                left, right = left + (not takes_right), right + takes_right
-        run *= 2
-    return order
+def repeated_after(times: int, items: Any) -> list[Any]:
+    return repeated(items, times)
 
 
-STAND_INS: dict[Any, Any] = {sum: _add, min: _least, max: _greatest, sorted: sorted_list}
+def repeat_in_place(items: Any, times: int) -> Any:
+    made = repeated(items, times)
+    clear(items)
+    return grown(items, made)
+
+
+def stretch(items: Any, start: int, step: int, count: int) -> list[Any]:
+    return [items[start + step * n] for n in range(count)]
+
+
+def copy(items: Any) -> list[Any]:
+    return items[:]
+
+
+def extend(items: Any, more: Any) -> None:
+    for item in more:
+        items.append(item)
+
+
+def extend_by_list(items: Any, more: Any) -> None:
+    """They may be one list."""
+    left = len(more)
+    for item in more:
+        items.append(item)
+        left -= 1
+        if left == 0:
+            return
+
+
+def grown(items: Any, more: Any) -> Any:
+    items.extend(more)
+    return items
+
+
+def index(items: Any, wanted: Any, start: Any = None, stop: Any = None) -> int:
+    low, high = 0 if start is None else _clipped(start, items), len(items) if stop is None else _clipped(stop, items)
+    for place in range(low, high):
+        if items[place] == wanted:
+            return place
+    raise Fault("this item is not in the list. Test for it with `in` first.")
+
+
+def _clipped(place: int, items: Any) -> int:
+    return max(place + len(items), 0) if place < 0 else min(place, len(items))
+
+
+def count(items: Any, wanted: Any) -> int:
+    return sum(1 for place in range(len(items)) if items[place] == wanted)
+
+
+def remove(items: Any, wanted: Any) -> None:
+    delete(items, index(items, wanted))
+
+
+def delete(items: Any, place: int) -> None:
+    items._pop_at(place)
+
+
+def move_last(items: Any, index: int) -> None:
+    """For `insert`, once the item has been appended."""
+    item, last = items[-1], len(items) - 1
+    place = max(index + last, 0) if index < 0 else min(index, last)
+    for later in range(last, place, -1):
+        items[later] = items[later - 1]
+    items[place] = item
+
+
+def pop_first(items: Any) -> Any:
+    return items._pop_at(0)
+
+
+def put_first(items: Any, item: Any) -> None:
+    items.insert(0, item)
+
+
+def clear(items: Any) -> None:
+    for _ in range(len(items)):
+        items.pop()
+
+
+def reverse(items: Any) -> None:
+    for place in range(len(items) >> 1):
+        items[place], items[-1 - place] = items[-1 - place], items[place]
+
+
+def sort(items: Any, reverse: Any = None) -> None:
+    arrange(items, False if reverse is None else direction(reverse))
+
+
+def in_range(numbers: range, place: int) -> int:
+    if not -len(numbers) <= place < len(numbers):
+        raise IndexError
+    return numbers.start + numbers.step * (place + len(numbers) if place < 0 else place)
+
+
+def item_at(items: Any, position: int) -> Any:
+    return items[position]
+
+
+def seek_living(items: Any, position: int) -> int:
+    """A loop over a list that began as a query's result leaves out those that have been killed since."""
+    for place in range(position, len(items)):
+        item = items[place]
+        if not skips_dead(items) or item is None or item._alive:
+            return place
+    return -1
+
+
+def start_in_deque(items: Any) -> int:
+    """A position's upper half is the length when the loop began."""
+    return len(items) << 32
+
+
+def seek_in_deque(items: Any, position: int) -> int:
+    if position >> 32 != len(items):
+        raise Fault("this deque changed during a loop over it. Loop over a list() of it.")
+    return position if position & 0xFFFFFFFF < len(items) else -1
+
+
+def item_in_deque(items: Any, position: int) -> Any:
+    return items[position & 0xFFFFFFFF]
+
+
+@functools.cache
+def unpack_starred(before: int, after: int) -> Any:
+    """For `a, *rest, z = items`: a function that gives a value for each name."""
+    parts = [*(f"items[{n}]" for n in range(before)), f"items[{before}:len(items) - {after}]"]
+    parts += [f"items[{n}]" for n in range(-after, 0)]
+    names = {"__name__": __name__, "Fault": Fault}
+    exec(
+        "def unpack(given):\n"
+        "    items = list(given)\n"
+        f"    if len(items) < {before + after}:\n"
+        f"        raise Fault('there are fewer than {before + after} items to unpack. Check the len() first.')\n"
+        f"    return {', '.join(parts)},",
+        names,
+    )
+    return inlined(names["unpack"])  # type: ignore[type-var]

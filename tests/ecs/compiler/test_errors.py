@@ -53,10 +53,8 @@ WHEN_COMPILING = {
     "body.mass = undefined": "undefined.? is not defined",
 }
 ONLY_COMPILED = {
-    "body.mass = len(json.dumps(1))": "@column_system",
-    "open('notes')": "@column_system",
-    "body.mass = sum(other.body.mass for other in ant)": r"Put \[\] around it",
-    "body.legs = len(list(ant))": "list comprehension",
+    "body.mass = len(json.dumps(1))": r"@system\(compiled=False\)",
+    "open('notes')": r"@system\(compiled=False\)",
     "print(me)": "its fields or its id",
 }
 WHEN_RUNNING = {

@@ -105,7 +105,6 @@ REFUSED = {
     "body.value = one is body.one": ("Use `==`", None),
     "for k in {1, one}: body.value = k": ("no order", None),
     "body.one = 2**63": ("overflows 64 bits", None),
-    "ints = [1, 2]; ints[0] = 0.5": ("takes ints", None),
     "body.value = np.zeros(2, np.float32)[0]": ("64 bits", None),
     "body.value = rng.integer(2.5)": ("must be an int", None),
     "try: body.value = 1 / one\n    except Exception: pass": ("`try`", "try: body.value = 1 / one"),

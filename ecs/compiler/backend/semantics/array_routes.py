@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from ...standins import arrays
+from ...standins import arrays, numbers
 from ..current import session
 from . import elementwise
 from .interpreter import through_python
@@ -20,6 +20,7 @@ _NUMBAS = {
     "array_equal", "ndindex", "ndenumerate", "dtype", "iinfo", "finfo",
 }  # fmt: skip
 _NUMBAS_WITHOUT_AXIS = {"min", "max", "amin", "amax", "argmin", "argmax", "any", "all", "cumsum", "sort"}
+_TO_NUMBER = {"sum", "mean", "var", "std", "median", "norm", "min", "max", "amin", "amax", "argmin", "argmax"}
 
 
 def holds_float32(given: Any) -> bool:
@@ -44,6 +45,11 @@ def on_arrays(operation: Operation) -> Route | None:
         return route
     if name in arrays.MAKERS and not numba_agrees(operation):
         return stand_in(arrays.MAKERS[name], given, operation.keywords)
+    if name == "clip" and len(given) == 3 and all(map(number_type, given)):
+        return stand_in(numbers.clip, given, operation.keywords)
+    takes_list = name in _TO_NUMBER or name in ("cumsum", "sort", "argsort") or isinstance(operation.key, np.ufunc)
+    if takes_list and len(given) == 1 and _lists_numbers(given[0]):
+        return stand_in(arrays.on_list(operation.key, name in _TO_NUMBER), given)
     if not (given and is_array(given[0]) and given[0].ndim):
         return None
     if name == "astype" and len(given) == 2 and any(elements):
@@ -56,6 +62,11 @@ def on_arrays(operation: Operation) -> Route | None:
         function = arrays.add_ints if name == "sum" and is_whole(given[0].dtype) else arrays.STAND_INS[name]
         return stand_in(function, given, operation.keywords)
     return None
+
+
+def _lists_numbers(given: Any) -> bool:
+    items = list(given) if isinstance(given, types.BaseTuple) else [given.dtype] if type(given) is types.List else []
+    return bool(items) and all(map(number_type, items))
 
 
 def _elementwise(operation: Operation) -> Route | None:

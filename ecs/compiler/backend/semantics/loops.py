@@ -9,9 +9,10 @@ from numba.core import analysis, cgutils, ir
 
 from ....views.found import Found
 from ..compat import hook
+from ..containers.kinds import TableType, is_found, present, within
 from ..current import session
 from ..primitives import WORD
-from ..view_types import ViewType, as_view, view_type
+from ..view_types import ViewType, view_type
 from .ending import must_end
 from .interpreter import enter_python
 from .lowering import LowerRule
@@ -23,18 +24,13 @@ _SLACK = 4096  # words of scratch that may lie unused, before results that are k
 _INT = llvm.IntType(32)
 
 
-def _is_found(given: Any) -> bool:
-    return (view := as_view(given)) is not None and issubclass(view.view, Found)
-
-
 def _holds_found(given: Any) -> bool:
-    if isinstance(given, types.BaseTuple):
-        return any(map(_holds_found, given))
-    if isinstance(given, types.DictType):
-        return _holds_found(given.value_type)
-    if isinstance(given, types.Optional | types.List):
-        return _holds_found(given.type if isinstance(given, types.Optional) else given.dtype)
-    return _is_found(given)
+    """In itself, or in a tuple."""
+    return any(map(_holds_found, given)) if isinstance(given, types.BaseTuple) else is_found(present(given))
+
+
+def _leads_to_found(given: Any) -> bool:
+    return any(map(is_found, within(given)))
 
 
 class LowerLoops(LowerRule):
@@ -50,9 +46,9 @@ class LowerLoops(LowerRule):
         typemap = self.fndesc.typemap
         self._ending = {label for label, loop in self._loops.items() if must_end(loop, self.blocks, graph, typemap)}
         self._turns, self._asked = (cgutils.alloca_once_value(self.builder, _INT(0)) for _ in range(2))
-        kinds = list(typemap.values())
-        in_containers = any(isinstance(kind, types.List | types.DictType) and _holds_found(kind) for kind in kinds)
-        self._arena = self._find_arena() if any(map(_is_found, kinds)) and not in_containers else None
+        kinds = set(typemap.values())
+        in_containers = any(isinstance(kind, types.List | TableType) and _leads_to_found(kind) for kind in kinds)
+        self._arena = self._find_arena() if any(map(_holds_found, kinds)) and not in_containers else None
         if self._arena:
             uses = analysis.compute_use_defs(self.blocks)
             self._live = analysis.compute_live_map(graph, self.blocks, uses.usemap, uses.defmap)
@@ -67,7 +63,7 @@ class LowerLoops(LowerRule):
                 self._free_results(label)
         for label in (label for entry, label in self._entries if entry is inst and self._arena):
             self.builder.store(self._top(), self._tops[label])
-        if self._arena and isinstance(inst, ir.Return) and not _holds_found(self.fndesc.restype):
+        if self._arena and isinstance(inst, ir.Return) and not _leads_to_found(self.fndesc.restype):
             self._set(*self._arena[:2], "_top", types.int64, self._first_top)
         super().lower_statement(inst)
 

@@ -2,11 +2,11 @@
 
 import dis
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from types import CodeType
 from typing import Any
 
-from numba.core import analysis, ir, ir_utils
+from numba.core import ir, ir_utils
 
 from ....errors import at_line
 from ....views.faults import UNASSIGNED, Fault
@@ -52,39 +52,53 @@ def reads(statement: Any) -> list[str]:
 
 
 def _doubtful_reads(code: Any) -> Iterator[tuple[Any, str]]:
-    """The statements that read a name which some path has not assigned."""
-    graph, assigned = analysis.compute_cfg_from_blocks(code.blocks), analysis.compute_use_defs(code.blocks).defmap
-    names = {name for block in assigned.values() for name in block if not name.startswith("$")}
-    unset: dict[int, set[str]] = {label: set() for label in code.blocks}
-    unset[graph.entry_point()], waiting = names, [graph.entry_point()]
+    """The statements that read a name which some path has not assigned. A `Del` takes a name's value away."""
+
+    def follow(statement: Any, unset: set[str]) -> None:
+        if isinstance(statement, ir.Assign):
+            unset.discard(statement.target.name)
+        elif isinstance(statement, ir.Del):
+            unset.add(statement.value)
+
+    statements = [statement for block in code.blocks.values() for statement in block.body]
+    used = {name for statement in statements for name in reads(statement) if not name.startswith("$")}
+    unset: dict[int, set[str]] = {min(code.blocks): used}
+    waiting = [min(code.blocks)]
     while waiting:
-        label = waiting.pop()
-        for successor, _ in graph.successors(label):
-            if more := unset[label] - assigned[label] - unset[successor]:
-                unset[successor] |= more
-                waiting.append(successor)
-    for label, block in code.blocks.items():
+        block, left = code.blocks[waiting[-1]], unset[waiting.pop()].copy()
         for statement in block.body:
-            yield from ((statement, name) for name in dict.fromkeys(reads(statement)) if name in unset[label])
-            if isinstance(statement, ir.Assign):
-                unset[label].discard(statement.target.name)
+            follow(statement, left)
+        for successor in block.terminator.get_targets():
+            if successor not in unset or left - unset[successor]:
+                unset[successor] = unset.get(successor, set()) | left
+                waiting.append(successor)
+    for label, left in unset.items():
+        for statement in code.blocks[label].body:
+            yield from ((statement, name) for name in dict.fromkeys(reads(statement)) if name in left)
+            follow(statement, left)
 
 
-def check_assigned(code: Any) -> None:
-    """Gives each such name a flag, and tests it before the name is read."""
+def check_assigned(code: Any, refused: Mapping[str, str]) -> None:
+    """Gives each such name a flag, and tests it before the name is read. Those in `refused` must leave no doubt."""
     doubtful = list(_doubtful_reads(code))
+    for statement, name in doubtful:
+        if name in refused:
+            raise session().problem(at_line(statement.loc.filename, statement.loc.line, refused[name]), placed=True)
     entry = code.blocks[min(code.blocks)]
-    flags = {name: entry.scope.redefine(f"assigned_{name}", entry.loc) for _, name in doubtful}
+    flags = {name: entry.scope.redefine(f"assigned_{name.replace('.', '_')}", entry.loc) for _, name in doubtful}
 
     def set_flag(name: str, value: bool, loc: Any) -> Any:
         return ir.Assign(ir.Const(value, loc, use_literal_type=False), flags[name], loc)
 
-    for block in list(code.blocks.values()) if flags else ():
+    for block in list(code.blocks.values()):
         statements, block.body = block.body, [set_flag(name, False, block.loc) for name in flags if block is entry]
         for statement in statements:
             for name in (name for reader, name in doubtful if reader is statement):
                 block = _raise_unless(code, block, flags[name], name, statement.loc)
-            block.append(statement)
+            if not isinstance(statement, ir.Del):
+                block.append(statement)
+            elif statement.value in flags:
+                block.append(set_flag(statement.value, False, statement.loc))
             if isinstance(statement, ir.Assign) and statement.target.name in flags:
                 block.append(set_flag(statement.target.name, True, statement.loc))
     if flags:  # numba infers types in the order of the blocks

@@ -7,12 +7,13 @@ from typing import Any
 from numba import types
 
 from ....views.faults import OVERFLOW
-from . import scalars
+from ...explain import in_words
+from ..containers.kinds import has_flavour
+from .marked_routes import SET_ORDER
 from .operands import Operand, number_type, problem
 from .operations import FLOAT32, Operation
-from .sequence_routes import SET_ORDER
 
-_BY_ORDER = (list, tuple, iter, enumerate, zip, map, filter, "pop", "extend")
+_BY_ORDER = (iter, enumerate, zip)
 
 
 def check_constant(value: Any, given: Any) -> None:
@@ -23,7 +24,7 @@ def check_constant(value: Any, given: Any) -> None:
 
 
 def check_order(given: Any) -> None:
-    if isinstance(given, types.Set):
+    if has_flavour(given, "set"):
         raise problem(SET_ORDER)
 
 
@@ -31,31 +32,22 @@ def check(lower: Any, operation: Operation, operands: Sequence[Operand], signatu
     """Numba converts a number in silence to what a function or a container takes."""
     for operand in operands if operation.key in _BY_ORDER else ():
         check_order(operand.type)
-    holder = operation.plain[0] if operands else None
-    if isinstance(holder, types.DictType):
-        wanted: Sequence[Any] = [holder, holder.key_type, holder.value_type]
-    elif isinstance(holder, types.List | types.Set) and operation.key not in (
-        operator.getitem,
-        operator.mul,
-        operator.imul,
-    ):
-        by_place = operation.key in (operator.setitem, "insert") or (operation.key == "pop" and len(operands) > 1)
-        wanted = [holder, *[types.int64] * by_place, holder.dtype]
-    else:
-        wanted = (
-            [signature.recvr] * (signature.recvr is not None) + list(signature.args) if not operation.keywords else []
-        )
-    for operand, given, kind in zip(operands, operation.plain, wanted, strict=False):
+    wanted = [signature.recvr] * (signature.recvr is not None) + list(signature.args) if not operation.keywords else []
+    if operation.key is operator.setitem and isinstance(operation.plain[0], types.List):
+        wanted[2] = operation.plain[0].dtype
+    for given, kind in zip(operation.plain, wanted, strict=False):
         if _loses(given, kind) and operation.key is not bool:
-            raise problem(f"this takes {_name(kind)}, and is given {_name(given)}. Convert one of them.")
-        if isinstance(holder, types.List | types.Set | types.DictType):
-            scalars.check_exact(lower, operand, kind)
+            raise wrong_type(given, kind)
+
+
+def wrong_type(given: Any, wanted: Any) -> Exception:
+    return problem(f"this takes {_name(wanted)}, and is given {_name(given)}. Convert one of them.")
 
 
 def _loses(given: Any, wanted: Any) -> bool:
     if isinstance(given, types.BaseTuple) and isinstance(wanted, types.BaseTuple):
         return any(_loses(*pair) for pair in zip(given, wanted, strict=False))
-    if isinstance(given, types.List | types.Set):
+    if isinstance(given, types.List):
         return _loses(given.dtype, getattr(wanted, "dtype", wanted))
     if number_type(given) is None or number_type(wanted) is None or types.unliteral(given) == types.unliteral(wanted):
         return False
@@ -68,4 +60,4 @@ def _loses(given: Any, wanted: Any) -> bool:
 def _name(given: Any) -> str:
     names = {types.int64: "ints", types.float64: "floats", types.boolean: "truth values"}
     given = types.unliteral(getattr(given, "dtype", given))
-    return names.get(given, str(given))
+    return names.get(given) or in_words(given)

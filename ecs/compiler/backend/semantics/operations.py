@@ -9,14 +9,18 @@ import numpy as np
 from numba import types
 from numba.np.numpy_support import as_dtype, from_dtype
 
-from ...standins import calls
+from ...standins import calls, marks
+from ..containers.kinds import TableType, is_container, present
 from ..current import session
 from ..view_types import RoutineType, widened
 from .operands import Operand, Route, number_type, problem
 
 FLOAT32 = "rules calculate in 64 bits, and float32 only saves memory in a field. Use float, or astype(float) up front."
 TESTS = (operator.eq, operator.ne, operator.not_, bool)
-_TAKE_NONE = (*TESTS, operator.is_, operator.is_not, str, repr, calls.in_python)
+_TAKE_NONE = (*TESTS, operator.is_, operator.is_not, str, repr, calls.in_python, marks.hashed)
+_HOLD_NONE = (
+    operator.contains, operator.setitem, "append", "appendleft", "insert", "index", "count", "remove",
+)  # fmt: skip
 _BINARY = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul", "lshift", "rshift", "and", "or", "xor")
 _IN_PLACE = {getattr(operator, f"i{name}"): getattr(operator, f"__{name}__") for name in _BINARY}
 
@@ -31,8 +35,11 @@ class Operation(NamedTuple):
     @property
     def plain(self) -> tuple[Any, ...]:
         """The types that the route sees. Where None would be an error, it is one before the route is taken."""
-        keeps = self.key in _TAKE_NONE
-        return tuple(kind.type if isinstance(kind, types.Optional) and not keeps else kind for kind in self.given)
+        if self.key in _TAKE_NONE or not self.given:
+            return self.given
+        first = present(self.given[0])
+        holds = self.key in _HOLD_NONE and (is_container(first) or isinstance(first, types.BaseTuple))
+        return first, *(self.given[1:] if holds or isinstance(first, TableType) else map(present, self.given[1:]))
 
     @property
     def function(self) -> Any:
@@ -63,7 +70,7 @@ def operation_of(callee: Any, positional: Sequence[Any], named: Mapping[str, Any
         return Operation(name, (callee.this, *given), keywords) if name else None
     if isinstance(callee, types.NumberClass):
         return Operation(as_dtype(callee.instance_type).type, given, keywords)
-    if isinstance(callee, RoutineType) and callee.target is calls.in_python:
+    if isinstance(callee, RoutineType) and hasattr(callee.target, "__routed__"):
         return Operation(callee.target, given)
     if isinstance(callee, types.Function) and callable(callee.typing_key):
         return Operation(callee.typing_key, given, keywords)

@@ -9,6 +9,8 @@ from typing import Any
 from numba import types
 from numba.core import ir
 
+from ..containers import constants
+from ..containers.kinds import Maker, is_container, present
 from ..current import session
 from ..view_types import RoutineType, as_view
 from .operands import Origin
@@ -53,6 +55,11 @@ class Origins:
             self._found[statement.target.name] |= self._of(statement.value)
         elif isinstance(statement, ir.Assign):
             self._found[statement.target.name] |= self._value(statement.value)
+            if isinstance(statement.value, ir.Var) and self._is_container(statement.value):  # they are one object
+                self._found[statement.value.name] |= self._of(statement.target)
+
+    def _is_container(self, variable: Any) -> bool:
+        return is_container(present(self._typemap[variable.name]))
 
     def _value(self, value: Any) -> Origin:
         if isinstance(value, ir.Var):
@@ -67,6 +74,8 @@ class Origins:
             return Origin.PYTHON
         if value.op in ("binop", "inplace_binop"):
             left, right = self._of(value.lhs), self._of(value.rhs)
+            if self._is_container(value.lhs) and self._is_container(value.rhs):
+                return left | right
             return (left | right) & Origin.NUMPY | left & right if left and right else _NONE
         if value.op in ("getattr", "getitem", "static_getitem"):
             describes = value.op == "getattr" and value.attr in ("size", "shape", "ndim")
@@ -76,6 +85,13 @@ class Origins:
     def _call(self, call: Any) -> Origin:
         callee, arguments = self._typemap[call.func.name], [v for v in call.list_vars() if v is not call.func]
         key, given = getattr(callee, "typing_key", None), self._any(arguments)
+        if isinstance(callee, Maker):
+            numpys = {type(leaf).__module__ == "numpy" for leaf in constants.leaves(callee.contents)}
+            return (
+                Origin.NUMPY if numpys == {True} else Origin.PYTHON | Origin.NUMPY if True in numpys else Origin.PYTHON
+            )
+        if isinstance(callee, RoutineType) and hasattr(callee.target, "__routed__"):
+            return self._of(arguments[0])
         if isinstance(callee, RoutineType):
             return session().result_origins.get(callee.target, Origin.PYTHON) | given & Origin.NUMPY
         if isinstance(callee, types.BoundFunction):

@@ -5,37 +5,37 @@ through the interpreter: slow, but right. To make such a function fast, give it 
 `tests/fuzzing`.
 """
 
-import heapq
 import math
 import operator
 from typing import Any
 
 from numba import types
-from numba.core import typing
+from numba.core import errors, typing
 
 from ....model.reach import GLOBAL_RANDOM
 from ...standins import calls
 from ..arithmetic import own_signature
 from ..compat import hook
+from ..containers import kinds
 from ..current import session
 from ..view_types import ViewType
-from . import array_routes
+from . import array_routes, container_routes
 from .elementwise import UFUNCS
 from .identity import on_identity
 from .interpreter import through_python
+from .marked_routes import on_marked
 from .number_routes import on_numbers
 from .operands import Route, problem
 from .operations import Operation, operation_of
 from .sequence_routes import on_sequences
 
 _NUMBAS = {
-    len, range, enumerate, zip, iter, next, reversed, map, filter, bool, float, complex, list, tuple, set, dict, slice,
-    type, isinstance, hasattr, getattr, any, all, ord, chr, print,
+    len, range, enumerate, zip, iter, bool, float, complex, tuple, slice, type, isinstance, hasattr, getattr, ord, chr,
+    print,
     math.isnan, math.isinf, math.isfinite, math.copysign, math.fabs, math.degrees, math.radians,
-    heapq.heappush, heapq.heappop, heapq.heapify, heapq.heappushpop, heapq.heapreplace,
 }  # fmt: skip
 _UNSAFE = ("as_strided", "carray", "farray")
-_LIBRARIES = ("builtins", "math", "cmath", "numpy", "_operator", "_heapq", "heapq")
+_LIBRARIES = ("builtins", "math", "cmath", "numpy", "_operator")
 
 
 class RuleTyping(typing.Context):
@@ -54,6 +54,12 @@ class RuleTyping(typing.Context):
 
     @hook
     def resolve_getattr(self, owner: Any, name: str) -> Any:
+        if (
+            kinds.is_container(owner)
+            and session().current.is_rule
+            and (member := container_routes.member_of(owner, name))
+        ):
+            return member
         if not isinstance(owner, ViewType):
             return super().resolve_getattr(owner, name)
         if (key := (owner, name)) not in self._resolved:
@@ -62,10 +68,33 @@ class RuleTyping(typing.Context):
 
     @hook
     def resolve_function_type(self, function: Any, arguments: Any, keywords: Any) -> Any:
-        operation = operation_of(function, arguments, dict(keywords)) if session().current.is_rule else None
+        if not session().current.is_rule:
+            return self.resolve_as_numba(function, arguments, keywords)
+        if function == "getiter" and (alike := kinds.as_tuple(self, kinds.present(arguments[0]))):
+            return alike.iterator_type(alike)
+        operation = operation_of(function, arguments, dict(keywords))
+        operation = Operation(function, tuple(arguments)) if function is operator.getitem else operation
         if operation and (route := self.route(operation)):
             return route.result(*arguments, *dict(keywords).values())
         return self.resolve_as_numba(function, arguments, keywords)
+
+    @hook
+    def resolve_setitem(self, *arguments: Any) -> Any:
+        return self._resolve_store(operator.setitem, arguments) or super().resolve_setitem(*arguments)
+
+    @hook
+    def resolve_delitem(self, *arguments: Any) -> Any:
+        return self._resolve_store(operator.delitem, arguments) or super().resolve_delitem(*arguments)
+
+    def _resolve_store(self, function: Any, arguments: tuple[Any, ...]) -> Any:
+        is_routed = session().current.is_rule and self.route(Operation(function, arguments))
+        return types.none(*arguments) if is_routed else None
+
+    @hook
+    def unify_pairs(self, first: Any, second: Any) -> Any:
+        if first != second and kinds.is_container(first) and kinds.is_container(second):
+            return kinds.unify(self, first, second)
+        return super().unify_pairs(first, second)
 
     def resolve_as_numba(self, function: Any, arguments: Any, keywords: Any) -> Any:
         """Remembering the answers saves a fifth of a cold start."""
@@ -91,16 +120,19 @@ class RuleTyping(typing.Context):
 
     def _choose(self, operation: Operation) -> Route | None:
         key, package = operation.key, operation.module.partition(".")[0]
-        if key is calls.in_python:
-            route: Any = through_python(operation.given[1].typing_key, operation.given[0])
-            return Route(route.result, lambda lower, like, function, *operands: route.emit(lower, *operands))
+        if not all(kinds.present(kind).is_precise() for kind in operation.given if not isinstance(kind, types.Array)):
+            raise errors.TypingError("Cannot infer what this holds")  # it may be known in the next round
+        if hasattr(key, "__routed__"):
+            return on_marked(operation)
+        if key in (operator.getitem, operator.setitem, operator.delitem):  # for arrays, see `indexing`
+            return container_routes.on_containers(operation) or on_sequences(operation)
         if package in ("random", "_random") or operation.module.startswith("numpy.random"):
             raise problem(GLOBAL_RANDOM)
         if getattr(key, "__name__", None) in _UNSAFE:
             raise problem(f"`{key.__name__}` can reach memory outside its array. Use slices.")
         if package not in _LIBRARIES:
             return None  # someone has taught numba this function
-        for choose in on_identity, on_numbers, array_routes.on_arrays, on_sequences:
+        for choose in on_identity, on_numbers, array_routes.on_arrays, container_routes.on_containers, on_sequences:
             if chosen := choose(operation):
                 return chosen
         return None if _numba_agrees(operation) else self._interpreted(operation)

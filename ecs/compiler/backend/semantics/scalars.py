@@ -93,6 +93,9 @@ def stored(lower: Any, operand: Operand, wanted: Any) -> Any:
 def check_exact(lower: Any, operand: Operand, wanted: Any) -> None:
     """Before an int becomes a float only because it shares a name or a list with one."""
     wanted = wanted.type if isinstance(wanted, types.Optional) else wanted
+    if isinstance(wanted, types.BaseTuple) and isinstance(operand.type, types.BaseTuple) and operand.type != wanted:
+        for place, (given, part) in enumerate(zip(operand.type, wanted, strict=False)):
+            check_exact(lower, Operand(given, lower.builder.extract_value(operand.value, place)), part)
     if isinstance(wanted, types.Float) and number_type(operand.type) == types.int64:
         _fail(lower, _is_large(lower.builder, as_int(lower, operand)), _NOT_EXACT)
 

@@ -1,72 +1,118 @@
-"""Routes for the built-ins that go through lists, tuples, arrays and query results."""
+"""Routes for tuples, positions and ranges, and for the built-ins that go through any items."""
 
 import operator
-import sys
 from typing import Any
 
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, imputils
 
+from ....views.faults import Fault
+from ....views.view import locate
 from ...standins import sequences
-from ..view_types import as_view, widened
-from .operands import Operand, Origin, Route, is_array, problem, refusal
+from ..arithmetic import fail_if
+from ..containers.kinds import as_tuple, is_position
+from ..current import session
+from ..lowering import call
+from ..view_types import ViewType, as_view
+from .marked_routes import unchanged
+from .operands import Operand, Route, is_array, is_whole
 from .operations import Operation, stand_in
-from .scalars import REAL
+from .scalars import COMPARISONS
 
-SET_ORDER = "a set has no order that compiled code could keep. Use sorted(), or a list."
+_NO_ORDER = "entities have no order, and these tuples tie before one. Put an id before it, or use key=."
+
+
+@imputils.lower_cast(ViewType, types.UniTuple)
+def _position_to_pair(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
+    return call(context, builder, locate, [source], [value])
 
 
 def on_sequences(operation: Operation) -> Route | None:
-    key, given, keywords = operation.key, operation.plain, operation.keywords
-    if not given or not isinstance(items := given[0], types.IterableType | types.BaseTuple):
+    key, given = operation.key, operation.plain
+    if not given:
+        return None
+    items, alike = given[0], as_tuple(session().typing, given[0])
+    if key in COMPARISONS and all(isinstance(side, types.BaseTuple) or is_position(side) for side in given):
+        return _comparison(key, *given)
+    if key is tuple and len(given) == 1 and (isinstance(items, types.BaseAnonymousTuple) or is_position(items)):
+        return unchanged(alike if is_position(items) else items)
+    if key is operator.getitem:
+        return _item(items, alike, given[1])
+    if key is operator.contains and isinstance(items, types.BaseTuple):
+        return Route(types.boolean, _in_tuple)
+    if key in (enumerate, zip, iter) and any(as_tuple(session().typing, part) for part in given):
+        return _over_alike(operation)
+    if not (alike or isinstance(items, types.IterableType)):
         return None
     if key is operator.not_ and not as_view(items):
         return stand_in(sequences.is_empty, given)
-    if key is operator.contains and isinstance(items, types.BaseTuple):
-        return Route(types.boolean, _in_tuple)
-    if key is operator.contains:
-        searched = isinstance(items, types.List) or as_view(items) or (is_array(items) and items.ndim == 1)
-        return stand_in(sequences.contains, given) if searched else None
-    if key == "sort" and isinstance(items, types.List):
-        return _sorting(stand_in(sequences.sort_in_place, given, keywords), keywords)
-    is_mixed = isinstance(items, types.BaseTuple) and not isinstance(widened(items), types.UniTuple)
-    if key not in sequences.STAND_INS or is_mixed or (key in (min, max) and len(given) - len(keywords) > 1):
+    if key is operator.contains and (as_view(items) or (is_array(items) and items.ndim == 1)):
+        return stand_in(sequences.search, given)
+    if key in ("index", "count") and isinstance(items, types.BaseTuple):
+        return stand_in(getattr(sequences, key), given)
+    return stand_in(sequences.total, given, operation.keywords) if key is sum else None
+
+
+def _item(items: Any, alike: Any, index: Any) -> Route | None:
+    if isinstance(items, types.RangeType) and is_whole(index):
+        return stand_in(sequences.in_range, (items, index))
+    place = getattr(index, "literal_value", None)
+    if isinstance(items, types.BaseTuple) and type(place) is int and -len(items) <= place < len(items):
+
+        def emit(lower: Any, given: Operand, _: Operand) -> Any:
+            lower.incref(items[place], item := lower.builder.extract_value(given.value, place % len(items)))
+            return item
+
+        return Route(items[place], emit)
+    if not (alike and is_whole(index)):
         return None
-    if isinstance(items, types.Set) and (key is sum or keywords):
-        return refusal(items.dtype, SET_ORDER)
-    route = stand_in(sequences.STAND_INS[key], given, keywords)
-    if key is sorted:
-        return _sorting(route, keywords)
-    return _compensated(route) if route and key is sum and route.result == types.float64 else route
+    return Route(alike.dtype, lambda lower, given, at: lower.run(sequences.item_at, lower.as_alike(given), at))
 
 
-def _sorting(plain: Route | None, keywords: tuple[str, ...]) -> Route | None:
-    """Before 3.12, `reverse` does not take one of numpy's truth values."""
-    if plain is None or "reverse" not in keywords or sys.version_info >= (3, 12):
-        return plain
+def _over_alike(operation: Operation) -> Route | None:
+    typing = session().typing
+    function = typing.resolve_value_type(operation.key)
+    signature = typing.resolve_as_numba(function, tuple(as_tuple(typing, part) or part for part in operation.plain), {})
 
-    def emit(lower: Any, items: Operand, *options: Operand) -> Any:
-        if lower.may_be_numpys(options[keywords.index("reverse")]):
-            raise problem("a truth value from an array is numpy's, which `reverse` refuses. Put bool() around it.")
-        return plain.emit(lower, items, *options)
+    def emit(lower: Any, *operands: Operand) -> Any:
+        values = [lower.cast(lower.as_alike(given), kind) for given, kind in zip(operands, signature.args, strict=True)]
+        return lower.context.get_function(function, signature)(lower.builder, values)
 
-    return Route(plain.result, emit)
+    return signature and Route(signature.return_type, emit)
 
 
-def _compensated(plain: Route) -> Route:
-    """From 3.12 on, `sum` carries the rounding errors of Python's own floats along."""
+def _parts(lower: Any, given: Operand) -> list[Operand]:
+    given = lower.as_alike(given) if is_position(given.type) else given
+    return [Operand(kind, lower.builder.extract_value(given.value, i)) for i, kind in enumerate(given.type)]
 
-    def emit(lower: Any, items: Operand, *start: Operand) -> Any:
-        if sys.version_info < (3, 12) or (lower.may_be_numpys(items) and Origin.PYTHON not in items.origin):
-            return plain.emit(lower, items, *start)
-        return lower.run(sequences.add_carefully, items, *(start or [Operand(types.float64, REAL(0))]))
 
-    return Route(plain.result, emit)
+def _comparison(op: Any, *sides: Any) -> Route | None:
+    """The first items that differ decide. As in Python, it is only an error if those have no order."""
+    if op not in (operator.eq, operator.ne) and any(map(is_position, sides)):
+        return None
+
+    def emit(lower: Any, *operands: Operand) -> Any:
+        builder, (left, right) = lower.builder, (_parts(lower, operand) for operand in operands)
+        result = cgutils.alloca_once_value(builder, cgutils.bool_t(op(len(left), len(right))))
+        done = builder.append_basic_block("compared")
+        for a, b in zip(left, right, strict=False):
+            with builder.if_then(builder.not_(lower.apply(operator.eq, a, b))):
+                if op in (operator.eq, operator.ne):
+                    builder.store(cgutils.bool_t(op is operator.ne), result)
+                elif as_view(a.type):
+                    fail_if(lower.context, builder, cgutils.true_bit, Fault, _NO_ORDER)
+                else:
+                    builder.store(lower.apply(op, a, b), result)
+                builder.branch(done)
+        builder.branch(done)
+        builder.position_at_end(done)
+        return builder.load(result)
+
+    return Route(types.boolean, emit)
 
 
 def _in_tuple(lower: Any, items: Operand, wanted: Operand) -> Any:
-    builder, found = lower.builder, cgutils.false_bit
-    for i, kind in enumerate(items.type):
-        item = Operand(kind, builder.extract_value(items.value, i))
-        found = builder.or_(found, lower.run(sequences.equal, item, wanted))
+    found = cgutils.false_bit
+    for item in _parts(lower, items):
+        found = lower.builder.or_(found, lower.apply(operator.eq, item, wanted))
     return found
