@@ -1,5 +1,6 @@
 """A world: one or many independent arenas of a scenario, stepped together."""
 
+import functools
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from contextlib import AbstractContextManager
@@ -303,9 +304,23 @@ class World(Summarised):
         refuse_nan(now, self.scenario.rows[kind].components.values(), "scatter")
         self._storage.exchange(Op.SCATTER, kind, now, counts)
 
-    def spawn(self, kind: str, *components: Any, arena: int = 0) -> int:
-        """Add an entity, with these components in place of the kind's defaults, and give its id."""
-        return editing.spawn(self._storage, self._kind(kind), components, self._arena(arena))
+    def spawn(self, kind: str, *components: Any, arena: int = 0, genome: Any = None) -> int:
+        """Add an entity, with these components in place of the kind's defaults, and give its id.
+
+        With a `genome`, it has that brain and those traits.
+        """
+        id = editing.spawn(self._storage, self._kind(kind), components, self._arena(arena))
+        try:
+            if genome is not None:
+                _provided("endow")(self, kind, id, genome, arena)
+        except BaseException:
+            self.kill(id, arena)
+            raise
+        return id
+
+    def genome(self, id: int, arena: int = 0) -> Any:
+        """A living creature's brain and `gene` fields, as a `Genome`."""
+        return _provided("genome")(self, id, self._arena(arena))
 
     def spawn_table(self, kind: str, table: Any, arena: int = 0) -> np.ndarray:
         """Add an entity for each row of a DataFrame or a dict of arrays, and give their ids.
@@ -392,6 +407,7 @@ def _keys(what: str, values: Any, count: int) -> np.ndarray:
     return keys
 
 
+@functools.cache
 def _provided(name: str) -> Any:
-    """The engine does not import what draws it. The package's entry points lead there."""
+    """The engine does not import what draws it, nor brains. The package's entry points lead there."""
     return entry_points(group="ecotope.world")[name].load()

@@ -19,9 +19,10 @@ from ..model.spaces import Position, Segment
 from ..views.arena import Arena
 from ..views.blob import BlobView
 from ..views.buffers import Buffer, Data
-from ..views.entity import CellView, Entity, Placed, PositionView, WithBlobs, WithGenes, WithOwnLife
+from ..views.entity import CellView, Entity, Placed, PositionView, WithBlobs
 from ..views.faults import Fault
 from ..views.found import Found, Listing
+from ..views.heredity import WithGenes, WithOwnLife
 from ..views.kind import Kind
 from ..views.parts import ARENA, SPACE, PartKey, kind_key
 from ..views.readings import Reading, WithQuantiles

@@ -7,13 +7,14 @@ import numpy as np
 
 from .arena import InArena
 from .blob import BlobView
-from .memory import copy_bytes, floats
+from .heredity import Heredity
+from .memory import copy_bytes
 from .view import Maker, Slot, as_rule, effect, locate
 
 _KEPT = "The engine keeps it."
 
 
-class Entity(InArena):
+class Entity(Heredity):
     """An entity: its components by name, its history, and what can be done to it."""
 
     _is_entity = True
@@ -88,14 +89,6 @@ class Entity(InArena):
         child._appear(True)
         return child
 
-    def breed(self, mate: Any = None) -> Any:
-        """Like `copy`, with genes and brain mutated and `per_life` fields afresh. A mate gives half the genes."""
-        child = self.copy()
-        child._bred = True
-        child._begin_life()
-        child._vary(self._at if mate is None else self._table._same_kind(mate))
-        return child
-
     def become(self, kind: Any) -> Any:
         """Die, and return a new entity of another kind that keeps the components which both kinds have."""
         successor = kind._add(kind._template)
@@ -112,37 +105,11 @@ class Entity(InArena):
     def _appear(self, present: bool) -> None:
         """Entities on a grid count themselves in and out of their cell."""
 
-    def _vary(self, mate: int) -> None:
-        """Kinds with genes mutate them."""
-
-    def _begin_life(self) -> None:
-        """Kinds with `per_life` fields reset them."""
-
     def _separate_blobs(self) -> None:
         """Kinds with blobs copy them."""
 
     def _release_blobs(self) -> None:
         """Kinds with blobs free them."""
-
-
-class WithGenes(InArena):
-    """`_genes` holds the offset, bounds, sigma and chance of each."""
-
-    def _vary(self, mate: int) -> None:
-        rng = self._arena._random
-        for offset, low, high, sigma, chance in self._genes:
-            value = floats((mate if rng.chance(0.5) else self._at) + offset)[0]
-            if rng.chance(chance):
-                value = min(max(rng.normal(value, sigma), low), high)
-            floats(self._at + offset)[0] = value
-
-
-class WithOwnLife(InArena):
-    """`_per_life` holds the offset and size of each field that is not inherited."""
-
-    def _begin_life(self) -> None:
-        for offset, size in self._per_life:
-            copy_bytes(self._at + offset, self._table._template + offset, size)
 
 
 class WithBlobs(InArena):
