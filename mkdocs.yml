@@ -24,6 +24,8 @@ nav:
       - guide/tutorial.md
       - guide/core-ideas.md
       - guide/library.md
+      - guide/networks.md
+      - guide/data.md
       - guide/training.md
       - guide/how-to.md
       - examples/README.md
@@ -57,3 +59,4 @@ nav:
   - Internals:
       - internals/architecture.md
       - internals/compiler.md
+      - internals/plain-python.md

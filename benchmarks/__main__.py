@@ -16,6 +16,11 @@ PARTS = [
     "operations",
     "awkward",
     "verbs",
+    "control",
+    "networks",
+    "plain_rules",
+    "overheads",
+    "released",
 ]
 
 if __name__ == "__main__":

@@ -39,9 +39,10 @@ def function_name(call: Call) -> str:
 
 def any_effects(call: Call, layout: Layout) -> Effects:
     """What must be assumed of a call that runs as plain Python."""
-    indexed = [key for key in call.keys("kind") if hasattr(layout.parts[key].view, "_prepare")]
+    tables = call.keys("kind", "links")
+    indexed = [key for key in tables if hasattr(layout.parts[key].view, "_prepare")]
     services = {Effect("use", key, what) for key in indexed for what in ("index", "order")}
-    return _EVERYTHING | services | {Effect("use", key, "no dead") for key in call.keys("kind")}
+    return _EVERYTHING | services | {Effect("use", key, "no dead") for key in tables}
 
 
 def _uses(effects: Effects, what: str) -> bool:

@@ -43,9 +43,8 @@ class Call:
     def wanted(self, *roles: str) -> Iterator[tuple[Parameter, PartKey]]:
         return ((p, part) for p, part in zip(self.system.parameters, self.parts, strict=True) if p.role in roles)
 
-    def keys(self, role: str) -> list[PartKey]:
-        """Links count as a "kind" too: both are tables that are made ready before a system runs."""
-        return [key for key in self.parts if key.role == role or (role, key.role) == ("kind", "links")]
+    def keys(self, *roles: str) -> list[PartKey]:
+        return [key for key in self.parts if key.role in roles]
 
 
 def bind(model: Model, steps: Sequence[Any]) -> list[Any]:

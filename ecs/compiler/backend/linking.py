@@ -70,6 +70,12 @@ class Library(JITCodeLibrary):
             self._final_module.get_function(name).linkage = "internal"
         super().finalize()
 
+    @hook
+    def _get_module_for_linking(self) -> Any:
+        """Numba would copy all the code into the cache, where only the names that Python calls are wanted."""
+        public = (f.name for f in self._final_module.functions if not f.is_declaration and f.linkage.name == "external")
+        return llvm.parse_assembly("\n".join(f'define void @"{name}"() {{ ret void }}' for name in public))
+
     def _parsed(self, module: Any) -> Any:
         """With each function made small before it is copied into its callers."""
         parsed = llvm.parse_assembly(cgutils.normalize_ir_text(str(module)))

@@ -107,9 +107,13 @@ class GridKind(SpatialKind):
             x, y = self._space._bring_in(x, y)
         links = halves(self._links.address)
         row = links[row] if row >= 0 else self._first_rows()[self._bucket(x, y)]
-        while row >= 0 and (row == skip or not (self._exact or self._entry_place(row) == (x, y))):
+        while row >= 0 and (row == skip or not (self._exact or self._lies_at(row, x, y))):
             row = links[row]
         return row
+
+    def _lies_at(self, row: int, x: int, y: int) -> bool:
+        position = self._item(row).position
+        return (position._x == x) & (position._y == y)
 
     def _gather(self, x: int, y: int, radius: float, skip: int, as_addresses: bool) -> int:
         """A radius of 1 or 2 is by far the commonest. Given as a constant, it has its loops unrolled."""
