@@ -1,22 +1,37 @@
 """Drawing the ancestry that `Events` has traced."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullLocator
 
 from ..store.parquet import Table
 
 _PLAIN = "#5b6b7c"
 _TIME_BITS = 12  # finer than the pixels of a panel
+_MOST_IN_KEY = 10
 
 
-def draw_family_trees(tips: Mapping[str, Table], ancestors: Table, genes: Sequence[str], end: int) -> Figure:
-    """A panel for each kind's `tips`, coloured by the first of `genes` that it has. `ancestors` is sorted by id."""
+class Group(NamedTuple):
+    """Lives that are drawn alike."""
+
+    label: str
+    colour: str
+
+
+def draw_family_trees(
+    tips: Mapping[str, Table], ancestors: Table, genes: Sequence[str], end: int, groups: Sequence[Group | None] = ()
+) -> Figure:
+    """A panel for each kind's `tips`. `ancestors` is sorted by id.
+
+    It is coloured by `groups`, which has one for each ancestor, or else by the first of `genes` that the kind has.
+    """
     figure = Figure(figsize=(9, 3.2 * len(tips)), dpi=110, layout="constrained")
     for row, (kind, own) in enumerate(tips.items(), 1):
         axes = figure.add_subplot(len(tips), 1, row, yticks=[])
@@ -32,7 +47,9 @@ def draw_family_trees(tips: Mapping[str, Table], ancestors: Table, genes: Sequen
         lines = LineCollection(
             list(segments[seen]), linewidths=1.5, capstyle="projecting", rasterized=seen.sum() > 2000
         )
-        if gene := next((gene for gene in genes if not np.isnan(own[gene]).all()), None):
+        if groups:
+            _colour_groups(axes, lines, [groups[row] for row in nodes[owners[seen]]])
+        elif gene := next((gene for gene in genes if not np.isnan(own[gene]).all()), None):
             lines.set(array=ancestors[gene][nodes][owners[seen]], cmap=colormaps["viridis"].with_extremes(bad=_PLAIN))
             figure.colorbar(lines, ax=axes, label=gene, aspect=15, pad=0.01)
         else:
@@ -46,6 +63,15 @@ def draw_family_trees(tips: Mapping[str, Table], ancestors: Table, genes: Sequen
         roots = int((parents < 0).sum())
         axes.set_title(f"{kind}: {who}, from {roots} founder{'s' * (roots > 1)}", loc="left", fontsize="medium")
     return figure
+
+
+def _colour_groups(axes: Axes, lines: LineCollection, groups: Sequence[Group | None]) -> None:
+    """`groups` has one for each line. The key names those that were the last to appear."""
+    lines.set(color=[group.colour if group else _PLAIN for group in groups])
+    named = list(dict.fromkeys(group for group in groups if group))[-_MOST_IN_KEY:]
+    if named:
+        marks = [Line2D([], [], color=group.colour, linewidth=3, label=group.label) for group in named]
+        axes.legend(handles=marks, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, handlelength=1)
 
 
 def _subtree(ancestors: Table, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,6 +5,7 @@ from ..store.records import RunRecord
 from .blocks import PageContents, Table, Tile, counted, number, picture
 from .run_figures import population_figure, series_figure
 from .series import Overview
+from .species_figures import species_blocks
 
 _MOST_TILES = 4
 
@@ -39,4 +40,5 @@ def contents_of(record: RunRecord) -> PageContents:
     )
     caption = "The ancestry of a sample of the survivors; of a kind that died out, of its last members."
     page.add("Descent", [picture("Family tree", caption, family_tree_figure, record.folder)])
+    page.add("Species", species_blocks(record))
     return page
