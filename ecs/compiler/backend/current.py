@@ -31,6 +31,7 @@ class Compiled:
     minds_origins: bool = False
     verb_key: Any = None
     loc: Any = None  # how far lowering has come
+    instructions: Any = None  # LLVM's function, once lowering has begun
     effects: set[Effect] = field(default_factory=set)
     signature: Any = None
     descriptor: Any = None

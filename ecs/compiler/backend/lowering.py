@@ -74,6 +74,7 @@ class Lower(LowerArithmetic):
     def pre_lower(self) -> None:
         super().pre_lower()
         session().share_environment(self)
+        session().current.instructions = self.function
 
     @hook
     def emit_environment_object(self) -> None:
@@ -274,7 +275,7 @@ def _constant_routine(context: Any, builder: Any, numba_type: Any, value: Any) -
 
 
 @imputils.lower_builtin("getiter", Walkable)
-def _start_loop(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def start_loop(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     cursor, start = context.make_helper(builder, signature.return_type), signature.args[0].steps[0]
     cursor.sequence = values[0]
     first = call(context, builder, start, signature.args, values) if start else WORD(0)

@@ -164,6 +164,8 @@ class Session:
             raise
         except Exception as error:  # numba reports what it cannot compile through many types
             compiled.failure = self._problems.locate(error, function, compiled.loc, users)
+            if compiled.instructions:  # it may have been tried for types that were not final, and never be called
+                compiled.instructions.blocks.clear()
         finally:
             self._stack.pop()
         return compiled

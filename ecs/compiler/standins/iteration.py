@@ -292,10 +292,6 @@ def count(start: Any = 0, step: Any = 1) -> Iterator[Any]:
         start += step
 
 
-def chain(*parts: Any) -> Iterator[Any]:
-    return flattened(parts)
-
-
 def flattened(parts: Any, /) -> Iterator[Any]:
     for part in parts:
         for item in part:  # noqa: UP028
@@ -304,7 +300,7 @@ def flattened(parts: Any, /) -> Iterator[Any]:
 
 def _defined(*lines: str) -> Any:
     """The last function that some lines define. Its depth of loops, or the names that it reads, vary with the call."""
-    names = {"__name__": __name__, "snapshot": snapshot}
+    names = {"__name__": __name__, "snapshot": snapshot, "flattened": flattened}
     exec("\n".join(lines), names)
     return list(names.values())[-1]
 
@@ -316,6 +312,12 @@ def _nested(parameters: str, pools: Sequence[str], loops: Sequence[str], row: Se
     ]
     copies = ", ".join(f"snapshot({pool})" for pool in pools)
     return _defined(f"def rows({', '.join(pools)}):", *lines, f"def make({parameters}):", f" return rows({copies})")
+
+
+@functools.cache
+def chain(count: int) -> Any:
+    parts = ", ".join(f"part{n}" for n in range(count))
+    return _defined(f"def make({parts}):", f" return flattened([{parts}])")
 
 
 @functools.cache

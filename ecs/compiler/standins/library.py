@@ -45,7 +45,6 @@ _SIMPLE: dict[Any, Any] = {
     math.isclose: numbers.is_close,
     math.dist: _calling(averages.distance, 2),
     itertools.accumulate: iteration.accumulate,
-    itertools.chain: iteration.chain,
     itertools.chain.from_iterable: iteration.flattened,
     itertools.count: iteration.count,
     itertools.islice: iteration.first_few,
@@ -129,6 +128,7 @@ _BY_ARGUMENTS: dict[Any, Callable[[Arguments], Any]] = {
     collections.Counter: functools.partial(_container, "Counter", int),
     collections.deque: functools.partial(_container, "deque", None),
     collections.defaultdict: _default_dict,
+    itertools.chain: lambda given: iteration.chain(len(given.positional)),
     itertools.product: lambda given: iteration.product(
         len(given.positional), _size("repeat", given.named.get("repeat", 1))
     ),

@@ -37,6 +37,14 @@ def total(items: Any, start: Any = None) -> Any:
     return add(items, 0 if start is None else start)
 
 
+def least(items: Any) -> Any:
+    return min(items)
+
+
+def greatest(items: Any) -> Any:
+    return max(items)
+
+
 def are_equal(a: Any, b: Any) -> bool:
     return len(a) == len(b) and all(a[place] == b[place] for place in range(len(a)))
 

@@ -100,7 +100,7 @@ def _data(lower: Any, kind: Any, value: Any) -> Any:
     stored = lower.context.get_data_type(kind)
     if isinstance(kind, types.Optional):
         inner = lower.context.get_data_type(kind.type)(None) if value is None else _data(lower, kind.type, value)
-        return stored([inner, cgutils.int8_t(value is not None)])
+        return stored([inner, cgutils.int8_t(int(value is not None))])
     if kind in (types.none, UNLIKE):
         return stored(None)
     if isinstance(kind, types.BaseTuple):

@@ -15,6 +15,7 @@ from numba.extending import register_model
 from ....views.entity import PositionView
 from ....views.found import Found
 from ...standins import sequences, tables
+from ..lowering import start_loop
 from ..view_types import SequenceType, ViewType, Walkable, view_type
 
 DICTS = ("dict", "defaultdict", "Counter")
@@ -91,6 +92,7 @@ class _TableModel(models.StructModel):
 
 register_model(FoundList)(models.ListModel)
 register_model(Deque)(models.ListModel)
+imputils.lower_builtin("getiter", _OwnList)(start_loop)
 
 
 class Maker(types.Callable):

@@ -10,9 +10,11 @@ from numba.core import ir
 from ....model.reach import as_function, is_foundation
 from ...explain import WAYS_OUT
 from ...standins import iteration, library
+from ...standins.calls import in_python
 from ...standins.marks import ABSENT
 from ..containers.constants import is_table
 from ..translation import Closure
+from ..view_types import Callee
 from .body import UNKNOWN, Body, is_expression, refusal
 from .displays import rewrite_displays
 from .generators import ONE_LOOP, Generator, join
@@ -110,6 +112,9 @@ class _Inliner:
         callee, arguments, keywords = body.known(call.func), list(call.args), dict(call.kws)
         if isinstance(callee, Closure):
             return self._inline(assignment, callee, arguments, keywords)
+        if callee is in_python and not self._is(arguments[1], Callee):  # numba may know no type for the function
+            call.args[1] = body.constant(Callee(body.known(arguments[1])), call.loc)
+            return self._become(assignment, call)
         if call.vararg:
             return self._is(call.vararg, Generator) and self._refuse(assignment, ONE_LOOP)
         lazy = [self._is(argument, Closure, Generator) for argument in (*arguments, *keywords.values())]

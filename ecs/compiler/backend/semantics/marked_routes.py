@@ -154,7 +154,7 @@ def _distance(p: Any, q: Any) -> Route | None:
 
 
 def _in_python(like: Any, function: Any, *_: Any) -> Route:
-    route: Any = through_python(getattr(function, "typing_key", None) or function.target, like)
+    route: Any = through_python(function.target, like)
     return Route(route.result, lambda lower, like, function, *operands: route.emit(lower, *operands))
 
 

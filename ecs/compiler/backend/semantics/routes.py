@@ -67,6 +67,12 @@ class RuleTyping(typing.Context):
         return self._resolved[key]
 
     @hook
+    def find_matching_getattr_template(self, owner: Any, name: str) -> Any:
+        """Numba also asks this, to find methods of its own to inline."""
+        is_ours = kinds.is_found(owner) and container_routes.member_of(owner, name)
+        return None if is_ours else super().find_matching_getattr_template(owner, name)
+
+    @hook
     def resolve_function_type(self, function: Any, arguments: Any, keywords: Any) -> Any:
         if not session().current.is_rule:
             return self.resolve_as_numba(function, arguments, keywords)

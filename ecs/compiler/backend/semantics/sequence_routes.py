@@ -36,6 +36,8 @@ def on_sequences(operation: Operation) -> Route | None:
         return _comparison(key, *given)
     if key is tuple and len(given) == 1 and (isinstance(items, types.BaseAnonymousTuple) or is_position(items)):
         return unchanged(alike if is_position(items) else items)
+    if key in (min, max) and all(isinstance(part, types.BaseTuple) for part in given):
+        return _of_arguments(sequences.least if key is min else sequences.greatest, types.Tuple(given))
     if key is operator.getitem:
         return _item(items, alike, given[1])
     if key is operator.contains and isinstance(items, types.BaseTuple):
@@ -51,6 +53,16 @@ def on_sequences(operation: Operation) -> Route | None:
     if key in ("index", "count") and isinstance(items, types.BaseTuple):
         return stand_in(getattr(sequences, key), given)
     return stand_in(sequences.total, given, operation.keywords) if key is sum else None
+
+
+def _of_arguments(function: Any, packed: Any) -> Route:
+    route: Any = stand_in(function, [packed])
+
+    def emit(lower: Any, *operands: Operand) -> Any:
+        values = [operand.value for operand in operands]
+        return route.emit(lower, Operand(packed, lower.context.make_tuple(lower.builder, packed, values)))
+
+    return Route(route.result, emit)
 
 
 def _item(items: Any, alike: Any, index: Any) -> Route | None:
