@@ -27,6 +27,7 @@ class Dense(Family):
     """How many leading genes are not weights. CMA-ES leaves them alone."""
     step = staticmethod(dense_network.step)
     vary = staticmethod(dense_network.vary)
+    recombine = staticmethod(dense_network.recombine)
 
     hidden: int = setting(4, min=0, max=4096, doc="hidden units; 0 joins the inputs straight to the outputs")
     recurrent: bool = setting(False, doc="hidden units also hear each other's signals of the step before")
@@ -46,6 +47,14 @@ class Dense(Family):
         chosen = _HEADER + np.flatnonzero(rng.random(len(genes) - _HEADER) < self.mutation_chance)
         child[chosen] += rng.normal(0.0, self.mutation_sigma, len(chosen))
         return child
+
+    def cross(self, first: np.ndarray, second: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Each weight goes to one child or the other. Brains of different shapes are not crossed."""
+        if _shape(first) != _shape(second):
+            return first, second
+        swapped = rng.random(len(first)) < 0.5
+        swapped[:_HEADER] = False
+        return np.where(swapped, second, first), np.where(swapped, first, second)
 
     def to_data(self, genes: np.ndarray) -> Any:
         hidden, recurrent = _shape(genes)

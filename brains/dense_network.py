@@ -89,6 +89,19 @@ def vary(parameters: np.ndarray, rng: Any) -> None:
             weights[i] = float(weights[i]) + rng.normal(0.0, sigma)
 
 
+def _are_alike(parameters: np.ndarray, other: np.ndarray) -> bool:
+    return len(parameters) == len(other) > 0 and parameters.view(np.int64)[_HIDDEN] == other.view(np.int64)[_HIDDEN]
+
+
+def recombine(parameters: np.ndarray, mate: np.ndarray, rng: Any) -> None:
+    if _are_alike(parameters, mate):
+        weights, others, coins = singles(parameters), singles(mate), 0
+        for i in range(_FIRST_ROW, len(weights)):
+            coins = coins >> 1 if (i - _FIRST_ROW) & 31 else rng.integer(2**32)
+            own, other = weights[i], others[i]
+            weights[i] = other if coins & 1 else own
+
+
 class _Layout(NamedTuple):
     places: np.ndarray  # of each weight among the singles, in the order of the genes
     blank: np.ndarray  # singles with no weights yet

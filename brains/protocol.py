@@ -101,6 +101,8 @@ class Family:
     """`learn(parameters, state, outputs)`: run by the `learn` system, with the outputs as they were acted on."""
     vary: ClassVar[Callable[..., None] | None] = None
     """`vary(parameters, rng)`: mutates a newborn's parameters in the compiled tick, in place of `mutate`."""
+    recombine: ClassVar[Callable[..., None] | None] = None
+    """`recombine(parameters, mate_parameters, rng)`: crosses them before `vary`, which it goes with."""
 
     def make(self, channels: Channels, rng: np.random.Generator) -> Genes:
         """A random genome."""
@@ -113,6 +115,10 @@ class Family:
     def cross(self, first: Genes, second: Genes, rng: np.random.Generator) -> tuple[Genes, Genes]:
         """Two children. By default, the parents themselves."""
         return first, second
+
+    def child(self, genes: Genes, mate: Genes, rng: np.random.Generator) -> Genes:
+        """The mutated child of `breed(mate)`, for a family without `vary`. By default, from the first of `cross`."""
+        return self.mutate(self.cross(genes, mate, rng)[0], rng)
 
     def to_data(self, genes: Genes) -> Any:
         """JSON data with all its digits, from which `from_data` and `build` work whatever the family's settings."""

@@ -2,7 +2,8 @@
 
 from .errors import EcotopeError, unknown
 from .files import read_text, write_atomically
-from .model.components import Blob, Id, actuator, array, component, gene, named, optional, per_life, sensor, state
+from .model.components import Blob, Id, actuator, array, component, from_mate, named, optional, per_life, sensor, state
+from .model.genes import gene
 from .model.groups import Settings, read_settings, setting, settings
 from .model.layers import read_image
 from .model.loading import add_links, spawn_graph, spawn_table
@@ -30,7 +31,8 @@ __all__ = [
     "Arena", "Before", "Blob", "Columns", "Data", "EcotopeError", "Entity", "Grid", "Id", "Identity", "Kind", "Layer",
     "Links", "Observer", "Plane", "Plugin", "Position", "Random", "Relation", "Scenario", "Segment", "Settings",
     "Space", "System", "World", "WorldStep", "actuator", "add_links", "array", "bearing", "column_system", "component",
-    "count", "direction", "gene", "length", "maximum", "mean", "minimum", "named", "optional", "per_life", "quantile",
+    "count", "direction", "from_mate", "gene", "length", "maximum", "mean", "minimum", "named", "optional", "per_life",
+    "quantile",
     "read_image", "read_only", "read_settings", "read_text", "sensor", "setting", "settings", "spawn_graph",
     "spawn_table", "state", "system", "text_map", "together", "total", "unknown", "write_atomically",
 ]  # fmt: skip

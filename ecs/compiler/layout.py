@@ -1,8 +1,8 @@
 """An arena's header: the view classes of one scenario, and where each part lies."""
 
-import dataclasses
 import enum
 import inspect
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partialmethod
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..model.components import BLOB, methods_of
+from ..model.genes import loci_of
 from ..model.layers import number_type
 from ..model.model import Model
 from ..model.relations import Relation
@@ -22,7 +23,7 @@ from ..views.buffers import Buffer, Data
 from ..views.entity import CellView, Entity, Placed, PositionView, WithBlobs
 from ..views.faults import Fault
 from ..views.found import Found, Listing
-from ..views.heredity import WithGenes, WithOwnLife
+from ..views.heredity import WithFromMate, WithGenes, WithMate, WithOwnLife, reader_of
 from ..views.kind import Kind
 from ..views.parts import ARENA, SPACE, PartKey, kind_key
 from ..views.readings import Reading, WithQuantiles
@@ -250,14 +251,12 @@ class Layout:
         spans |= {(cls, "switch"): (p.switch, 1) for cls, p in rows.components.items() if p.switch is not None}
         numbers = self._piece_numbers
         pieces = [(numbers.setdefault(piece, len(numbers)), *span) for piece, span in spans.items()]
-        genes = tuple((offset, *dataclasses.astuple(field.gene)) for _, field, offset in rows.fields() if field.gene)
-        constants = {"_pieces": (*pieces, (-1, 0, 0)), "_genes": genes, "_blobs": tuple(rows.blobs.values())}
-        lived = [(offset, np.dtype((f.dtype, f.shape)).itemsize) for _, f, offset in rows.fields() if f.per_life]
-        constants["_per_life"] = tuple(lived)
+        constants = {"_pieces": (*pieces, (-1, 0, 0)), "_blobs": tuple(rows.blobs.values())}
+        inherited, heredity = _heredity(rows)
         verbs = {verb: Absent(_FROZEN) for verb in ("kill", "claim", "copy", "breed", "become") if frozen}
-        traits = {Placed: Position in rows.components, WithGenes: genes, WithBlobs: rows.blobs, WithOwnLife: lived}
+        traits = {Placed: Position in rows.components, WithBlobs: rows.blobs, **inherited}
         bases = (*(trait for trait, wanted in traits.items() if wanted), Entity)
-        return derive(rows.name, bases, {**shared, **members, **constants, **verbs})
+        return derive(rows.name, bases, {**shared, **heredity, **members, **constants, **verbs})
 
     def _layer(self, part: PartKey, number: type) -> type[Layer]:
         name, locked = part.name, "It is a Before copy." if part.before else ""
@@ -274,6 +273,29 @@ class Layout:
         write_defaults(placement, values)
         view = _component_view(placement, {"_owner": key, "_size": placement.end}, frozen=False)
         self._defaults.append((self._add(key, view), values))
+
+
+def _heredity(rows: RowLayout) -> tuple[dict[type, Any], dict[str, Any]]:
+    """Whether a kind's entities need each part of `views.heredity`, and the members that those use."""
+    loci, options = loci_of(rows.genes, rows.offsets)
+    per_life = tuple((offset, field.size) for _, field, offset in rows.fields() if field.per_life)
+    from_mate = tuple(
+        (offset, rows.offsets[f"{part.name}.{field.from_mate}"], field.size, field.dtype == BLOB)
+        for part, field, offset in rows.fields()
+        if field.from_mate
+    )
+    members = {"_loci": loci, "_options": options, "_per_life": per_life, "_from_mate": from_mate}
+    members["_read_genes"] = reader_of(_what(part) for part, field, _ in rows.fields() if field.gene)
+    if rows.mate is not None:
+        members |= {"_mate_at": rows.mate, "mate": Slot(offset=rows.mate, locked="The engine keeps it.", exposed=True)}
+    if not loci or any(math.isinf(gene.high - gene.low) for gene in rows.genes.values()):
+        members["genetic_distance"] = Absent("it needs `gene` fields, which all have finite bounds.")
+    return {WithGenes: loci, WithOwnLife: per_life, WithMate: rows.mate, WithFromMate: from_mate}, members
+
+
+def _what(placement: ComponentLayout) -> str:
+    """What touching a component counts as, for effects."""
+    return getattr(placement.type, "__channels__", None) or placement.name
 
 
 def _far_name(relation: Relation) -> str:
@@ -297,7 +319,7 @@ def _as_own(view: Any) -> Any:
 
 
 def _component_view(placement: ComponentLayout, shared: Mapping[str, Any], frozen: bool) -> type[View]:
-    what = getattr(placement.type, "__channels__", None) or placement.name
+    what = _what(placement)
     locked = f"It {_FROZEN[3:]}" if frozen else ""
     members: dict[str, Any] = {"__eq__": _NO_EQUALITY}
     if placement.type is Position:

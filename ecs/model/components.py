@@ -4,6 +4,7 @@ import dataclasses
 import enum
 import functools
 import inspect
+import math
 import re
 import typing
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from typing import Any, TypeVar, dataclass_transform
 import numpy as np
 
 from ..errors import at_caller, unknown
+from .genes import Gene, check_references, declared_gene
 
 T = TypeVar("T")
 
@@ -40,16 +42,6 @@ _SCALARS |= {t: t for t in (np.float32, np.float64, np.int8, np.int16, np.int32,
 
 
 @dataclass(frozen=True)
-class Gene:
-    """How a heritable number varies."""
-
-    low: float
-    high: float
-    sigma: float
-    chance: float
-
-
-@dataclass(frozen=True)
 class Field:
     """One field of a component, as the tables store it."""
 
@@ -59,6 +51,11 @@ class Field:
     members: type[enum.Enum] | None = None
     gene: Gene | None = None
     per_life: bool = False
+    from_mate: str | None = None
+
+    @property
+    def size(self) -> int:
+        return self.dtype.itemsize * math.prod(self.shape)
 
 
 def array(*shape: int, default: float = 0, dtype: Any = float) -> Any:
@@ -71,26 +68,27 @@ def array(*shape: int, default: float = 0, dtype: Any = float) -> Any:
     )
 
 
-def gene(default: float, low: float, high: float, *, sigma: float | None = None, chance: float = 1.0) -> Any:
-    """The default of a heritable float. With `chance`, `breed` adds N(0, sigma) and keeps it in [low, high].
-
-    `sigma` defaults to a twentieth of the range.
-    """
-    if not low <= default <= high:
-        raise at_caller(f"the gene's default {default} lies outside its bounds [{low}, {high}].")
-    rule = Gene(float(low), float(high), (high - low) / 20 if sigma is None else float(sigma), float(chance))
-    return dataclasses.field(default=default, metadata={"gene": rule})
-
-
 def per_life(default: Any) -> Any:
     """The default of a field that is not inherited: a child of `breed` starts with its kind's value.
 
     `meals: int = per_life(0)`, or `visited: np.ndarray = per_life(array(8))`.
     """
     field = default if isinstance(default, dataclasses.Field) else dataclasses.field(default=default)
-    if "gene" in field.metadata:
-        raise at_caller("a gene is inherited, so it cannot be per_life(). Choose one.")
+    if field.metadata.keys() & {"gene", "from_mate"}:
+        raise at_caller("a gene or a mate's value is inherited, so it cannot be per_life(). Choose one.")
     field.metadata = MappingProxyType({**field.metadata, "per_life": True})
+    return field
+
+
+def from_mate(source: str, default: Any = None) -> Any:
+    """The default of a field in which a child of `breed(mate)` finds its mate's value of the field `source`.
+
+    It is for inheritance of your own, and outlasts the mate. A child without a mate has `default`, or zero.
+    """
+    field = default if isinstance(default, dataclasses.Field) else dataclasses.field(default=default)
+    if field.metadata.keys() & {"gene", "per_life"}:
+        raise at_caller("a field that is from_mate() cannot be a gene() or per_life() as well. Choose one.")
+    field.metadata = MappingProxyType({**field.metadata, "from_mate": source})
     return field
 
 
@@ -106,6 +104,8 @@ def _declare(role: str, channels: str | None = None) -> Callable[[Any], Any]:
         for name in inspect.get_annotations(cls):
             if not hasattr(cls, name) and name in hints:
                 setattr(cls, name, _zero(hints[name]))
+            if isinstance(field := getattr(cls, name, None), dataclasses.Field) and field.default is None:
+                field.default = _zero(hints[name])
             if isinstance(getattr(cls, name, None), np.ndarray | list):
                 shape = ", ".join(map(str, np.shape(getattr(cls, name))))
                 raise at_caller(f"{cls.__name__}.{name} is an array. Write `{name}: np.ndarray = array({shape})`.")
@@ -113,6 +113,7 @@ def _declare(role: str, channels: str | None = None) -> Callable[[Any], Any]:
         cls.__ecotope__ = role
         cls.__channels__ = channels
         cls.__layout__ = tuple(_field(cls, field, hints[field.name]) for field in dataclasses.fields(cls))
+        _check_heredity(cls)
         return cls
 
     return declare
@@ -164,6 +165,7 @@ def named(cls: type[T], name: str, **shapes: int | tuple[int, ...]) -> type[T]:
     made: Any = dataclass(type(title, (cls,), {**members, "__module__": cls.__module__}))
     fields = {field.name: field for field in dataclasses.fields(made)}
     made.__layout__ = tuple(_field(made, fields[f.name], None) if f.name in shapes else f for f in made.__layout__)
+    _check_heredity(made)
     return made
 
 
@@ -233,14 +235,28 @@ def _field(cls: type, field: dataclasses.Field[Any], hint: Any) -> Field:
             raise at_caller(f"{where}: the members of {hint.__name__} must be whole numbers. Use enum.auto().")
         made = Field(field.name, np.dtype(np.int64), members=hint)
     elif hint in _SCALARS:
-        made = Field(field.name, np.dtype(_SCALARS[hint]), gene=field.metadata.get("gene"))
+        made = Field(field.name, np.dtype(_SCALARS[hint]))
     else:
         raise at_caller(
             f"{where} is a {getattr(hint, '__name__', hint)}, which tables cannot store. Use float, int, bool, an "
             "enum, Id or `np.ndarray = array(n)`; other Python objects can live in a plain esper component."
         )
-    if (made.gene or getattr(cls, "__channels__", None)) and made.dtype != np.float64:
-        raise at_caller(f"{where}: genes and channels are floats. Annotate it as float.")
+    if getattr(cls, "__channels__", None) and made.dtype != np.float64:
+        raise at_caller(f"{where}: channels are floats. Annotate it as float.")
     if "per_life" in field.metadata and hint is Blob:
         raise at_caller(f"{where}: a Blob cannot be per_life(). Resize it to 0 in the child instead.")
-    return dataclasses.replace(made, per_life="per_life" in field.metadata)
+    marks = field.metadata
+    gene = declared_gene(where, field, made.dtype, made.shape, made.members) if "gene" in marks else None
+    return dataclasses.replace(made, gene=gene, per_life="per_life" in marks, from_mate=marks.get("from_mate"))
+
+
+def _check_heredity(cls: Any) -> None:
+    """Refuse a field that names another which does not fit."""
+    fields = {field.name: field for field in cls.__layout__}
+    check_references(cls.__name__, {name: field.gene for name, field in fields.items() if field.gene})
+    for field in (field for field in fields.values() if field.from_mate is not None):
+        where = f"{cls.__name__}.{field.name}"
+        if (source := fields.get(field.from_mate)) is None:
+            raise at_caller(f"{where} names an {unknown(f'field of {cls.__name__}', field.from_mate, fields)}")
+        if (source.dtype, source.shape, source.members) != (field.dtype, field.shape, field.members):
+            raise at_caller(f"{where} holds a mate's {source.name}, so it must have the same type and shape.")

@@ -13,6 +13,7 @@ from ..errors import at_caller
 from ..views.entity import Entity
 from ..views.view import size_of
 from .components import BLOB, Field, OptionalComponent, name_of
+from .genes import Gene
 from .spaces import Position
 
 HISTORY = ("id", "parent", "born", "stamp", "seat", "alive", "bred", "birth_cause", "death_cause")
@@ -64,7 +65,7 @@ def place(defaults: Any, start: int, coordinate: type = float) -> ComponentLayou
         alignment = min(field.dtype.itemsize, 8)
         offset = -(-end // alignment) * alignment
         fields.append((field, offset))
-        end = offset + field.dtype.itemsize * int(np.prod(field.shape))
+        end = offset + field.size
     return ComponentLayout(type(defaults), defaults, tuple(fields), start, -(-end // 8) * 8)
 
 
@@ -110,6 +111,10 @@ class RowLayout:
             part = chosen[cls].part if isinstance(chosen[cls], OptionalComponent) else chosen[cls]
             self.components[cls] = place(part() if isinstance(part, type) else part, end, coordinate)
             end = self.components[cls].end
+        self.mate: int | None = None
+        """Where the id of its second parent lies. Only a kind that can inherit from one has room for it."""
+        if any(field.gene or field.from_mate for _, field, _ in self.fields()):
+            self.mate, end = end, end + 8
         for cls, part in chosen.items():
             if isinstance(part, OptionalComponent):
                 self.components[cls] = dataclasses.replace(self.components[cls], switch=end, active=part.active)
@@ -164,10 +169,21 @@ class RowLayout:
         return {f"{part.name}.{field.name}": offset for part, field, offset in self.fields() if field.dtype == BLOB}
 
     @cached_property
+    def offsets(self) -> dict[str, int]:
+        """Where each "component.field" lies."""
+        return {f"{part.name}.{field.name}": offset for part, field, offset in self.fields()}
+
+    @cached_property
+    def genes(self) -> dict[str, Gene]:
+        """By "component.field", in the order that they are inherited in."""
+        return {name: field.gene for name, field in self.named_fields.items() if field.gene}
+
+    @cached_property
     def dtype(self) -> np.dtype:
         """A whole row, with fields named `component.field`; `inputs` and `outputs` overlap their components."""
         slots = {name: getattr(Entity, f"_{name}") for name in HISTORY}
         entries: list[tuple[str, Any, int]] = [(name, slot.dtype, slot.offset) for name, slot in slots.items()]
+        entries += [] if self.mate is None else [("mate", np.int64, self.mate)]
         entries += [(side, (np.float64, (n,)), offset) for side, (offset, n) in self.channel_spans.items()]
         for placement in self.components.values():
             fields: Any = placement.dtype(self.stride).fields

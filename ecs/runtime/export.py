@@ -49,17 +49,22 @@ def events_table(changes: dict[str, tuple[np.ndarray, np.ndarray]], causes: Sequ
         for event, rows, tick in (("birth", born, "born"), ("death", dead, "stamp"))
     ]
     if not pieces:
-        return {name: np.zeros(0) for name in ("tick", "event", "kind", "id", "parent", "cause")}
+        return {name: np.zeros(0) for name in ("tick", "event", "kind", "id", "parent", "mate", "cause")}
     table = {
         "tick": np.concatenate([ticks for *_, ticks, _ in pieces]).astype(np.int64),
         "event": np.concatenate([np.full(len(rows), event) for event, _, rows, *_ in pieces]),
         "kind": np.concatenate([np.full(len(rows), kind) for _, kind, rows, *_ in pieces]),
         "id": np.concatenate([rows["id"] for _, _, rows, *_ in pieces]),
         "parent": np.concatenate([rows["parent"] for _, _, rows, *_ in pieces]),
+        "mate": np.concatenate([_mates(rows) for _, _, rows, *_ in pieces]),
         "cause": np.array(causes)[np.concatenate([cause for *_, cause in pieces])],
     }
     order = np.lexsort((table["id"], table["event"], table["tick"]))
     return {name: column[order] for name, column in table.items()}
+
+
+def _mates(rows: np.ndarray) -> np.ndarray:
+    return rows["mate"] if "mate" in (rows.dtype.names or ()) else np.zeros(len(rows), np.int64)
 
 
 def joined(*pieces: np.ndarray) -> np.ndarray:

@@ -125,11 +125,6 @@ class Kind(Sifting, Sequence):
         """False for a queued birth."""
         return (address >= self._rows) & (address - self._rows < self._count * self._stride)
 
-    def _same_kind(self, mate: Any) -> int:
-        if mate._table._template_offset != self._template_offset:
-            raise Fault("a mate must be of the same kind.")
-        return mate._at
-
     @effect("write", "births")
     @effect("use", "commit")
     def _add(self, source: int) -> Any:
@@ -147,6 +142,7 @@ class Kind(Sifting, Sequence):
         child._seat = self._seats if arena._fresh else -1
         child._alive = 1
         child._bred = False
+        child._note_mate(0)
         child._birth_cause = arena._cause
         child._death_cause = 0
         self._seats += arena._fresh

@@ -15,7 +15,7 @@ from ..store.folder import PathLike
 from ..store.parquet import Table, read_part
 from ..store.records import Missing, RunRecord
 
-EVENT_COLUMNS = ("tick", "event", "kind", "id", "parent", "cause")
+EVENT_COLUMNS = ("tick", "event", "kind", "id", "parent", "mate", "cause")
 """Any other column is a gene."""
 
 

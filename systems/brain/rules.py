@@ -26,16 +26,17 @@ class Code(NamedTuple):
     step: Callable[..., None] | None
     learn: Callable[..., None] | None
     vary: Callable[..., None] | None
+    recombine: Callable[..., None] | None
 
 
 def code_of(family: Family) -> Code:
     """A function that was not wrapped in staticmethod is taken as if it had been."""
-    functions: list[Any] = [family.step, family.learn, family.vary]
+    functions: list[Any] = [family.step, family.learn, family.vary, family.recombine]
     code = Code(*(getattr(function, "__func__", function) for function in functions))
     if type(family).mutate is Family.mutate and not (code.step and code.vary):  # such as a scripted brain
         return code._replace(vary=_breed_true)
     # A batch shares its genome's parameters, so a family that steps in Python mutates there too.
-    return code if code.step else code._replace(vary=None)
+    return code if code.step and code.vary else code._replace(vary=None, recombine=None)
 
 
 def _breed_true(parameters: np.ndarray, rng: Any) -> None:
@@ -84,15 +85,17 @@ def _network(genome: int, index: np.ndarray, values: np.ndarray) -> tuple[np.nda
 
 @functools.cache
 def waking(codes: tuple[Code, ...]) -> System:
-    by_family = _by_family([code.vary for code in codes])
+    mutate, recombine = _by_family([code.vary for code in codes]), _by_family([code.recombine for code in codes])
 
     @out_of_line
-    def vary(family: int, parameters: np.ndarray, rng: Random) -> bool:
-        return by_family(family, (parameters, rng))
+    def vary(family: int, parameters: np.ndarray, mated: bool, mate: np.ndarray, rng: Random) -> bool:
+        if mated:
+            recombine(family, (parameters, mate, rng))
+        return mutate(family, (parameters, rng))
 
     @system
     def wake(me: Entity, brain: Brain, rng: Random, role: Data, index: Data, values: Data, seats: Data) -> None:
-        """At the start of a life: take the seat's genome or vary the parent's, and start from a fresh state."""
+        """At the start of a life: take the seat's genome or vary the parents', and start from a fresh state."""
         if brain.life == me.id:
             return
         inherited = brain.life != 0 and brain.role == role[0]
@@ -107,8 +110,14 @@ def waking(codes: tuple[Code, ...]) -> System:
                 brain.parameters.borrow(parameters)
             brain.state.assign(state)
         bred = me.bred and (inherited or me.seat >= 0)  # one bred in set-up varies its seat's genome
-        if brain.genome < 0 or (bred and not vary(brain.family, brain.parameters.values, rng)):
+        mated = bred and inherited and brain.mate_family == brain.family and brain.mate_role == brain.role
+        mate = brain.mate_parameters.shared
+        if brain.genome < 0 or (bred and not vary(brain.family, brain.parameters.values, mated, mate, rng)):
             brain.mutation_seed = rng.between(1, 2**62)
+        if not (mated and brain.mutation_seed):
+            brain.mate_family = -1
+        if len(mate):
+            brain.mate_parameters.assign(values[:0])
 
     return wake
 
