@@ -102,6 +102,22 @@ def recombine(parameters: np.ndarray, mate: np.ndarray, rng: Any) -> None:
             weights[i] = other if coins & 1 else own
 
 
+def weight_distance(brain: Any, other: Any) -> float:
+    """For rules: the mean difference between the weights of two `Brain`s of the Dense family.
+
+    It is infinite if their shapes differ, or if one has no weights, as a founder before its first `think`.
+    """
+    parameters, others = brain.parameters.shared, other.parameters.shared
+    if not _are_alike(parameters, others):
+        return math.inf
+    first, second, bits = singles(parameters), singles(others), parameters.view(np.int32)
+    total, count = 0.0, 0
+    for i in range(_FIRST_ROW, len(first)):
+        total += abs(float(first[i]) - float(second[i]))
+        count += 1 if bits[i] != _PADDING else 0
+    return total / max(count, 1)
+
+
 class _Layout(NamedTuple):
     places: np.ndarray  # of each weight among the singles, in the order of the genes
     blank: np.ndarray  # singles with no weights yet

@@ -28,7 +28,9 @@ class Events:
         if "events" not in record.tables:
             raise Missing(f"{self.folder} holds no births and deaths. Record some with `ecotope run --out`.")
         self._parts = record.parts("events")
-        self.genes = [name for name in read_part(self._parts[0]).column_names if name not in EVENT_COLUMNS]
+        columns = read_part(self._parts[0]).column_names
+        self.genes = [name for name in columns if name not in EVENT_COLUMNS]
+        self._parents = [name for name in ("parent", "mate") if name in columns]  # older recordings name no mates
         self.end = int(record.last_of_series()["tick"])
         has_parents: dict[str, bool] = {}
         for part in self._parts:
@@ -49,7 +51,8 @@ class Events:
         for part in self._parts:
             born, dead = self._born_and_dead(part)
             known = _joined([living, born]) if living else born
-            known["parent"][len(known["id"]) - len(born["id"]) :] *= np.isin(born["parent"], known["id"])
+            for parent in self._parents:
+                known[parent][len(known["id"]) - len(born["id"]) :] *= np.isin(born[parent], known["id"])
             gone = np.searchsorted(known["id"], dead["id"])  # ids rise with time
             if not np.array_equal(np.append(known["id"], 0)[gone], dead["id"]):
                 raise EcotopeError(f"the recording in {part.parent} is damaged: a part before {part.name} is missing.")
@@ -71,7 +74,7 @@ class Events:
         return {kind: chosen[kind] for kind in self._kinds}
 
     def ancestry(self, ids: np.ndarray) -> Table:
-        """The births of these and of all their ancestors, by id."""
+        """The births of these and of all their ancestors in the line of `parent`, by id."""
         wanted, pieces = set(ids.tolist()), []
         for part in reversed(self._parts):
             born, _ = self._born_and_dead(part)
@@ -85,10 +88,10 @@ class Events:
         return _joined(pieces[::-1])
 
     def _born_and_dead(self, part: Path) -> tuple[Table, Table]:
-        table = read_part(part, ["tick", "event", "kind", "id", "parent", *self.genes], ["kind", "event"])
+        table = read_part(part, ["tick", "event", "kind", "id", *self._parents, *self.genes], ["kind", "event"])
         kinds, births = _index_in(table["kind"], self._kinds), _index_in(table["event"], ["birth"]) == 0
         born, dead = np.flatnonzero((kinds >= 0) & births), np.flatnonzero((kinds >= 0) & ~births)
-        columns = {name: table[name].to_numpy() for name in ("id", "parent", "tick", *self.genes)}
+        columns = {name: table[name].to_numpy() for name in ("id", *self._parents, "tick", *self.genes)}
         return _rows(columns, born) | {"kind": np.array(self._kinds)[kinds[born]]}, _rows(columns, dead)
 
 

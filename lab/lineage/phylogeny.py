@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow
 import pyarrow.compute
-import pyarrow.csv
 
 from ...ecs import EcotopeError, unknown
 from ...ecs.errors import check_whole
@@ -22,7 +21,8 @@ if TYPE_CHECKING:
 def phylogeny(folder: PathLike, kind: str | None = None) -> Table:
     """Everyone who lived, by id, in the columns of the ALife phylogeny standard, with `kind` and the genes at birth.
 
-    By default it holds every kind that has parents. The living have NaN for `destruction_time`.
+    By default it holds every kind that has parents. A child of `breed(mate)` lists its parent and then the mate.
+    The living have NaN for `destruction_time`.
     """
     pieces = [_standard(lives) for lives in Events(folder, kind).lives()]
     table = pyarrow.concat_tables(pieces).sort_by("id")
@@ -36,12 +36,11 @@ def export_phylogeny(folder: PathLike, file: PathLike, kind: str | None = None) 
     if path.suffix.lower() != ".csv":
         raise EcotopeError(f"a phylogeny is written as CSV, so the name {path.name!r} must end in .csv.")
     events = Events(folder, kind)
-    bare = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")  # the standard forbids "[1]"
     with writing_atomically(path) as stream:
         for number, table in enumerate(_as_exported(_standard(lives)) for lives in events.lives()):
             if number == 0:
                 stream.write(f"{','.join(table.column_names)}\n".encode())
-            pyarrow.csv.write_csv(table, stream, bare)
+            stream.write(_csv_lines(table))
     return path
 
 
@@ -67,16 +66,32 @@ def _standard(lives: Table) -> pyarrow.Table:
     def nullable(values: np.ndarray) -> pyarrow.Array:
         return pyarrow.array(values, mask=np.isnan(values))
 
-    parents = pyarrow.array(lives["parent"], mask=lives["parent"] == 0).cast(pyarrow.string()).fill_null("")
+    first, second = lives["parent"], lives.get("mate", lives["parent"])
+    ids = [pyarrow.array(first, mask=first == 0), pyarrow.array(second, mask=(second == 0) | (second == first))]
+    first_text, second_text = (column.cast(pyarrow.string()) for column in ids)
+    parents = pyarrow.compute.coalesce(_joined(first_text, second_text, by=","), first_text, second_text, "")
     columns = {
         "id": lives["id"],
-        "ancestor_list": pyarrow.compute.binary_join_element_wise("[", parents, "]", ""),
+        "ancestor_list": _joined("[", parents, "]"),
         "origin_time": lives["tick"],
         "destruction_time": nullable(lives["died"]).cast(pyarrow.int64()),
         "kind": pyarrow.array(lives["kind"], pyarrow.string()),
     }
     genes = {name: nullable(values) for name, values in lives.items() if name not in (*EVENT_COLUMNS, "died")}
     return pyarrow.table(columns | genes)
+
+
+def _joined(*texts: pyarrow.Array | str, by: str = "") -> pyarrow.Array:
+    return pyarrow.compute.binary_join_element_wise(*texts, by)
+
+
+def _csv_lines(table: pyarrow.Table) -> bytes:
+    """Arrow's own writer quotes every text or none, and the standard quotes only a list with a comma."""
+    cells = {name: table[name].cast(pyarrow.string()).fill_null("") for name in table.column_names}
+    lists = cells["ancestor_list"]
+    has_comma = pyarrow.compute.match_substring(lists, ",")
+    cells["ancestor_list"] = pyarrow.compute.if_else(has_comma, _joined('"', lists, '"'), lists)
+    return "".join(_joined(_joined(*cells.values(), by=","), "\n").to_pylist()).encode()
 
 
 def _as_exported(table: pyarrow.Table) -> pyarrow.Table:
