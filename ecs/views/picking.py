@@ -1,4 +1,4 @@
-"""Picking from things, and shuffling them. Things are a list, an array or a tuple, or else a view of entities."""
+"""Picking from things, and shuffling them. Things are a sequence of values, or else a view of entities."""
 
 import math
 from typing import Any
@@ -6,11 +6,18 @@ from typing import Any
 from .faults import Fault
 from .view import as_rule, by_type
 
-choose = by_type(lambda things, rng: things._choose(rng), lambda things, rng: things[rng.integer(len(things))])
-
 _ONE_EACH = "choice needs one weight for each thing to choose from."
 
 
+@as_rule
+def _choose_value(things: Any, rng: Any) -> Any:
+    return things[rng.integer(len(things))]
+
+
+choose = by_type(lambda things, rng: things._choose(rng), _choose_value)
+
+
+@as_rule
 def choose_by_weight(things: Any, weights: Any, rng: Any) -> Any:
     total, count = 0.0, 0
     for weight in weights:
@@ -43,8 +50,13 @@ def _nth_living(entities: Any, number: int) -> Any:
     raise Fault(_ONE_EACH)
 
 
+@as_rule
+def _nth_value(things: Any, number: int) -> Any:
+    return things[number]
+
+
 _count = by_type(_count_living, lambda things: len(things))
-_nth = by_type(_nth_living, lambda things, number: things[number])
+_nth = by_type(_nth_living, _nth_value)
 
 
 @as_rule
@@ -106,10 +118,9 @@ def _shuffle_values(items: Any, rng: Any) -> None:
 
 
 def _shuffle_found(found: Any, rng: Any) -> None:
-    listed = found._words
-    for last in range(2, len(found) + 1):
-        other = 1 + rng.integer(last)
-        listed[last], listed[other] = listed[other], listed[last]
+    for last in range(1, len(found)):
+        other = rng.integer(last + 1)
+        found[last], found[other] = found._item(other), found._item(last)
 
 
 shuffle = by_type(_shuffle_found, _shuffle_values)

@@ -130,6 +130,7 @@ class Random(View):
         """A whole number from `low` to `high`, both included."""
         return low + self.integer(high - low + 1)
 
+    @as_rule
     def choice(self, things: Any, weights: Any = None) -> Any:
         """One value of a list, an array or a tuple, or one entity of a query or a kind; evenly, or by weight."""
         if weights is None:

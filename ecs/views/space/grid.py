@@ -77,15 +77,22 @@ class GridView(Space):
     @as_rule
     def cells_around(self, place: Any, radius: float = 1) -> list[tuple[int, int]]:
         """The cells at most `radius` steps from a place, without its own."""
-        return self._as_list(self._list_around(place, radius))
+        return self._cells_around(place, radius, False)
 
     @as_rule
     @effect("write", "cells")
     def empty_cells_around(self, place: Any, radius: float = 1) -> list[tuple[int, int]]:
         """Those of `cells_around` that are empty."""
-        return self._as_list(self._keep_empty(self._list_around(place, radius)))
+        return self._cells_around(place, radius, True)
 
-    def _list_around(self, place: Any, radius: float) -> int:
+    @as_rule
+    def _cells_around(self, place: Any, radius: float, only_empty: bool) -> list[tuple[int, int]]:
+        cells = []
+        for number in range(self._list_around(place, radius, only_empty)):
+            cells.append(self._listed_cell(number))
+        return cells
+
+    def _list_around(self, place: Any, radius: float, only_empty: bool) -> int:
         """List the cells in the scratch, a word each, and give their number."""
         x, y = in_sight(place, self)
         if self.wrap:
@@ -104,10 +111,13 @@ class GridView(Space):
         listed, count = self._listed(), 0
         top, bottom = self._lines(y, reach)
         for dy in range(top, bottom + 1):
-            line, first, last = self._stretch(x, y, dy, reach)
-            for column in range(first, last + 1):
-                listed[count] = line << 32 | self._column(column)
-                count += (dy != 0) | (self._column(column) != x)
+            line, left, end = self._stretch(x, y, dy, reach)
+            own = x if dy == 0 else -1
+            while left < end:
+                for column in range(left, min(end, self.width)):
+                    listed[count] = line << 32 | column
+                    count += (column != own) & (not only_empty or self._occupants(line * self.width + column) == 0)
+                left, end = 0, end - self.width
         return count
 
     def _listed(self) -> Any:
@@ -115,21 +125,6 @@ class GridView(Space):
 
     def _listed_cell(self, number: int) -> tuple[int, int]:
         return self._listed()[number] & 0xFFFFFFFF, self._listed()[number] >> 32
-
-    def _keep_empty(self, count: int) -> int:
-        listed, kept = self._listed(), 0
-        for number in range(count):
-            x, y = self._listed_cell(number)
-            listed[kept] = listed[number]
-            kept += self._occupants(y * self.width + x) == 0
-        return kept
-
-    @as_rule
-    def _as_list(self, count: int) -> list[tuple[int, int]]:
-        cells = [(0, 0)] * count
-        for number in range(count):
-            cells[number] = self._listed_cell(number)
-        return cells
 
     def _lines(self, y: int, reach: int) -> tuple[int, int]:
         """The first and last `dy` within reach. No line comes twice."""
@@ -144,18 +139,15 @@ class GridView(Space):
         return (shift - half + 1) >> 1, (shift + half) >> 1
 
     def _stretch(self, x: int, y: int, dy: int, reach: int) -> tuple[int, int, int]:
-        """The line itself, and the first and last of its columns within reach, which `_column` brings in."""
+        """The line itself, its first column within reach, and the one after its last. Those past the width wrap."""
         left, right = self._span(y, dy, reach)
-        line, first, last = y + dy, x + left, x + right
+        line, first, end = y + dy, x + left, x + right + 1
         if not self.see_across:
-            return line, max(first, 0), min(last, self.width - 1)
+            return line, max(first, 0), min(end, self.width)
         line += self.height * ((line < 0) - (line >= self.height))
-        if last - first >= self.width - 1:
-            return line, 0, self.width - 1
-        return line, first + self.width * (first < 0), last + self.width * (first < 0)
-
-    def _column(self, column: int) -> int:
-        return column - self.width if column >= self.width else column
+        if end - first >= self.width:
+            return line, 0, self.width
+        return line, first + self.width * (first < 0), end + self.width * (first < 0)
 
     def is_empty(self, place: Any) -> bool:
         """Whether a cell holds no entity of any kind, queued births included."""

@@ -117,16 +117,16 @@ class GridKind(SpatialKind):
 
     def _gather(self, x: int, y: int, radius: float, skip: int, as_addresses: bool) -> int:
         """A radius of 1 or 2 is by far the commonest. Given as a constant, it has its loops unrolled."""
-        if 1.0 <= radius < _MARGIN + 1 and self._is_plain_around(x, y, skip):
-            if radius < 2.0:
-                return self._gather_close(x, y, 1, skip, as_addresses)
+        if 1.0 <= radius < 2.0 and self._is_plain_around(x, y, 1, skip):
+            return self._gather_close(x, y, 1, skip, as_addresses)
+        if 2.0 <= radius < 3.0 and self._is_plain_around(x, y, 2, skip):
             return self._gather_close(x, y, 2, skip, as_addresses)
         return self._gather_anywhere(x, y, radius, skip, as_addresses)
 
-    def _is_plain_around(self, x: int, y: int, skip: int) -> bool:
+    def _is_plain_around(self, x: int, y: int, reach: int, skip: int) -> bool:
         """Whether no cell holds two, the margin stands for all that lies beyond an edge, and `skip` is nowhere else."""
         space = self._space
-        edge = _MARGIN * space.see_across
+        edge = reach * space.see_across
         inside = (x >= edge) & (x < space.width - edge) & (y >= edge) & (y < space.height - edge)
         return (self._shared == 0) & inside and (skip < 0 or self._first_rows()[self._cell_number(x, y)] == skip)
 
@@ -159,27 +159,32 @@ class GridKind(SpatialKind):
         return self._gather_cells(x, y, reach, skip, as_addresses)
 
     def _gather_cells(self, x: int, y: int, reach: int, skip: int, as_addresses: bool) -> int:
-        """First the cells that hold anything are sifted out without a branch, and then their chains are followed."""
-        space, room, filled = self._space, (2 * reach + 1) * (2 * reach + 1), 0
-        start = self._open(self._count + room)
-        found, firsts, heads = words(start), words(start + 8 * self._count + 8), self._first_rows()
-        top, bottom = space._lines(y, reach)
-        for dy in range(top, bottom + 1):
-            line, left, right = space._stretch(x, y, dy, reach)
-            for column in range(left, right + 1):
-                if self._exact:
-                    row = int(heads[self._cell_number(space._column(column), line)])
-                else:
-                    row = self._next_in_cell(space._column(column), line, -1, -1)
-                firsts[filled] = row
-                filled += row >= 0
-        links, count = halves(self._links.address), 0
-        for number in range(filled):
+        """The first of each cell are sifted out without a branch. If there may be more, the chains are followed."""
+        start = self._open(self._count + (2 * reach + 1) * (2 * reach + 1))
+        found = words(start)
+        if not self._shared:
+            return self._list_firsts(x, y, reach, skip, as_addresses, found)
+        firsts, links, count = words(start + 8 * self._count + 8), halves(self._links.address), 0
+        for number in range(self._list_firsts(x, y, reach, -1, False, firsts)):
             row = first = firsts[number]
             while row >= 0:
                 found[count] = self._entry_address(row) if as_addresses else row
                 count += (row != skip) & bool(self._exact or self._entry_place(row) == self._entry_place(first))
                 row = links[row]
+        return count
+
+    def _list_firsts(self, x: int, y: int, reach: int, skip: int, as_addresses: bool, listed: Any) -> int:
+        space, heads, count = self._space, self._first_rows(), 0
+        top, bottom = space._lines(y, reach)
+        for dy in range(top, bottom + 1):
+            line, left, end = space._stretch(x, y, dy, reach)
+            start = self._cell_number(0, line)
+            while left < end:
+                for column in range(left, min(end, space.width)):
+                    row = int(heads[start + column]) if self._exact else self._next_in_cell(column, line, -1, -1)
+                    listed[count] = self._entry_address(row) if as_addresses else row
+                    count += (row >= 0) & (row != skip)
+                left, end = 0, end - space.width
         return count
 
     def _gather_rows(self, x: int, y: int, radius: float, skip: int, as_addresses: bool) -> int:

@@ -210,7 +210,7 @@ def pick(picked: Picked, thing: Kind, picking: Picking, rng: Random) -> None:
     if picking.pick == Pick.WEIGHTED:
         weights = [0, 1, 0, picking.last_weight / 2.5, picking.last_weight] + [1.0] * picking.more_weights
         out[0], out[1] = rng.choice(listed, weights), rng.choice(values, weights=np.array(weights))
-        out[2] = rng.choice(fixed, (0, 1, 0, 2, 5))
+        out[2] = rng.choice(range(1, 6), (0, 1, 0, 2.0, 5))
         out[3], out[4] = rng.choice(found, weights).id, rng.choice(thing, weights).id
     elif picking.pick == Pick.SHUFFLE:
         rows = np.arange(1, 11).reshape(5, 2)
