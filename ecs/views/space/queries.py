@@ -229,6 +229,8 @@ class SpatialKind(Kind):
             self._rebuild()
             self._tree.clear()
             self._index_state = FRESH
+        elif self._tree.disturbed:  # or it could be built again while other threads walk through it
+            self._tree.clear()
 
     def _ready(self) -> None:
         """Only code that runs as Python ever finds the index unprepared."""
