@@ -1,5 +1,6 @@
 """Things that cannot pass through each other: cells on a grid, and discs and walls on a plane."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,9 +11,13 @@ MOST_TURNS = 4
 """How many walls a disc can meet in one move. At the last of them it stops."""
 
 
-def _offset(position: Any, dx: float, dy: float) -> tuple[Any, Any]:
-    x, y = position.after(dx, dy)
-    return x - position.x, y - position.y
+def _offset(position: Any, space: Space, x: int, y: int) -> tuple[float, float, int]:
+    """The offset to a cell, not wrapped, and how many steps that is."""
+    dx, dy = x - position.x, y - position.y
+    if space.neighbours == 6:  # this needs a Grid; on a Plane use slide_along_walls
+        halves = 2 * dx + y % 2 - position.y % 2
+        return halves / 2, dy * math.sqrt(0.75), max(abs(dy), (abs(halves) + abs(dy)) // 2)
+    return float(dx), float(dy), max(abs(dx), abs(dy)) if space.neighbours == 8 else abs(dx) + abs(dy)
 
 
 def _holds(wall: Kind, space: Space, x: float, y: float) -> bool:
@@ -25,14 +30,15 @@ def _holds(wall: Kind, space: Space, x: float, y: float) -> bool:
 @system
 def block_at_walls(position: Position, velocity: Velocity, wall: Kind, space: Space) -> None:
     """On a grid, before `move`: cut the Velocity short at the first cell with a `wall`, or at a closed edge."""
-    all_x, all_y = _offset(position, velocity.x, velocity.y)
-    steps = max(abs(all_x), abs(all_y))
+    x, y = position.after(velocity.x, velocity.y)
+    all_x, all_y, steps = _offset(position, space, x, y)
     x, y = position.x, position.y
-    for step in range(1, steps + 1):  # this needs a Grid; on a Plane use slide_along_walls
+    for step in range(1, steps + 1):
         next_x, next_y = position.after(all_x * step / steps, all_y * step / steps)
-        squeezed = next_x != x and next_y != y and _holds(wall, space, next_x, y) and _holds(wall, space, x, next_y)
+        diagonal = space.neighbours == 8 and next_x != x and next_y != y
+        squeezed = diagonal and _holds(wall, space, next_x, y) and _holds(wall, space, x, next_y)
         if squeezed or _holds(wall, space, next_x, next_y):
-            velocity.x, velocity.y = x - position.x, y - position.y
+            velocity.x, velocity.y, _ = _offset(position, space, x, y)
             return
         x, y = next_x, next_y
 

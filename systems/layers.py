@@ -54,9 +54,8 @@ def leave_mark(position: Position, layer: Layer, marking: Marking) -> None:
     layer[position] += marking.mark
 
 
-def _value_at(layer: Layer, space: Space, position: Any, dx: float, dy: float) -> float:
+def _value_at(layer: Layer, space: Space, place: Any) -> float:
     """There is nothing beyond an edge that cannot be seen across."""
-    place = position.after(dx, dy)
     return float(layer[place]) if space.see_across or space.contains(place) else 0.0
 
 
@@ -67,7 +66,7 @@ def sense_layer(
     gaps = len(feelers.values) - 1
     for feeler in range(gaps + 1):
         dx, dy = direction(heading.degrees + antennae.fan * (2 * feeler - gaps) / max(gaps, 1))
-        feelers.values[feeler] = _value_at(layer, space, position, antennae.antenna * dx, antennae.antenna * dy)
+        feelers.values[feeler] = _value_at(layer, space, position.after(antennae.antenna * dx, antennae.antenna * dy))
 
 
 @system
@@ -77,4 +76,4 @@ def sense_layer_window(position: Position, window: Window, layer: Layer, space: 
     width, height = cells.shape
     for x in range(width):
         for y in range(height):
-            cells[x, y] = _value_at(layer, space, position, x - width // 2, y - height // 2)
+            cells[x, y] = _value_at(layer, space, (position.x + x - width // 2, position.y + y - height // 2))

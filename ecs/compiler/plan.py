@@ -47,7 +47,7 @@ class Plan:
 def plan_for(known: dict[Any, Any], model: Model, setup: Sequence[Any], tick: Sequence[Any], debug: bool) -> Plan:
     """`known` keeps the plans that have been made for the model, under any settings."""
     numbered = [step if isinstance(step, System) else number for number, step in enumerate((*setup, *tick))]
-    key = (debug, len(setup), *numbered)
+    key = (debug, model.space and model.space.view, len(setup), *numbered)
     plan = known.get(key)
     if plan is None or not plan.program.reach.is_current():
         plan = known[key] = Plan(model, numbered[: len(setup)], numbered[len(setup) :], debug)

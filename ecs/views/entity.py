@@ -206,5 +206,4 @@ class CellView(PositionView):
     """A position on a grid."""
 
     def after(self, dx: float, dy: float) -> tuple[int, int]:
-        across, down = self._space._snap(abs(dx) + 0.5, abs(dy) + 0.5)  # halves go outward, so no way is favoured
-        return self._read_x + (across if dx > 0 else -across), self._read_y + (down if dy > 0 else -down)
+        return self._space._after(self._read_x, self._read_y, dx, dy)

@@ -228,6 +228,13 @@ class GridView(Space):
     def _cell_of(self, x: int, y: int, layer: Any) -> tuple[int, int]:
         return x, y
 
+    def _after(self, x: int, y: int, dx: float, dy: float) -> tuple[int, int]:
+        across, down = self._rounded(abs(dx), abs(dy), (x + y) & 1)
+        return x + (across if dx > 0 else -across), y + (down if dy > 0 else -down)
+
+    def _rounded(self, across: float, down: float, parity: int) -> tuple[int, int]:
+        return self._snap(across + 0.5, down + 0.5)  # halves go outward, so no way is favoured
+
     def _step_from(self, x: int, y: int) -> tuple[int, int]:
         while self.width * self.height > 1:
             cell = self._neighbour(x, y, self._arena._random.integer(self._ways))
@@ -248,3 +255,11 @@ class CrossView(GridView):
     _inscribed = 0.5
     _around_x = (0, -1, 1, 0)
     _around_y = (-1, 0, 0, 1)
+
+    def _rounded(self, across: float, down: float, parity: int) -> tuple[int, int]:
+        """To no more steps than the offset is long, so that a speed of 1 never cuts a corner."""
+        x, y = self._snap(across + 0.5, down + 0.5)
+        if x + y <= across + down + 0.5:
+            return x, y
+        lean = (x - across) - (y - down)
+        return (x - 1, y) if (lean > 0 if abs(lean) > 1e-9 else parity == 1) else (x, y - 1)  # a tie makes a staircase

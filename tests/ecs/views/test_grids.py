@@ -281,11 +281,10 @@ def test_a_grid_that_cannot_be_is_refused(options, message):
         Grid(5, 5, **options)
 
 
-def test_a_setting_never_runs_the_code_of_another_grid():
-    scenario = scenario_with(8)
+def test_a_setting_chooses_the_code_of_its_own_grid():
+    scenario = scenario_with(8).set({"trial.count": 5})
     scenario.world(debug=True)
-    with pytest.raises(EcotopeError, match="compiled already"):
-        scenario.world(debug=True, set={"space.neighbours": 4})
+    assert_surveyed(scenario.world(debug=True, set={"space.neighbours": 4}).step())
 
 
 @settings
