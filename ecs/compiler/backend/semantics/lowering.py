@@ -24,6 +24,7 @@ from .offsets import index_sums
 from .operands import Operand, Origin, Route, number_type, problem
 from .operations import Operation, operation_of
 from .origins import Origins
+from .tallies import tallies
 
 _SHARED = (
     "this is {}, and other code may hold it too, so it cannot become {} here. "
@@ -37,7 +38,7 @@ class LowerRule(Lower):
         super().pre_lower()
         current = session().current
         self._origins = Origins(self.func_ir, self.fndesc.typemap, current.origins)
-        self._index_sums = index_sums(self.func_ir, self.fndesc.typemap)
+        self._safe_sums = index_sums(self.func_ir, self.fndesc.typemap) | tallies(self.func_ir, self.fndesc.typemap)
         known = session().result_origins
         known[current.function] = known.get(current.function, self._origins.result) | self._origins.result
 
@@ -133,7 +134,7 @@ class LowerRule(Lower):
 
     @hook
     def lower_expr(self, result: Any, expr: Any) -> Any:
-        if id(expr) in self._index_sums:
+        if id(expr) in self._safe_sums:
             return self.builder.add(*(scalars.as_int(self, self._operand(part)) for part in (expr.lhs, expr.rhs)))
         if expr.op in ("binop", "inplace_binop", "unary"):
             operands = [self._operand(v) for v in ([expr.value] if expr.op == "unary" else [expr.lhs, expr.rhs])]
