@@ -29,6 +29,7 @@ nav:
       - guide/training.md
       - guide/how-to.md
       - examples/README.md
+      - gallery/index.md
       - guide/coming-from.md
       - guide/compiled-python.md
       - guide/watching.md

@@ -16,6 +16,7 @@ PARTS = [
     "operations",
     "awkward",
     "verbs",
+    "gallery",
     "control",
     "networks",
     "plain_rules",
