@@ -16,10 +16,9 @@ from ..compiler.layout import derive
 from ..compiler.program import Program
 from ..model.reach import in_engine
 from ..views.arena import InArena
-from ..views.found import Found
+from ..views.found import Found, taker
 from ..views.known import known
 from ..views.random import Random
-from ..views.taken_out import taker
 from ..views.view import Part, View
 from . import global_random
 

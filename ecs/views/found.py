@@ -1,13 +1,14 @@
 """The result of a query."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from .arena import InArena
 from .faults import Fault
+from .known import known
 from .memory import copy_bytes, words
-from .view import Maker, Sequence, View
+from .view import Maker, Sequence
 
 
 class Found(InArena, Sequence):
@@ -84,22 +85,30 @@ class _AsList(list[Any]):
             return Found._place(self, index)  # type: ignore[arg-type]
 
 
+def give_back(arena: Any, start: int) -> int:
+    """Free the scratch from the word at which the latest result starts, and give that word's address."""
+    arena._top = start
+    return arena._scratch.address + 8 * start
+
+
 @functools.lru_cache(maxsize=256)
-def _as_list(view: type[View]) -> Any:
-    return type(view.__name__, (_AsList, view), {"__init__": View.__init__})
+def taker(view: Any) -> Callable[[int, int], Any]:
+    """For a class of `Found`, what makes its plain form from its arena's address and that which `give_back` gave."""
+    made: Any = type(view.__name__, (_AsList, view), {"__setattr__": object.__setattr__})
+    entity = view._entity.view
+
+    def take_out(base: int, address: int) -> Any:
+        listed = words(address)
+        found = made([known[entity, base, at] for at in listed[1 : 1 + listed[0]]])
+        found._base = base
+        return found
+
+    return take_out
 
 
 class Listing(Maker):
     """Makes a `Found`. Compiled loops give its scratch back when they can; plain Python takes it out at once."""
 
     def load(self, kind: Any) -> Any:
-        made, base, arena = _as_list(self.view), kind._base, kind._arena
-        entity = made(base, 0)._entity
-
-        def take_out(start: int) -> Any:
-            found, listed = made(base, 0), words(arena._scratch.address + 8 * start)
-            found.extend(map(entity, listed[1 : 1 + listed[0]]))
-            arena._top = start
-            return found
-
-        return take_out
+        take_out, base, arena = taker(self.view), kind._base, kind._arena
+        return lambda start: take_out(base, give_back(arena, start))

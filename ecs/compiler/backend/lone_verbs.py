@@ -11,8 +11,7 @@ from numba.core.errors import NumbaError
 
 from ...errors import EcotopeError
 from ...model.reach import Reach
-from ...views.found import Found
-from ...views.taken_out import give_back
+from ...views.found import Found, give_back
 from ...views.view import View
 from . import cache
 from .current import Compiled

@@ -31,6 +31,7 @@ def look(me: Entity, memory: Memory, ant: Kind, wall: Kind, orders: Orders):
     if len(found) > 6:
         found[-1].kill()
     memory.sum += sum(other.id * n for n, other in enumerate(found))
+    memory.sum += [*found[1:], me].index(me)
     assert ant[orders.stale_id or me.id] is me
     assert ant.get(me.id) is me and ant.get(0) is None and ant.get(2**70) is None
     memory.sum += wall.between(me, me)
