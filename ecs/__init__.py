@@ -1,7 +1,7 @@
 """The engine: components in tables, systems whose signature is their query, and worlds that run them."""
 
 from .errors import EcotopeError, unknown
-from .files import read_text, write_atomically
+from .files import CannotSave, read_text, write_atomically
 from .model.components import Blob, Id, actuator, array, component, from_mate, named, optional, per_life, sensor, state
 from .model.genes import gene
 from .model.groups import Settings, read_settings, setting, settings
@@ -28,11 +28,10 @@ from .views.space.places import Space
 from .world import World
 
 __all__ = [
-    "Arena", "Before", "Blob", "Columns", "Data", "EcotopeError", "Entity", "Grid", "Id", "Identity", "Kind", "Layer",
-    "Links", "Observer", "Plane", "Plugin", "Position", "Random", "Relation", "Scenario", "Segment", "Settings",
-    "Space", "System", "World", "WorldStep", "actuator", "add_links", "array", "bearing", "column_system", "component",
-    "count", "direction", "from_mate", "gene", "length", "maximum", "mean", "minimum", "named", "optional", "per_life",
-    "quantile",
-    "read_image", "read_only", "read_settings", "read_text", "sensor", "setting", "settings", "spawn_graph",
-    "spawn_table", "state", "system", "text_map", "together", "total", "unknown", "write_atomically",
+    "Arena", "Before", "Blob", "CannotSave", "Columns", "Data", "EcotopeError", "Entity", "Grid", "Id", "Identity",
+    "Kind", "Layer", "Links", "Observer", "Plane", "Plugin", "Position", "Random", "Relation", "Scenario", "Segment",
+    "Settings", "Space", "System", "World", "WorldStep", "actuator", "add_links", "array", "bearing", "column_system",
+    "component", "count", "direction", "from_mate", "gene", "length", "maximum", "mean", "minimum", "named", "optional",
+    "per_life", "quantile", "read_image", "read_only", "read_settings", "read_text", "sensor", "setting", "settings",
+    "spawn_graph", "spawn_table", "state", "system", "text_map", "together", "total", "unknown", "write_atomically",
 ]  # fmt: skip

@@ -18,6 +18,13 @@ class InUse(EcotopeError):
     """A file cannot be replaced for now."""
 
 
+class CannotSave(EcotopeError):
+    """A world has state that a snapshot cannot hold."""
+
+    def __str__(self) -> str:
+        return f"this world cannot be saved or copied: {self.args[0]}"
+
+
 def read_text(path: Path, what: str, limit: int = 64 << 20) -> str:
     """Read a user's UTF-8 text file of at most `limit` bytes. `what` names it in errors."""
     try:

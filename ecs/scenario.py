@@ -1,13 +1,15 @@
 """A scenario: everything that makes up one kind of world."""
 
-import copy
 import dataclasses
 import inspect
 import itertools
 import math
+import os
+import pickle
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import esper
@@ -27,6 +29,7 @@ from .model.rows import RowLayout
 from .model.series import checked_series, readers
 from .model.spaces import Position, SpaceSettings
 from .model.systems import System
+from .runtime.interventions import checked_timetable, merged
 from .runtime.summaries import Summarised, Summary, of_scenario
 from .steps import Observer, Plugin, WorldStep, expand
 from .world import World
@@ -63,6 +66,8 @@ class Scenario(Summarised):
     """Names for `component.field`s that are kept for every founder, living or dead. "alive" counts as a field."""
     series: Mapping[str, Any] = field(default_factory=dict)
     """Numbers to keep for every tick, besides each kind's count: reductions, systems or functions of the world."""
+    interventions: Mapping[int, Mapping[str, Any]] = field(default_factory=dict)
+    """Changes of settings, by the tick after which `World.set` makes them."""
     ticks: int = 100
     scales: Sequence[str] = ()
     """The settings that grow in step with the area."""
@@ -94,6 +99,9 @@ class Scenario(Summarised):
         vars(self).pop("readers")  # a series may now have another number
         bind(self.model, self.steps)
         self._check_values()
+        object.__setattr__(self, "interventions", checked_timetable(self.interventions))
+        for changes in self.interventions.values():
+            self.settings.override(changes)
 
     def world(self, seed: int = 0, *, set: Mapping[str, Any] | None = None, **options: Any) -> World:
         """A world that has been set up. `set` overrides settings; see `World` for the options."""
@@ -101,13 +109,18 @@ class Scenario(Summarised):
         world.step(0)
         return world
 
+    def load(self, path: str | os.PathLike[str], **options: Any) -> World:
+        """The world that `World.save` wrote, with its settings. `seed` and `set` are as for `World.fork`."""
+        return World._loaded(self, Path(path).expanduser(), **options)
+
     def set(self, changes: Mapping[str, Any]) -> "Scenario":
         """The same scenario with `{"group.field": value}` applied."""
         if not changes:
             return self
         changed = self.settings.override(changes)
         brains = {kind: changed[f"{kind}_brain"] for kind in self.brains}
-        scenario = copy.copy(self)  # values are data to the compiled code, so it shares `rows` and `plans`
+        scenario = self.__copy__()  # values are data to the compiled code, so it shares `rows` and `plans`
+        vars(scenario)["declared"] = self.declared
         vars(scenario).update(settings=changed, space=changed.get("space"), brains=brains, plans=self.plans)
         vars(scenario).pop("model", None)
         scenario._check_values()
@@ -142,13 +155,14 @@ class Scenario(Summarised):
         components; `remove` takes out systems, components, or anything by its name. Of the other parts, mappings are
         merged, `setup`, `checks` and `scales` are added to, and the rest are replaced.
         """
-        now = {part.name: getattr(self, part.name) for part in dataclasses.fields(self)}
+        now = self._parts()
+        interventions = merged(now.pop("interventions"), checked_timetable(parts.pop("interventions", {})))
         for old, new in {**dict.fromkeys(listed(remove)), **(replace or {})}.items():
             swap(now, old, new)
         now["settings"] = {name: group for name, group in now["settings"].items() if name not in self._derived_groups}
         merge(now, parts, components or {})
         now["systems"] = inserted(now["systems"], systems, before, after)
-        return Scenario(**now).set(set or {})
+        return Scenario(**now, interventions=interventions).set(set or {})
 
     def calls(self, *verbs: str, before: Any = None) -> bool:
         """Whether any system, or any of the tick `before` a step, names one of these verbs, or calls what does."""
@@ -164,6 +178,16 @@ class Scenario(Summarised):
         """Which systems share a loop, and why one is shuffled. It compiles the schedule, as a world would."""
         steps = expand(self, options, options.get("series", True))
         return plan_for(self.plans, self.model, steps.setup, steps.tick, debug=False).program.loops
+
+    def __copy__(self) -> "Scenario":
+        vars(scenario := object.__new__(type(self))).update(vars(self))
+        return scenario
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Its compiled code stays behind. `pickle` cannot name a system, so it needs help."""
+        import cloudpickle
+
+        return _unpickled, (cloudpickle.dumps(self._parts()),)
 
     def __deepcopy__(self, memo: Any) -> "Scenario":
         """It never changes, and its compiled code cannot be copied."""
@@ -199,6 +223,14 @@ class Scenario(Summarised):
     def plans(self) -> dict[Any, Any]:
         """The compiled schedules made so far."""
         return {}
+
+    @cached_property
+    def declared(self) -> Settings:
+        """The settings before any `set`."""
+        return self.settings
+
+    def _parts(self) -> dict[str, Any]:
+        return {part.name: getattr(self, part.name) for part in dataclasses.fields(self)}
 
     @property
     def _derived_groups(self) -> list[str]:
@@ -259,6 +291,10 @@ class Scenario(Summarised):
             for name in names:
                 if name not in known:
                     raise at_caller(unknown(what, name, known))
+
+
+def _unpickled(parts: bytes) -> Scenario:
+    return Scenario(**pickle.loads(parts))
 
 
 def _checked_steps(steps: Any) -> Iterator[Any]:

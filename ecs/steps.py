@@ -20,7 +20,7 @@ class WorldStep:
 
 
 class Observer:
-    """A step that only looks, once a tick is complete: a renderer or a recorder. It also sees tick 0."""
+    """A step that only looks, once a tick is complete: a renderer or a recorder. It sees the first too."""
 
     every: int = 1
     """It runs when the tick is a multiple of this, so compiled code runs on undisturbed in between."""
@@ -38,9 +38,14 @@ class Plugin:
     name: str
     options: tuple[str, ...] = ()
     """The options of `Scenario.world` that it takes."""
+    uncopied: tuple[str, ...] = ()
+    """Those of them that a fork or a pickle of a world does not get."""
 
     def resolve(self, scenario: "Scenario", options: Mapping[str, Any]) -> Mapping[str, Any]:
-        """Options to replace before all else, so that files are read and checked once for each world."""
+        """Options to replace before all else, so that files are read and checked once for each world.
+
+        For a world that is being loaded, `options["saved"]` holds what each plugin's `save` gave, by its name.
+        """
         return {}
 
     def steps(self, scenario: "Scenario", options: Mapping[str, Any]) -> Sequence[Any]:
@@ -52,6 +57,13 @@ class Plugin:
 
     def attach(self, world: "World") -> None:
         """Called once, when the world has been made."""
+
+    def save(self, world: "World") -> Any:
+        """What it keeps for this world, as JSON data in which arrays of numbers may stand; None if there is nothing."""
+
+    def restore(self, world: "World", saved: Any) -> None:
+        """Called in place of `attach` if `save` gave something, once the loaded world has all else back."""
+        raise NotImplementedError(f"{type(self).__name__} has `save`, so it needs `restore` too.")
 
 
 class _OneArena:

@@ -1,11 +1,15 @@
 """A world: one or many independent arenas of a scenario, stepped together."""
 
 import functools
+import io
+import os
+import pickle
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from contextlib import AbstractContextManager
 from importlib.metadata import entry_points
-from typing import TYPE_CHECKING, Any, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
 import numpy as np
 
@@ -13,13 +17,17 @@ from .compiler.plan import plan_for
 from .compiler.table_ops import Op
 from .cores import usable_cores
 from .errors import EcotopeError, check_whole, unknown
+from .files import CannotSave, writing_atomically
 from .model.components import name_of
-from .runtime import editing, export, networks
+from .model.series import Series
+from .model.systems import System
+from .runtime import editing, export, networks, outside_state, snapshots
 from .runtime.columns import Columns, refuse_nan
 from .runtime.history import History
+from .runtime.interventions import Intervention, Timetable, altered, checked_timetable, merged, refuse_fixed
 from .runtime.runner import Runner
 from .runtime.schedule import Schedule
-from .runtime.storage import Storage, blob_floats, check_layers, digest
+from .runtime.storage import Storage, blob_floats, check_layers, clocks, digest
 from .runtime.summaries import Summarised, Summary, of_world
 from .steps import Observer, Plugin, WorldStep, expand
 from .views.parts import PartKey
@@ -31,7 +39,7 @@ T = TypeVar("T")
 
 MOST_TICKS = 2**31 - 2
 MOST_ARENAS = 10_000_000
-_OWN_OPTIONS = ("arenas", "episode", "threads", "debug", "series", "events", "observers")
+_OWN_OPTIONS = ("arenas", "episode", "threads", "debug", "series", "events", "observers", "interventions")
 
 
 class World(Summarised):
@@ -49,22 +57,28 @@ class World(Summarised):
         series: bool = True,
         events: bool = False,
         observers: Sequence[Observer] = (),
+        interventions: Timetable | None = None,
+        _saved: Mapping[str, Any] | None = None,
+        _inherited: Mapping[str, Any] | None = None,
         **options: Any,
     ) -> None:
         """Arena i plays `episode + i`. `debug` runs the same systems as plain Python, to the same result.
 
         `series` and `events` say whether those are kept. `options`, such as `brains`, go to the schedule's plugins.
+        `interventions` are added to the scenario's.
         """
         check_whole("the seed", seed, 0, 2**63 - 1)
         check_whole("the number of arenas", arenas, 1, MOST_ARENAS)
         check_whole("the number of threads", 1 if threads is None else threads, 1, 1024)
         check_layers(scenario.model, arenas)
         self.scenario, self.settings, self.seed, self.arenas = scenario, scenario.settings, seed, arenas
-        self.options, self._threads, self.debug = options, threads, debug
+        self._threads, self.debug = threads, debug
         self.attached: dict[str, Any] = {}
         """What plugins keep for this world, by their names."""
         _check_options(options, [name for step in scenario.steps if isinstance(step, Plugin) for name in step.options])
+        self.options = options = {**(_inherited or {}), **options, **({} if _saved is None else {"saved": _saved})}
         steps = expand(scenario, options, series)
+        options.pop("saved", None)
         observers = [*steps.observers, *(step for step in observers if isinstance(step, Observer))]
         for observer in observers:
             check_whole(f"{type(observer).__name__}.every", observer.every, 1, MOST_TICKS)
@@ -77,12 +91,25 @@ class World(Summarised):
         )
         self.history = History(self._storage, list(scenario.series), series, events)
         """The logs behind `series`, `events` and `changes`, which a recorder follows."""
-        self._failed = False
+        self._plugins = steps.plugins
+        functions = [one for one in scenario.series.values() if not isinstance(one, Series)]
+        self._in_python = [step for step in steps.tick if not _is_compiled(step)]
+        self._sees_all = not all(isinstance(step, System) or _is_ours(step) for step in self._in_python)
+        self._in_python += [one for one in functions if not _is_compiled(one)]
+        self.interventions: list[Intervention] = []
+        """The changes of settings since it was made or reset."""
+        self._unscheduled = self._began_as = scenario  # with only the changes that a reset keeps, and with none
+        self._added, self._due = checked_timetable(interventions or {}), {}
+        self._failed = self._unseen = False
         self.reset(episode)
+        if _saved is None:
+            self._check_due()
         self.observers: list[Observer] = []  # a plugin may set the world up, before there is anything to see
         for plugin in steps.plugins:
-            plugin.attach(self)
+            if plugin.name not in (_saved or ()):
+                plugin.attach(self)
         self.observers += observers
+        self._outside = outside_state.fingerprints(self._in_python)
 
     @property
     def threads(self) -> int:
@@ -113,6 +140,7 @@ class World(Summarised):
 
         The caller acts in that step's place, as a learner does for a brain. Observers are not called.
         """
+        self._make_due()
         return self._schedule.halves(pause)
 
     def reset(self, episodes: Any = 0, layouts: Any = None, only: Sequence[int] | None = None) -> None:
@@ -125,8 +153,14 @@ class World(Summarised):
         count = self.arenas if only is None else len(only)
         episodes = _keys("episodes", episodes + np.arange(count) if np.ndim(episodes) == 0 else episodes, count)
         layouts = episodes if layouts is None else _keys("layouts", layouts, count)
+        timetable = merged(self.scenario.interventions, self._added)
+        if timetable and count < self.arenas:
+            raise EcotopeError("arenas share their settings, so with `interventions` they can only be reset together.")
         if not self._failed:
             self.history.catch_up()
+        if count == self.arenas:
+            self.interventions, self._due = [], timetable
+            self._obey(self._unscheduled)
         self._storage.reset(arenas, layouts, episodes, self._mid_tick)
         self.history.forget(arenas)
         self._observed = -1
@@ -134,6 +168,15 @@ class World(Summarised):
             self._failed = self._schedule.mid_tick = self._runner.mid_tick = False
         for arena in list(self._schedule.bridges) if only is None else only:
             self._schedule.bridges.pop(arena, None)
+
+    def set(self, changes: Mapping[str, Any]) -> "World":
+        """Change settings from the next tick, in every arena. If one is refused, none changes."""
+        if self._mid_tick:
+            raise EcotopeError("settings change between ticks, not part-way through one. Use an Observer.")
+        unscheduled = self._unscheduled.set(changes) if self._unscheduled is not self.scenario else None
+        self._intervene(changes)
+        self._unscheduled = unscheduled or self.scenario
+        return self
 
     def stop(self, arenas: Any = slice(None)) -> None:
         """End all arenas, or some, now. One that has not been set up stays empty."""
@@ -153,6 +196,12 @@ class World(Summarised):
             raise EcotopeError(f"{name} needs a row for each of the {self.arenas} arenas, and has {len(values)}.")
         self._storage.provide(name, values, per_arena)
 
+    def provided(self, name: str) -> np.ndarray:
+        """The array that was last given to `provide`."""
+        if name not in (arrays := self._storage.provided()):
+            raise EcotopeError(unknown("provided array", name, arrays))
+        return arrays[name][0]
+
     def count_as_agents(self, kind: str, counts: bool) -> None:
         """Say whether a kind's steps are agent-steps. Those that have been given no brain do not act."""
         self._storage.set_acting(self._kind(kind), counts)
@@ -168,6 +217,35 @@ class World(Summarised):
     def esper(self, arena: int = 0) -> AbstractContextManager[None]:
         """Within `with world.esper():`, esper's own functions see this arena, as a processor in the schedule does."""
         return self._schedule.bridge(self._arena(arena)).open()
+
+    # Saving and copying
+
+    def save(self, path: str | os.PathLike[str], notes: Any = None) -> None:
+        """Write all arenas to a file that `Scenario.load` reads. `notes` are JSON data to keep with it."""
+        with writing_atomically(Path(path).expanduser()) as file:
+            self._write(file, notes)
+
+    def fork(self, seed: int | None = None, set: Mapping[str, Any] | None = None, **options: Any) -> "World":
+        """An independent copy. With a `seed`, its luck from here on is new. It records nothing."""
+        snapshot, inherited = self._copied()
+        options = {"threads": self._threads, "debug": self.debug, "_inherited": inherited} | options
+        return World._loaded(self._began_as, snapshot, seed, set, **options)
+
+    def __copy__(self) -> "World":
+        return self.fork()
+
+    def __deepcopy__(self, memo: Any) -> "World":
+        return self.fork()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        import cloudpickle
+
+        snapshot, inherited = self._copied()
+        options = {"threads": self._threads, "debug": self.debug, "_inherited": inherited}
+        return _unpickled, (
+            cloudpickle.dumps((type(self._began_as), self._began_as._parts(), options)),
+            snapshot.getvalue(),
+        )
 
     # Looking
 
@@ -259,7 +337,7 @@ class World(Summarised):
     @property
     def causes(self) -> list[str]:
         """The systems' names, by the numbers in rows' "birth_cause" and "death_cause"."""
-        return self._storage.plan.causes
+        return self._storage.causes
 
     def changes(self, kind: str, arena: int = 0, *, clear: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """The latest rows of those born, and of those who died, since the last `clear`. "stamp" is when they died."""
@@ -375,7 +453,125 @@ class World(Summarised):
     def _mid_tick(self) -> bool:
         return self._failed or self._schedule.mid_tick or self._runner.mid_tick
 
+    def _copied(self) -> tuple[io.BytesIO, dict[str, Any]]:
+        """A snapshot, and the options that go with it."""
+        self._write(snapshot := io.BytesIO(), None)
+        uncopied = {name for plugin in self._plugins for name in plugin.uncopied}
+        return snapshot, {name: value for name, value in self.options.items() if name not in uncopied}
+
+    def _write(self, file: BinaryIO, notes: Any) -> None:
+        if self._mid_tick:
+            raise CannotSave("it is part-way through a tick. Save it between steps, or from an Observer.")
+        for label, now in outside_state.fingerprints(self._in_python).items():
+            if now != self._outside.get(label):
+                raise CannotSave(
+                    f"{label} has changed since the world was made, and is no part of it. Keep what changes in a "
+                    "component or a @state class, or in a Plugin that has `save` and `restore`."
+                )
+        saved = {plugin.name: data for plugin in self._plugins if (data := plugin.save(self)) is not None}
+        for name, kept in self.attached.items():
+            if name not in saved and not (isinstance(kept, Sized) and len(kept) == 0):
+                raise CannotSave(f"`attached[{name!r}]` needs a Plugin of that name, with `save` and `restore`.")
+        bridges = {arena: bridge.save() for arena, bridge in self._schedule.bridges.items()}
+        earlier = self._began_as.declared, self._began_as.settings
+        with snapshots.Writer(file) as writer:
+            about = snapshots.save_arenas(writer, self._storage, self.history)
+            writer.document("plugins", saved)
+            writer.document("esper", bridges)
+            about |= {"seed": self.seed, "arenas": self.arenas, "tick": self.tick, "notes": notes}
+            about |= {"series": self.history.keeps_series, "events": self.history.keeps_events}
+            about |= {"settings": snapshots.describe_settings(self.settings, *earlier)}
+            about |= {"interventions": self.interventions, "added": self._as_data(self._added)}
+            writer.describe(about | {"before_schedule": altered(self.scenario.model, self._unscheduled.model)})
+
+    def _as_data(self, timetable: Timetable) -> list[Any]:
+        values = {tick: self.settings.override(changes).flat() for tick, changes in timetable.items()}
+        return [(tick, {key: values[tick][key] for key in changes}) for tick, changes in timetable.items()]
+
+    @classmethod
+    def _loaded(
+        cls,
+        scenario: "Scenario",
+        source: Path | BinaryIO,
+        seed: int | None = None,
+        set: Mapping[str, Any] | None = None,
+        **options: Any,
+    ) -> "World":
+        for name in options.keys() & {"arenas", "episode"}:
+            raise EcotopeError(f"a saved world keeps its arenas and their episodes. Leave out `{name}`.")
+        new = checked_timetable(options.pop("interventions", None) or {})
+        with snapshots.Reader(source) as reader:
+            with reader.making_sense():
+                about, saved = reader.about, reader.document("plugins")
+                scenario = scenario.set(snapshots.changes_to_restore(about["settings"], scenario.settings, set or {}))
+                options = {"series": about["series"], "events": about["events"], "arenas": about["arenas"]} | options
+                options["interventions"] = merged(dict(about["added"]), new)
+            for name in saved.keys() - {step.name for step in scenario.steps if isinstance(step, Plugin)}:
+                raise EcotopeError(f"{reader.name} holds what `{name}` kept, and this scenario lacks it. Put it back.")
+            if min(new, default=MOST_TICKS) < about["tick"]:
+                raise EcotopeError(f"the world is at tick {about['tick']:,}, past the intervention at {min(new):,}.")
+            world = cls(scenario, about["seed"] if seed is None else seed, _saved=saved, **options)
+            with reader.making_sense():
+                world._take_over(reader, new)
+        for plugin in world._plugins:
+            if plugin.name in saved:
+                plugin.restore(world, saved[plugin.name])
+        if seed is not None:
+            clocks.renew_luck(world._storage, seed)
+        world._check_due()
+        world._make_due()
+        return world.set(set or {})
+
+    def _take_over(self, reader: snapshots.Reader, new: Timetable) -> None:
+        about, observers, self.observers = reader.about, self.observers, []
+        self.reset()  # a plugin may have set it up
+        snapshots.load_arenas(reader, self._storage, self.history)
+        for arena, numbers in reader.document("esper").items():
+            self._schedule.bridge(self._arena(int(arena))).restore(numbers)
+        self.observers, self._unseen = observers, True
+        self.interventions = [Intervention(*one) for one in about["interventions"]]
+        known = self.settings.flat()
+        self._unscheduled = self.scenario.set({k: v for k, v in about["before_schedule"].items() if k in known})
+        first = 0 if self._storage.fresh.any() else self.tick + 1
+        self._due = merged({tick: changes for tick, changes in self._due.items() if tick >= first}, new)
+
+    def _check_due(self) -> None:
+        """So that a mistake shows now, and not after hours."""
+        scenario = self.scenario
+        for tick, changes in self._due.items():
+            try:
+                scenario = scenario.set(changes)
+                refuse_fixed(changes, scenario.model, self._storage.plan, self._sees_all)
+            except EcotopeError as error:
+                raise EcotopeError(f"the intervention at tick {tick:,}: {error}") from None
+
+    def _make_due(self) -> None:
+        while self._due and (tick := next(iter(self._due))) <= self.tick and not self._storage.fresh.any():
+            self._intervene(self._due.pop(tick))
+
+    def _intervene(self, changes: Mapping[str, Any]) -> None:
+        scenario = self.scenario.set(changes)
+        values = altered(self.scenario.model, scenario.model) if changes else {}
+        refuse_fixed(values, scenario.model, self._storage.plan, self._sees_all)
+        self.interventions += [Intervention(self.tick, key, value) for key, value in values.items()]
+        self._obey(scenario)
+
+    def _obey(self, scenario: "Scenario") -> None:
+        if scenario is not self.scenario:
+            self._storage.obey(scenario.model)
+            self.scenario, self.settings = scenario, scenario.settings
+
     def _advance(self, ticks: int) -> None:
+        goal = self.tick + ticks if self._due else 0
+        while self._due and (tick := next(iter(self._due))) <= goal:
+            self._run(max(tick - self.tick, 0))
+            if self.tick < tick:  # all have stopped
+                return
+            self._make_due()
+            ticks = goal - self.tick
+        self._run(ticks)
+
+    def _run(self, ticks: int) -> None:
         try:
             self._schedule.advance(min(ticks, MOST_TICKS - self.tick))
         except Exception:
@@ -387,10 +583,23 @@ class World(Summarised):
 
     def _observe(self) -> None:
         if self._observed != self.tick:
-            self._observed = self.tick
+            self._observed, unseen, self._unseen = self.tick, self._unseen, False
             for observer in list(self.observers):
-                if self.tick % observer.every == 0:
+                if unseen or self.tick % observer.every == 0:
                     observer.observe(self)
+
+
+def _unpickled(recipe: bytes, snapshot: bytes) -> World:
+    cls, parts, options = pickle.loads(recipe)
+    return World._loaded(cls(**parts), io.BytesIO(snapshot), **options)
+
+
+def _is_compiled(step: Any) -> bool:
+    return isinstance(step, System) and step.compiled and not step.on_columns
+
+
+def _is_ours(step: Any) -> bool:
+    return type(step).__module__.partition(".")[0] == __name__.partition(".")[0]
 
 
 def _check_options(options: Mapping[str, Any], accepted: list[str]) -> None:

@@ -40,7 +40,7 @@ class Record(Plugin):
     without: Sequence[str] = ()
 
     name = "record"
-    options = ("record_to", "record_only")
+    options = uncopied = ("record_to", "record_only")
 
     def steps(self, scenario: Scenario, options: Mapping[str, Any]) -> list[Any]:
         check_whole("Record's `every`", self.every, 1, MOST_TICKS)

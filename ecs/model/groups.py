@@ -3,6 +3,7 @@
 import dataclasses
 import enum
 import inspect
+import os
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -145,6 +146,13 @@ def read_settings(path: str | Path) -> dict[str, Any]:
     for group, table in tables.items():
         changes |= {f"{group}.{k}": v for k, v in table.items()} if isinstance(table, dict) else {group: table}
     return changes
+
+
+def names_a_path(value: Any) -> bool:
+    """Whether a setting's value is or holds a Path, or an absolute path as text."""
+    if isinstance(value, Mapping | list | tuple):
+        return any(map(names_a_path, value.values() if isinstance(value, Mapping) else value))
+    return isinstance(value, os.PathLike) or (isinstance(value, str) and os.path.isabs(value))
 
 
 def _as_data(value: Any) -> Any:

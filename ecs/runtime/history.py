@@ -2,7 +2,7 @@
 
 import numbers
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from ..compiler.table_ops import Op
 from ..errors import EcotopeError
+from ..views import memory
 from ..views.parts import PartKey, kind_key
 from .export import Table, joined, taken
 from .storage import Storage
@@ -31,7 +32,9 @@ class History:
 
     def __init__(self, storage: Storage, series_names: list[str], keeps_series: bool, keeps_events: bool) -> None:
         self._storage, self._series_names = storage, series_names
-        self._keeps_series, self._keeps_events = keeps_series, keeps_events
+        self.keeps_series, self.keeps_events = keeps_series, keeps_events
+        self.series_names = [*storage.layout.kinds, *series_names]
+        self._last_moved: dict[int, np.ndarray] = {}  # each arena's latest row of series, once the follower has it
         self._cleared: defaultdict[int, _Place] = defaultdict(_Place)
         self._followed: defaultdict[int, _Place] = defaultdict(_Place)
         self._catch_up: Callable[[], None] | None = None
@@ -47,7 +50,7 @@ class History:
             self._catch_up()
 
     def forget(self, arenas: np.ndarray | slice) -> None:
-        for places in self._cleared, self._followed:
+        for places in self._cleared, self._followed, self._last_moved:
             for arena in list(places) if isinstance(arenas, slice) else arenas.tolist():
                 places.pop(arena, None)
 
@@ -83,6 +86,7 @@ class History:
         place = self._followed[arena]
         table = self._series_after(place.series, arena)
         if self._moved_to:
+            self._last_moved[arena] = self.kept_series(arena)[-1:].copy()
             self._storage.root(arena)._recorded = 0
         else:
             place.series += len(table["tick"])
@@ -98,6 +102,42 @@ class History:
             place.changes[kind] = len(self._storage.dead(kind, arena)), self._storage.root(arena)._serial
         return result
 
+    def skip_to_now(self) -> None:
+        """The follower has had everything so far."""
+        for arena in range(self._storage.count):
+            if self.keeps_series:
+                self.new_series(arena)
+            for kind in self._storage.layout.kinds if self.keeps_events else ():
+                self.new_changes(kind, arena)
+
+    def kept_series(self, arena: int) -> np.ndarray:
+        """The rows that a snapshot holds. Of those that have been moved, that is the last."""
+        values = self._storage.root(arena)._series_so_far().reshape(-1, len(self.series_names) or 1)
+        return values if len(values) else self._last_moved.get(arena, values)
+
+    def restore_series(self, arena: int, table: Table) -> None:
+        """A kind that is new counted 0, and another series that is new was NaN."""
+        if self.keeps_series and self.series_names:
+            count, root = len(next(iter(table.values()))), self._storage.root(arena)
+            starts = dict.fromkeys(self.series_names, np.nan) | dict.fromkeys(self._storage.layout.kinds, 0.0)
+            values = np.column_stack([table.get(name, np.full(count, start)) for name, start in starts.items()])
+            values = np.require(values, float, "C")
+            memory.copy_bytes(root._series.reserve(values.nbytes), values.ctypes.data, values.nbytes)
+            root._recorded = values.size
+
+    def cleared(self) -> Table:
+        """For each kind and arena: how many of the logged dead, and up to which id the births, have been cleared."""
+        places = [self._cleared.get(arena, _Place()).changes for arena in range(self._storage.count)]
+        kinds = self._storage.layout.kinds
+        return {f"cleared/{kind}": np.array([place.get(kind, (0, 0)) for place in places]) for kind in kinds}
+
+    def restore_cleared(self, table: Mapping[str, np.ndarray]) -> None:
+        """A new follower is told of the births of all the living, so that it knows those who die."""
+        for kind in self._storage.layout.kinds:
+            for arena, (seen, newest) in enumerate(table.get(f"cleared/{kind}", np.zeros(0)).tolist()):
+                if seen or newest:
+                    self._cleared[arena].changes[kind], self._followed[arena].changes[kind] = (seen, newest), (seen, 0)
+
     def _before_reading(self, clear: bool) -> None:
         if self._moved_to:
             raise EcotopeError(
@@ -108,16 +148,16 @@ class History:
             self.catch_up()
 
     def _series_after(self, passed: int, arena: int) -> Table:
-        if not self._keeps_series:
+        if not self.keeps_series:
             raise EcotopeError("this world keeps no series. Make it with series=True.")
         root, kinds = self._storage.root(arena), self._storage.layout.kinds
-        names = [*kinds, *self._series_names]
+        names = self.series_names
         values = root._series_so_far().reshape(-1, len(names) or 1)[passed:]
         table = {"tick": np.arange(root._done + 1 - len(values), root._done + 1)}
         return table | {name: values[:, i].astype(int if name in kinds else float) for i, name in enumerate(names)}
 
     def _changes_after(self, place: _Place, kind: str, arena: int) -> tuple[np.ndarray, np.ndarray]:
-        if not self._keeps_events:
+        if not self.keeps_events:
             raise EcotopeError("this world keeps no births and deaths. Make it with events=True.")
         log, living = self._storage.dead(kind, arena), self._storage.peek(kind, arena)
         seen, newest = place.changes.get(kind, (0, 0))

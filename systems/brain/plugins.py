@@ -1,12 +1,14 @@
 """`think` and `learn`, as they stand in a schedule."""
 
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...brains import Genome
+from ...brains import Genome, Scripted
+from ...brains.genome import one_of_each
 from ...ecs import EcotopeError, Plugin, Scenario, World
 from .choice import (
     as_genomes,
@@ -17,8 +19,9 @@ from .choice import (
     shipped_genomes,
 )
 from .python_steps import BatchThinking, Inheritance
-from .roles import channels_of
-from .rules import Code, codes_of, for_role, learning, thinking, waking
+from .roles import channels_of, roles_of
+from .rules import Code, array_name, codes_of, for_role, learning, thinking, waking
+from .saving import SavedRole, open_role, restore_role, save_role
 from .seating import brains_of
 
 MOST_RANDOM_GENOMES = 10_000
@@ -33,6 +36,7 @@ class _Choice(NamedTuple):
     genomes: list[Genome | None]  # empty if it is to have random ones
     codes: tuple[Code, ...]
     lesions: list[float]
+    saved: SavedRole | None = None
 
 
 def _choices(options: Mapping[str, Any]) -> Mapping[str, _Choice]:
@@ -47,12 +51,18 @@ class Think(Plugin):
     """
 
     name = "think"
-    options = ("brains", "lesions")
+    options = uncopied = ("brains", "lesions")
 
     def resolve(self, scenario: Scenario, options: Mapping[str, Any]) -> dict[str, Any]:
         """Reads and checks each role's brains. The other methods, and `learn`, take the options with this added."""
         given, choices = checked_brains(scenario, options.get("brains")), {}
+        saved = options.get("saved", {}).get(self.name, {})
+        for role in saved.keys() - {*roles_of(scenario)}:
+            raise EcotopeError(f"the saved world's {role!r} has brains, and this scenario's has none. Put them back.")
         for role, lesions in lesions_of(scenario, options.get("lesions") or {}).items():
+            if role in saved:
+                choices[role] = _saved_choice(scenario, role, saved[role], options, lesions)
+                continue
             genomes = as_genomes(scenario, role, given[role]) if role in given else shipped_genomes(scenario, role)
             choices[role] = _Choice(genomes, codes_of(families_of(scenario, role, genomes)), lesions)
             check_playable(scenario, role, genomes, lesions)
@@ -60,7 +70,7 @@ class Think(Plugin):
 
     def steps(self, scenario: Scenario, options: Mapping[str, Any]) -> list[Any]:
         steps: list[Any] = []
-        for role, (_, codes, _) in _choices(options).items():
+        for role, (_, codes, *_) in _choices(options).items():
             steps.append(for_role(waking, codes, role))
             if not all(code.vary for code in codes) and scenario.calls("breed"):
                 steps.append(Inheritance(role))
@@ -76,12 +86,26 @@ class Think(Plugin):
         return [for_role(waking, choice.codes, role) for role, choice in _choices(options).items()]
 
     def attach(self, world: World) -> None:
-        brains = brains_of(world)
         for role, choice in _choices(world.options).items():
-            genomes = choice.genomes or _random(world, role)
-            brains.add_role(role, choice.codes, choice.lesions)
-            brains.load(role, genomes)
-            brains.seat(role, np.arange(len(genomes)))
+            _seat_afresh(world, role, choice)
+
+    def save(self, world: World) -> Any:
+        return {
+            role: save_role(world, role)
+            | {name: world.provided(array_name(role, name)).tolist() for name in ("role", "lesions")}
+            for role in brains_of(world).roles
+        } or None
+
+    def restore(self, world: World, saved: Any) -> None:
+        """Rows hold their role's number, so each role keeps its own, and new ones come after."""
+        new_numbers = itertools.count(max(int(data["role"][0]) for data in saved.values()) + 1)
+        for role, choice in _choices(world.options).items():
+            if choice.saved:
+                brains_of(world).add_role(role, choice.codes, choice.lesions)
+                restore_role(world, role, choice.saved)
+            else:
+                _seat_afresh(world, role, choice)
+            world.provide(array_name(role, "role"), saved[role]["role"] if choice.saved else [next(new_numbers)])
 
 
 class Learn(Plugin):
@@ -94,10 +118,33 @@ class Learn(Plugin):
         if _CHOICES not in options:  # without `think`, no agent has a brain
             return []
         roles = _choices(options).items()
-        return [for_role(learning, codes, role) for role, (_, codes, _) in roles if any(code.learn for code in codes)]
+        return [for_role(learning, one.codes, role) for role, one in roles if any(code.learn for code in one.codes)]
 
 
 think, learn = Think(), Learn()
+
+
+def _seat_afresh(world: World, role: str, choice: _Choice) -> None:
+    brains, genomes = brains_of(world), choice.genomes or _random(world, role)
+    brains.add_role(role, choice.codes, choice.lesions)
+    brains.load(role, genomes)
+    brains.seat(role, np.arange(len(genomes)))
+
+
+def _saved_choice(
+    scenario: Scenario, role: str, data: Any, options: Mapping[str, Any], lesions: list[float]
+) -> _Choice:
+    """Families are code, so they come from the scenario, from the world that is copied, or from `brains`."""
+    given = options.get("brains") or {}
+    examples = as_genomes(scenario, role, given[role]) if role in given else []
+    if not all(genome and isinstance(genome.family, Scripted) for genome in examples):
+        raise EcotopeError(f"a saved world keeps its brains. Give {role!r} only the scripted ones that it had.")
+    if original := options.get(_CHOICES, {}).get(role):
+        examples += original.genomes
+    saved = open_role(scenario, role, data, families_of(scenario, role, examples))
+    return _Choice(
+        one_of_each(examples), saved.codes, data["lesions"] if options.get("lesions") is None else lesions, saved
+    )
 
 
 def _random(world: World, role: str) -> list[Genome | None]:

@@ -11,13 +11,14 @@ import esper
 import numpy as np
 
 from ...errors import EcotopeError, unknown
+from ...files import CannotSave
 from ...model.components import BLOB, declared_type
 from ...model.rows import ComponentLayout
 from ...views.faults import Fault
 from .. import editing
 from ..columns import refuse_nan
 from ..storage import Storage
-from .context import Context
+from .context import Context, next_number, number_from, put_in_order
 
 _GONE = 2**62
 _OUT_OF_DATE = "this component's entity is gone, or the view is used outside a processor and `with world.esper():`."
@@ -57,9 +58,35 @@ class Bridge:
                     table.look_at(None)
         self._storage.take_in_writes()
 
+    def save(self) -> dict[str, Any]:
+        """esper's number for each entity, which processors see. Anything else that esper holds is refused."""
+        with self._context:
+            known = {entity for table in self._tables.values() for entity, _ in table.entities.values()}
+            for entity in esper.get_entities():
+                held: tuple[Any, ...] = esper.components_for_entity(entity)
+                plain = [part for part in held if not (hasattr(part, "__layout__") or isinstance(part, Identity))]
+                if plain or entity not in known:
+                    what = f"the plain esper component {type(plain[0]).__name__}" if plain else "a bare esper entity"
+                    raise CannotSave(f"it has {what}. Declare what must last with @component, and list it in a kind.")
+            pairs = {
+                kind: np.array([(id, entity) for id, (entity, _) in table.entities.items()], np.int64)
+                for kind, table in self._tables.items()
+            }
+            return {"next": next_number(), "numbers": pairs}
+
+    def restore(self, saved: dict[str, Any]) -> None:
+        with self._context:
+            listed = [(entity, id, kind) for kind, pairs in saved["numbers"].items() for id, entity in pairs.tolist()]
+            for entity, id, kind in sorted(listed):
+                number_from(entity)
+                self._tables[kind].entities[id] = (esper.create_entity(), None)
+            number_from(saved["next"])
+
     def _show(self) -> None:
         for kind, table in self._tables.items():
             table.show(kind, self._storage.rows(kind, self._arena))
+        if esper.get_component(Identity) is not self._unchanged:
+            put_in_order()
         self._unchanged = esper.get_component(Identity)
 
     def _take_back(self) -> None:

@@ -12,6 +12,23 @@ _LOCK = threading.RLock()
 _numbers = itertools.count(1)
 
 
+def put_in_order() -> None:
+    """Make the order of esper's queries depend on which entities there are, and not on how they came and went."""
+    for cls, entities in esper._components.items():
+        esper._components[cls] = set(sorted(entities))
+    esper.clear_cache()
+
+
+def next_number() -> int:
+    """That of the current world's next entity."""
+    number_from(number := next(esper._entity_count))
+    return number
+
+
+def number_from(number: int) -> None:
+    esper._entity_count = itertools.count(number)
+
+
 class Context:
     """An esper world of our own. Leaving it brings back the one that was current."""
 

@@ -13,8 +13,10 @@ from ...compiler.table_ops import Op
 from ...errors import EcotopeError
 from ...model.layers import layer_shape, number_type
 from ...model.model import Model
+from ...model.rows import place
 from ...views import memory
 from ...views.arena import Arena
+from ...views.buffers import require
 from ...views.checked import strict_numpy
 from ...views.kind import KEEP_ALL, KEEP_FOUNDERS
 from ...views.parts import SPACE, PartKey, kind_key
@@ -40,6 +42,9 @@ class Storage:
         self.plan, self.layout, self.model, self.count = plan, plan.layout, model, count
         self.layers = _make_layers(model, plan, count)
         self._arrays: dict[str, np.ndarray] = {}
+        self._per_arena: dict[str, bool] = {}  # of those that do not come with the scenario
+        self.causes = plan.causes
+        """The systems' names by their numbers. Those of a snapshot's systems that have gone come last."""
         self._lent_out: list[np.ndarray] = []  # replaced arrays that blobs may still borrow from
         self._blocks: dict[tuple[str, int], np.ndarray] = {}
         self._starts = _starting_header(plan, model).copy()
@@ -56,6 +61,7 @@ class Storage:
             self._point(part, "_address", values, per_arena=True)
         for name, values in plan.arrays.items():
             self.provide(name, values)
+        self._per_arena.clear()
         weakref.finalize(self, _release, plan.program.run, self.headers, self._blocks).atexit = False
 
     def reset(self, arenas: Any, layouts: Any, episodes: Any, mid_tick: bool) -> None:
@@ -82,9 +88,34 @@ class Storage:
     def provide(self, name: str, values: np.ndarray, per_arena: bool = False) -> None:
         if PartKey("data", name) in self.plan.lent and name in self._arrays:
             self._lent_out.append(self._arrays[name])
+        self._per_arena[name] = bool(per_arena)
         self._arrays[name] = values = np.require(values, float, ["C_CONTIGUOUS", "ALIGNED"])
         self._point(PartKey("data", name), "address", values, per_arena)
         self.column(PartKey("data", name), "length")[:] = values[0].size if per_arena else values.size
+
+    def provided(self) -> dict[str, tuple[np.ndarray, bool]]:
+        """The arrays that did not come with the scenario, and whether each has a row for each arena."""
+        return {name: (self._arrays[name], per_arena) for name, per_arena in self._per_arena.items()}
+
+    def lenders(self) -> list[np.ndarray]:
+        """The arrays that blobs may point into."""
+        named = [values for name, values in self._arrays.items() if PartKey("data", name) in self.plan.lent]
+        return list({id(values): values for values in (*named, *self._lent_out)}.values())
+
+    def keep_lending(self, lenders: list[np.ndarray]) -> None:
+        self._lent_out = list(lenders)
+
+    def obey(self, model: Model) -> None:
+        """Take over other values of the settings, in every arena and for later resets."""
+        old, new = (_starting_header(self.plan, one) for one in (self.model, model))
+        changed = np.flatnonzero(old != new)
+        self.model = model
+        self._starts[changed] = self.headers[:, changed] = new[changed]
+
+    def states(self, name: str) -> np.ndarray:
+        """Each arena's instance of a @state class, as a row. Writes reach the world."""
+        placement, offset = place(self.plan.states[name], 0), self.layout.parts[PartKey("state", name)].offset
+        return np.ndarray(self.count, placement.dtype(placement.end), self.headers, offset, self.headers.strides[:1])
 
     def set_acting(self, kind: str, acts: bool) -> None:
         self._starts[self.layout.word(kind_key(kind), "_acts")] = self.column(kind_key(kind), "_acts")[:] = acts
@@ -176,6 +207,23 @@ class Storage:
         rows["id"] += np.arange(count)
         rows["seat"] += np.arange(count, dtype=np.int32) * root._fresh
         return rows
+
+    def blank_rows(self, kind: str, arena: int, count: int, alive: bool) -> np.ndarray:
+        """Give an empty table, or its log of the dead, so many rows of zeros, to be filled in before the next call."""
+        table, dtype = self.table(kind, int(arena)), self.layout.kinds[kind].dtype
+        if not alive:
+            table._logged = count
+            memory.fill_bytes(table._log.reserve(count * dtype.itemsize), 0, count * dtype.itemsize)
+            return memory.array_at(table._log.address, (count,), dtype)
+        capacity = count + count // 8 + 32
+        block = require(memory.allocate(capacity * dtype.itemsize))
+        if not table._adopted:
+            memory.release(table._rows)
+        table._rows = table._birth_block = block
+        table._capacity, table._adopted = capacity, 0
+        table._count = table._total = table._living = count
+        table._outdate()
+        return memory.array_at(block, (count,), dtype)
 
     def dead(self, kind: str, arena: int) -> np.ndarray:
         """The logged rows of the dead, valid until the next call."""

@@ -1,0 +1,78 @@
+"""The floats of a whole column of blobs, in and out."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from ...views import memory
+from ...views.blob import _HEADER
+
+
+def owned_floats(blobs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How many floats each one owns, and all of those end to end."""
+    lengths = np.where(blobs["owned"] != 0, blobs["length"], 0).astype(np.int64)
+    values = np.empty(lengths.sum())
+    for heap, in_heap, flat, in_flat in _by_length(blobs["address"], lengths, values):
+        flat[in_flat] = heap[in_heap]
+    return lengths, values
+
+
+def own(blobs: np.ndarray, lengths: np.ndarray, values: np.ndarray) -> None:
+    """The reverse, for blobs that are empty."""
+    if lengths.min() < 0 or lengths.max() >= 2**31 or lengths.sum() > len(values):
+        raise ValueError("a blob has the wrong length")
+    holders = np.flatnonzero(lengths)
+    blocks = np.fromiter(map(memory.allocate, (_HEADER + 8 * lengths[holders]).tolist()), np.int64, len(holders))
+    blobs["address"][holders], blobs["owned"][holders] = blocks + _HEADER, blocks != 0
+    if not blocks.all():
+        raise MemoryError
+    blobs["length"] = lengths
+    if len(holders):
+        heap, in_heap = _stretches(blocks + _HEADER - 8, 1)
+        heap[in_heap] = lengths[holders].astype(np.int64).view("V8")  # how many there is room for
+    for heap, in_heap, flat, in_flat in _by_length(blobs["address"], lengths, values):
+        heap[in_heap] = flat[in_flat]
+
+
+def loans(blobs: np.ndarray, lenders: Sequence[np.ndarray]) -> np.ndarray | None:
+    """For each blob, the number of the array that it borrows from, and its start and length there; else zeros."""
+    borrows = (blobs["owned"] == 0) & (blobs["length"] > 0)
+    if not borrows.any():
+        return None
+    found = np.zeros((len(blobs), 3), np.int64)
+    for number, values in enumerate(lenders):
+        starts = (blobs["address"] - values.ctypes.data) // 8
+        inside = borrows & (starts >= 0) & (starts + blobs["length"] <= values.size)
+        for column, value in enumerate((number, starts, blobs["length"])):
+            np.copyto(found[:, column], value, where=inside)
+    assert np.array_equal(found[:, 2] > 0, borrows)
+    return found
+
+
+def borrow(blobs: np.ndarray, found: np.ndarray, lenders: Sequence[np.ndarray]) -> None:
+    """The reverse of `loans`."""
+    borrowers = np.flatnonzero(found[:, 2])
+    numbers, starts, lengths = found[borrowers].T
+    addresses, sizes = np.array([(values.ctypes.data, values.size) for values in lenders], np.int64)[numbers].T
+    if found.min() < 0 or np.any((starts > sizes) | (lengths > sizes - starts) | (blobs["owned"][borrowers] != 0)):
+        raise ValueError("a blob borrows what is not there")
+    blobs["address"][borrowers], blobs["length"][borrowers] = addresses + 8 * starts, lengths
+
+
+def _by_length(addresses: np.ndarray, lengths: np.ndarray, values: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+    """For the blobs of each length: which items of one array they are, and which of another they are in `values`."""
+    places, order = values.ctypes.data + 8 * (lengths.cumsum() - lengths), lengths.argsort(kind="stable")
+    edges = np.flatnonzero(np.diff(lengths[order], prepend=0, append=-1))
+    for start, end in itertools.pairwise(edges.tolist()):
+        alike, length = order[start:end], int(lengths[order[start]])
+        yield *_stretches(addresses[alike], length), *_stretches(places[alike], length)
+
+
+def _stretches(addresses: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:
+    """An array with an item of so many floats at every word of memory, and those at these addresses. Touch no other."""
+    first = int(addresses.min())
+    rows = (addresses - first) // 8
+    stretch = memory.array_at(first, (1,), f"V{8 * length}")
+    return as_strided(stretch, (int(rows.max()) + 1,), (8,)), rows

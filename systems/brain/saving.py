@@ -1,0 +1,171 @@
+"""A role's genomes in a snapshot, as in genome files. Living brains' blobs go with their rows, as they are packed."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...brains import Channels, Family, Genome, Scripted
+from ...brains.genome import _family_named
+from ...ecs import CannotSave, EcotopeError, Scenario, Settings, World
+from ...ecs.runtime.snapshots import changes_to_restore, describe_settings
+from .roles import channels_of
+from .rules import ENTRY, Code, array_name, code_of
+from .seating import brains_of
+
+
+class SavedRole(NamedTuple):
+    """A role of a snapshot, with the families that it names."""
+
+    data: Mapping[str, Any]
+    genomes: "_Genomes"
+    codes: tuple[Code, ...]
+
+
+class _Genomes(Sequence[Genome | None]):
+    """Each is read when it is first wanted: most are never needed again."""
+
+    def __init__(self, entries: list[Any], families: list[Family], channels: Channels) -> None:
+        self.entries, self.families, self._channels = entries, families, channels
+        self._read: dict[int, Genome | None] = {}
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def __getitem__(self, number: Any) -> Any:
+        if isinstance(number, slice):
+            return [self[one] for one in range(len(self))[number]]
+        if number not in self._read:
+            self._read[number] = self.read(self.entries[number])
+        return self._read[number]
+
+    def read(self, entry: Any) -> Genome | None:
+        if entry is None:
+            return None
+        if isinstance(family := self.families[entry[0]], Scripted):
+            return Genome(family, None, self._channels)
+        genome = Genome.from_data(json.loads(entry[1]), [family], self._channels)
+        vars(genome)["text"] = entry[1]
+        return genome
+
+
+def save_role(world: World, role: str) -> dict[str, Any]:
+    table, channels = brains_of(world)._table(role), channels_of(world.scenario, role)
+    families = list(table.genomes.families) if isinstance(table.genomes, _Genomes) else []
+    numbers = {id(family): number for number, family in enumerate(families)}
+
+    def entry(genome: Genome | None) -> Any:
+        if genome is None:
+            return None
+        if id(genome.family) not in numbers:
+            if genome.family not in families:
+                families.append(genome.family)
+            numbers[id(genome.family)] = families.index(genome.family)
+        return numbers[id(genome.family)], _text(genome)
+
+    genomes = table.genomes.entries if isinstance(table.genomes, _Genomes) else [*map(entry, table.genomes)]
+    borne = _borne(world, role) if table.mutants else set()
+    mutants = [(*key, entry(genome)) for key, genome in table.mutants.items() if key in borne]
+    return {
+        "inputs": channels.inputs,
+        "outputs": channels.outputs,
+        "families": [_describe(family) | {"code": table.codes.index(code_of(family))} for family in families],
+        "genomes": genomes,
+        "viable": table.viable,
+        "mutants": mutants,
+    }
+
+
+def _borne(world: World, role: str) -> set[tuple[int, int]]:
+    rows, counts = world.gather(role)
+    return set(zip(np.repeat(np.arange(world.arenas), counts).tolist(), rows["brain.genome"].tolist(), strict=True))
+
+
+def open_role(scenario: Scenario, role: str, data: Mapping[str, Any], known: Sequence[Family]) -> SavedRole:
+    """`known` are the families that are at hand. The saved ones keep their numbers among the codes."""
+    channels = channels_of(scenario, role)
+    for side in "inputs", "outputs":
+        was, now = data[side], getattr(channels, side)
+        if tuple(was) != now:
+            names = ", ".join(sorted({*was} ^ {*now})) or "their order"
+            raise EcotopeError(
+                f"the saved brains of {role!r} have other {side} than the kind has now: they differ in {names}. "
+                "Put those back as they were."
+            )
+    families = [_family(role, about, known) for about in data["families"]]
+    used = {about["code"]: code_of(family) for about, family in zip(data["families"], families, strict=True)}
+    spare = [code for code in dict.fromkeys(map(code_of, known)) if code not in used.values()]
+    codes = [used.get(number) or (spare or [*used.values()]).pop(0) for number in range(max(used, default=-1) + 1)]
+    return SavedRole(data, _Genomes(data["genomes"], families, channels), (*codes, *spare))
+
+
+def restore_role(world: World, role: str, saved: SavedRole) -> None:
+    """The world has its arrays and rows back, and the role has been added."""
+    table, genomes = brains_of(world)._table(role), saved.genomes
+    table.genomes, table.viable = genomes, saved.data["viable"]
+    table.mutants |= {(arena, number): genomes.read(entry) for arena, number, entry in saved.data["mutants"]}  # type: ignore[misc]
+    index, values = (world.provided(array_name(role, name)) for name in ("index", "values"))
+    index = index.reshape(-1, ENTRY).astype(int)
+    samples = {entry[0]: number for number, entry in enumerate(genomes.entries) if entry and table.viable[number]}
+    for number in samples.values():
+        _, start, length, state, _ = index[number]
+        _check_packing(role, genomes[number], values[start : start + length], state)
+
+
+def _check_packing(role: str, genome: Genome, parameters: np.ndarray, state: int) -> None:
+    """Living brains cannot be stepped by a family that would now build the same genes in another way."""
+    built = genome.network
+    fits = built is not None and (len(built.parameters), len(built.state)) == (len(parameters), state)
+    if not (built and fits and np.allclose(built.parameters, parameters, rtol=1e-5, atol=0, equal_nan=True)):
+        raise EcotopeError(
+            f"the {genome.family.name} brains of {role!r} were saved when that family built other networks from the "
+            "same genes. Put its `build` back as it was."
+        )
+
+
+def _text(genome: Genome) -> str:
+    """It is kept, since a long run saves the same genomes again and again."""
+    if "text" not in vars(genome):
+        data = {key: value for key, value in genome.to_data().items() if key not in ("inputs", "outputs")}
+        try:
+            vars(genome)["text"] = json.dumps(data)
+        except TypeError as error:
+            raise CannotSave(f"{type(genome.family).__name__}.to_data must give JSON data. {error}.") from None
+    return vars(genome)["text"]
+
+
+def _describe(family: Family) -> dict[str, Any]:
+    return {
+        "name": family.name,
+        "rule": _rule_name(family),
+        "packing": getattr(family, "packing", 1),
+        "settings": describe_settings(Settings({"brain": family})),
+    }
+
+
+def _rule_name(family: Family) -> str | None:
+    """A scripted brain is known by its function's name, and the numbers that it closes over."""
+    if not isinstance(family, Scripted):
+        return None
+    cells = [cell.cell_contents for cell in getattr(family.rule, "__closure__", None) or ()]
+    numbers = [value for value in cells if isinstance(value, int | float)]
+    return getattr(family.rule, "__qualname__", "") + (str(numbers) if numbers else "")
+
+
+def _family(role: str, about: Mapping[str, Any], known: Iterable[Family]) -> Family:
+    alike = [family for family in known if (family.name, _rule_name(family)) == (about["name"], about["rule"])]
+    if about["rule"] is not None and not alike:
+        raise EcotopeError(
+            f"the saved world's {role!r} has the scripted brain {about['rule']}, which is code. "
+            f'Pass it again, as brains={{"{role}": Scripted(...)}}, or list it in `champions`.'
+        )
+    same = [family for family in alike if _describe(family)["settings"] == about["settings"]]
+    family = (same or alike or [_family_named(about["name"], ())])[0]
+    if about["packing"] != (packing := getattr(family, "packing", 1)):
+        raise EcotopeError(
+            f"the {family.name} brains of {role!r} were saved with packing {about['packing']}, and the family now has "
+            f"{packing}. Load it with the version that saved it."
+        )
+    group = Settings({"brain": family})
+    return group.override(changes_to_restore(about["settings"], group, about["settings"]["values"]))["brain"]
