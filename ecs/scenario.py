@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import esper
 
@@ -109,9 +109,9 @@ class Scenario(Summarised):
         world.step(0)
         return world
 
-    def load(self, path: str | os.PathLike[str], **options: Any) -> World:
+    def load(self, path: str | os.PathLike[str] | BinaryIO, **options: Any) -> World:
         """The world that `World.save` wrote, with its settings. `seed` and `set` are as for `World.fork`."""
-        return World._loaded(self, Path(path).expanduser(), **options)
+        return World._loaded(self, Path(path).expanduser() if isinstance(path, str | os.PathLike) else path, **options)
 
     def set(self, changes: Mapping[str, Any]) -> "Scenario":
         """The same scenario with `{"group.field": value}` applied."""

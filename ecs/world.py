@@ -6,7 +6,7 @@ import os
 import pickle
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
@@ -220,9 +220,10 @@ class World(Summarised):
 
     # Saving and copying
 
-    def save(self, path: str | os.PathLike[str], notes: Any = None) -> None:
+    def save(self, path: str | os.PathLike[str] | BinaryIO, notes: Any = None) -> None:
         """Write all arenas to a file that `Scenario.load` reads. `notes` are JSON data to keep with it."""
-        with writing_atomically(Path(path).expanduser()) as file:
+        is_named = isinstance(path, str | os.PathLike)
+        with writing_atomically(Path(path).expanduser()) if is_named else nullcontext(path) as file:  # type: ignore[arg-type]
             self._write(file, notes)
 
     def fork(self, seed: int | None = None, set: Mapping[str, Any] | None = None, **options: Any) -> "World":
@@ -500,6 +501,7 @@ class World(Summarised):
         for name in options.keys() & {"arenas", "episode"}:
             raise EcotopeError(f"a saved world keeps its arenas and their episodes. Leave out `{name}`.")
         new = checked_timetable(options.pop("interventions", None) or {})
+        given = scenario
         with snapshots.Reader(source) as reader:
             with reader.making_sense():
                 about, saved = reader.about, reader.document("plugins")
@@ -513,6 +515,7 @@ class World(Summarised):
             world = cls(scenario, about["seed"] if seed is None else seed, _saved=saved, **options)
             with reader.making_sense():
                 world._take_over(reader, new)
+        world._began_as = given
         for plugin in world._plugins:
             if plugin.name in saved:
                 plugin.restore(world, saved[plugin.name])

@@ -1,8 +1,10 @@
 """Recording a run to Parquet as it goes."""
 
 import functools
+import json
 import time
 import weakref
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -87,14 +89,18 @@ class _Recorder(Observer):
         self._is_regular = bool(columns) or any(links.values())
         self.every = record.every if self._is_regular else 1
         self._streams: dict[str, _Stream] = {}
+        self._parts_before: dict[str, int] = {}  # of a recording that it goes on with
+        self._has_begun, self._resumed_at = False, -1
+        self._noted: tuple[list[Any], int] = [], 0  # the world's list of interventions, and how many it has had
         _as_parquet({"tick": np.zeros(1)}, {})  # pyarrow takes a second to load, which is no part of the run
 
     def observe(self, world: World) -> None:
-        if not self._streams and any(self._folder.glob("*/*.parquet")):
-            raise EcotopeError(f"{self._folder} already holds a recording. Record to another folder.")
-        if not self._streams:
-            drain = functools.partial(self._drain, weakref.proxy(world))  # so that a dropped world is freed at once
-            world.history.follow(drain, str(self._folder) if self._only else None)
+        if not self._has_begun:
+            if any(self._folder.glob("*/*.parquet")):
+                raise EcotopeError(f"{self._folder} already holds a recording. Record to another folder.")
+            self._follow(world)
+        if world.tick == self._resumed_at:
+            return
         self._drain(world)
         for kind, columns in self._columns.items():
             for arena in np.flatnonzero(world.ticks == world.tick).tolist():
@@ -112,7 +118,7 @@ class _Recorder(Observer):
 
     def close(self, world: World) -> None:
         try:
-            if self._streams:
+            if self._has_begun:
                 self._drain(world)
                 self._add_links(world, [name for name, tick in self._links_taken.items() if tick != world.tick])
         finally:
@@ -120,7 +126,45 @@ class _Recorder(Observer):
             for stream in self._streams.values():
                 stream.flush()
 
+    def mark(self, world: World) -> dict[str, Any]:
+        """Write out everything so far, and give what `rewind` needs to go on from here."""
+        self._drain(world)
+        for stream in self._streams.values():
+            stream.flush()
+        parts = self._parts_before | {name: stream.parts for name, stream in self._streams.items()}
+        marks = {name: (count, self._checksum(name, count - 1)) for name, count in parts.items()}
+        return {"parts": marks, "links": self._links_taken}
+
+    def rewind(self, world: World, mark: Mapping[str, Any]) -> None:
+        """Go on with the recording, in a world that was saved at a `mark`. Later parts are deleted."""
+        for name, (count, checksum) in mark["parts"].items():
+            held = (_part(self._folder / name, number).exists() for number in range(count))
+            if not (all(held) and self._checksum(name, count - 1) == checksum):
+                raise EcotopeError(f"the recorded table {name!r} is not as it was then.")
+        self._parts_before = {name: count for name, (count, _) in mark["parts"].items()}
+        for part in sorted(self._folder.glob("*/*"), reverse=True):
+            if not (part.stem.isdecimal() and int(part.stem) < self._parts_before.get(part.parent.name, 0)):
+                part.unlink()
+        self._links_taken |= mark["links"]
+        self._resumed_at, self._noted = world.tick, (world.interventions, len(world.interventions))
+        self._follow(world)
+        world.history.skip_to_now()
+
+    def _checksum(self, name: str, number: int) -> int:
+        return zlib.crc32(_part(self._folder / name, number).read_bytes())
+
+    def _follow(self, world: World) -> None:
+        self._has_begun = True
+        drain = functools.partial(self._drain, weakref.proxy(world))  # so that a dropped world is freed at once
+        world.history.follow(drain, str(self._folder) if self._only else None)
+
     def _drain(self, world: World) -> None:
+        if new := world.interventions[self._noted[1] if self._noted[0] is world.interventions else 0 :]:
+            ticks, keys, values = zip(*new, strict=True)
+            table = {"tick": np.array(ticks), "setting": np.array(keys), "value": np.array([*map(json.dumps, values)])}
+            self._stream("interventions", {}).add(table)
+            self._stream("interventions", {}).flush()
+        self._noted = world.interventions, len(world.interventions)
         for arena in range(world.arenas):
             if world.scenario.kinds or world.scenario.series:
                 self._add(world, arena, "series", world.history.new_series(arena))
@@ -143,9 +187,21 @@ class _Recorder(Observer):
                     self._add(world, arena, "links", look)
 
     def _add(self, world: World, arena: int, name: str, table: Table, **words: Sequence[str]) -> None:
+        whose = {"arena": np.full(len(table["tick"]), arena)} if world.arenas > 1 else {}
+        self._stream(name, words).add(whose | table)
+
+    def _stream(self, name: str, words: Mapping[str, Sequence[str]]) -> "_Stream":
         if name not in self._streams:
-            self._streams[name] = _Stream(self._folder / name, words)
-        self._streams[name].add({"arena": np.full(len(table["tick"]), arena), **table} if world.arenas > 1 else table)
+            self._streams[name] = _Stream(self._folder / name, words, self._parts_before.get(name, 0))
+        return self._streams[name]
+
+
+def recorder_of(world: World) -> _Recorder:
+    return next(observer for observer in world.observers if isinstance(observer, _Recorder))
+
+
+def _part(folder: Path, number: int) -> Path:
+    return folder / f"{number:07}.parquet"
 
 
 def _events(world: World, changes: dict[str, tuple[np.ndarray, np.ndarray]]) -> Table:
@@ -167,18 +223,18 @@ def _events(world: World, changes: dict[str, tuple[np.ndarray, np.ndarray]]) -> 
 class _Stream:
     """One table, written as numbered parts. A column among `words` arrives as places in its list of words."""
 
-    def __init__(self, folder: Path, words: Mapping[str, Sequence[str]]) -> None:
-        self._folder, self._words, self._parts = folder, words, 0
+    def __init__(self, folder: Path, words: Mapping[str, Sequence[str]], parts: int) -> None:
+        self._folder, self._words, self.parts = folder, words, parts
         self._pieces: list[Table] = []
         self._bytes, self._since = 0, time.monotonic()
 
     @property
     def due(self) -> bool:
         full = self._bytes >= _PART_BYTES or len(self._pieces) >= _PART_PIECES
-        return full or not self._parts or time.monotonic() - self._since >= _PART_SECONDS
+        return full or not self.parts or time.monotonic() - self._since >= _PART_SECONDS
 
     def add(self, table: Table) -> None:
-        if len(table["tick"]) or not self._parts:
+        if len(table["tick"]) or not self.parts:
             self._pieces.append(table)
             self._bytes += sum(column.nbytes for column in table.values())
 
@@ -191,8 +247,8 @@ class _Stream:
             self._folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise EcotopeError(f"cannot make the folder {self._folder}: {error.strerror}.") from None
-        write_atomically(self._folder / f"{self._parts:07}.parquet", _as_parquet(table, self._words))
-        self._parts += 1
+        write_atomically(_part(self._folder, self.parts), _as_parquet(table, self._words))
+        self.parts += 1
 
 
 def _as_parquet(table: Table, words: Mapping[str, Sequence[str]]) -> bytes:

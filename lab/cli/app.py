@@ -40,6 +40,9 @@ Brains = Annotated[
 ]
 Generations = Annotated[int | None, _option("--generations", "N", "Of each stage.")]
 Population = Annotated[int | None, _option("--population", "N", "Of each stage.")]
+Ticks = Annotated[int | None, _option("--ticks", "N", "By default, the scenario's own number.")]
+From = Annotated[str | None, _option("--from", "RUN[@TICK]", "Go on from a run's last snapshot, that tick, or a file.")]
+At = Annotated[list[str] | None, _option("--at", "TICK:KEY=VALUE", "Change a setting after that tick. Repeatable.")]
 Workers = Annotated[int | None, _option("--workers", "N", "Share a sweep's runs between local processes.")]
 Scheduler = Annotated[str | None, _option("--scheduler", "ADDRESS", "Share a sweep's runs on a Dask cluster.")]
 
@@ -129,13 +132,18 @@ def resume(
 def run(
     scenario: ScenarioOrRun,
     brain: Brains = None,
-    ticks: Annotated[int | None, _option("--ticks", "N", "By default, the scenario's own number.")] = None,
+    ticks: Ticks = None,
     scale: Annotated[float | None, _option("--scale", "X", "Multiply the area and the head counts.")] = None,
-    out: Annotated[str | None, _option("--out", "RUN", "Record series, births and deaths in this folder.")] = None,
+    out: Annotated[str | None, _option("--out", "RUN", "Keep series, births, deaths and snapshots here.")] = None,
+    start: From = None,
+    at: At = None,
+    snapshots: Annotated[
+        int | None, _option("--snapshots", "N", "Keep one every N ticks, or with 0 none. By default, by the clock.")
+    ] = None,
     render: Annotated[bool, _option("--render", None, "Watch in a window.")] = False,
     video: Annotated[str | None, _option("--video", "FILE", "Write an .mp4 or a .gif.")] = None,
     screenshot: Annotated[str | None, _option("--screenshot", "FILE", "Write the last tick as a .png.")] = None,
-    seed: Seed = 0,
+    seed: Annotated[int | None, _option("--seed", "N", "The seed; 0 by default. With --from, new luck.")] = None,
     threads: Threads = None,
     set: Changes = None,
     settings: SettingsFile = None,
@@ -147,7 +155,7 @@ def run(
         result = lab.run(
             scenario, brains=_pairs("--brain", brain), ticks=ticks, scale=scale, out=out, render=render, video=video,
             screenshot=screenshot, seed=seed, threads=threads, set=_pairs("--set", set), settings=settings,
-            debug=debug, progress=terminal.progress,
+            start=start, at=_timetable(at), snapshots=snapshots, debug=debug, progress=terminal.progress,
         )  # fmt: skip
         terminal.finish("run", result)
 
@@ -204,6 +212,9 @@ def sweep(
     ] = None,
     generations: Generations = None,
     population: Population = None,
+    start: From = None,
+    ticks: Ticks = None,
+    at: At = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     seed: Seed = 0,
@@ -219,7 +230,7 @@ def sweep(
         result = lab.sweep(
             scenario, vary=values, table=table, seeds=seeds, out=out, generations=generations, population=population,
             workers=workers, scheduler=scheduler, seed=seed, threads=threads, set=_pairs("--set", set),
-            settings=settings, debug=debug, progress=terminal.progress,
+            settings=settings, start=start, ticks=ticks, at=_timetable(at), debug=debug, progress=terminal.progress,
         )  # fmt: skip
         terminal.finish("sweep", result)
 
@@ -266,6 +277,16 @@ def _pairs(option: str, given: list[str] | None) -> dict[str, str]:
             raise _refusal(f"{option} names {name!r} twice. Give it once.")
         pairs[name] = value
     return pairs
+
+
+def _timetable(given: list[str] | None) -> dict[int, dict[str, str]]:
+    timetable: dict[int, dict[str, str]] = {}
+    for text in given or ():
+        tick, _, change = text.partition(":")
+        if not (tick.replace("_", "").isdecimal() and "=" in change[1:]):
+            raise _refusal(f"--at takes TICK:KEY=VALUE, like 500:grass.regrowth=60, not {text!r}.")
+        timetable.setdefault(int(tick.replace("_", "")), {}).update(_pairs("--at", [change]))
+    return timetable
 
 
 def _start(given: list[str] | None) -> Any:

@@ -110,8 +110,10 @@ def _train(result: Result) -> Iterator[str]:
 def _run(result: Result) -> Iterator[str]:
     ending = " The arena stopped itself." if result["stopped"] else ""
     yield f"Ran to tick {result['ticks']:,}: {_effort(result)}. Digest {result['digest']}.{ending}"
+    changes = ((f"{one['tick']:,}", one["setting"], str(one["value"])) for one in result.get("interventions", ()))
     counts = result["counts"].items()
     yield from _table((kind, f"{count:,}", "died out" * (kind in result["died_out"])) for kind, count in counts)
+    yield from _section("Settings changed, by tick:", changes)
     yield from _section("Means over those made in set-up:", ((n, _number(v)) for n, v in result["means"].items()))
     yield from (f"Wrote {typed(result[output])}" for output in ("video", "screenshot") if output in result)
     if "run" in result:

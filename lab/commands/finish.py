@@ -8,7 +8,7 @@ from ..experiments.opening import reopen
 from ..progress import Progress, quiet
 from ..store.claiming import locked
 from ..store.folder import RESULT, read_manifest
-from .run import replay_run
+from .run import continue_run
 from .train import continue_training
 
 
@@ -29,4 +29,4 @@ def finish_run(
         if manifest["command"] == "train":
             continue_training(folder, manifest, experiment, threads, debug, progress, pause)
         else:
-            replay_run(folder, manifest, experiment, threads, debug, progress)
+            continue_run(folder, manifest, experiment, threads, debug, progress)

@@ -128,14 +128,18 @@ def _from_folder(folder: Path, manifest: dict[str, Any], exact: bool) -> Experim
             f"{folder} was made from a Scenario object, so it holds no code to resume or to run. Pass that object "
             "again, with this folder as `start=` or among `brains=`. Put the scenario in a .py file to have both."
         )
-    saved_inputs = SavedInputs(folder, manifest)
     if origin["kind"] == "built-in":
         experiment = _built_in(origin["name"])
     else:
-        loaded, copies = saved_inputs.load(exact)
+        loaded, copies = SavedInputs(folder, manifest).load(exact)
         about = {key: origin.get(key, "") for key in ("kind", "name", "description", "file")}
         experiment = Experiment(loaded.scenario, about, copies, loaded=loaded, homes=(loaded.file.parent,))
-    recorded, missing = dict(manifest["settings"]), {}
+    return as_in_folder(experiment, folder, manifest)
+
+
+def as_in_folder(experiment: Experiment, folder: Path, manifest: dict[str, Any]) -> Experiment:
+    """With a folder's settings, inputs and brains, but not its code."""
+    recorded, missing, saved_inputs = dict(manifest["settings"]), {}, SavedInputs(folder, manifest)
     scenario = with_families_for(experiment.scenario, recorded)
     for key, places in manifest["inputs"].items():
         try:

@@ -1,7 +1,7 @@
 """The look that the figures share."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -14,6 +14,7 @@ _COLOURS = (
 )  # fmt: skip
 COLOURS = len(_COLOURS)
 MOST_PANELS = 24
+_MOST_LABELS = 12
 DPI = 180
 HALF, FULL = 6.4, 12.8
 """Widths in inches that fill half a page and a whole one with text of the same size."""
@@ -79,6 +80,24 @@ def line(axes: Axes, x: Any, y: Any, shade: Any, width: float = 1.8, **options: 
     """With dots where there are few points, so that a single one shows too."""
     dots: dict[str, Any] = {"marker": "o", "markersize": 4, "clip_on": False} if len(x) < 12 else {}
     return axes.plot(x, y, color=shade, linewidth=width, **dots, **options)[0]
+
+
+def mark_interventions(axes: Axes, changes: Sequence[Mapping[str, Any]], start: int, labelled: bool = False) -> None:
+    """A dashed line at each tick from `start` on where settings changed. Only a few, and not crowded, are labelled."""
+    words: dict[int, list[str]] = {}
+    for change in (change for change in changes if change["tick"] >= start):
+        words.setdefault(change["tick"], []).append(f"{change['setting']} = {change['value']}")
+    left, right = axes.get_xlim()
+    last = -math.inf
+    for tick, texts in words.items():
+        axes.axvline(tick, color=MUTED, linewidth=0.9, linestyle=(0, (4, 3)), alpha=0.8 if len(words) < 20 else 0.3)
+        if labelled and len(words) <= _MOST_LABELS and tick - last > 0.02 * (right - left):
+            axes.annotate(
+                plain(", ".join(texts), 44), (tick, 1), (3, -3), ("data", "axes fraction"), "offset points",
+                rotation=90, va="top", fontsize=9, color=INK,
+                bbox={"fc": "white", "ec": "none", "alpha": 0.8, "pad": 1},
+            ).set_in_layout(False)  # fmt: skip
+            last = tick
 
 
 def key(figure: Figure, handles: Sequence[Any], labels: Sequence[str]) -> None:

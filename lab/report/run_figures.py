@@ -10,7 +10,20 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ..store.records import Missing, RunRecord
-from .charts import FULL, MOST_PANELS, MUTED, SHORT, colour, dress, key, line, new_figure, panels, plain
+from .charts import (
+    FULL,
+    MOST_PANELS,
+    MUTED,
+    SHORT,
+    colour,
+    dress,
+    key,
+    line,
+    mark_interventions,
+    new_figure,
+    panels,
+    plain,
+)
 from .series import Overview
 from .sources import Source, chosen, opened
 
@@ -36,6 +49,7 @@ def population_figure(folder: Source, kinds: Sequence[str] | None = None) -> Fig
     else:
         axes.set_ylim(bottom=0)
     axes.yaxis.set_major_formatter(SHORT)
+    mark_interventions(axes, run.interventions, run.start, labelled=True)
     key(figure, lines, [plain(kind) for kind in kinds])
     return figure
 
@@ -53,6 +67,7 @@ def series_figure(folder: Source, names: Sequence[str] | None = None) -> Figure:
     for axes, name in zip(charts, shown, strict=False):
         shade = next((colours[word] for word in re.split(r"[\W_]", name) if word in colours), MUTED)
         _draw(dress(axes, "tick", title=plain(name, 40)), run, name, shade)
+        mark_interventions(axes, run.interventions, run.start)
         axes.tick_params(labelbottom=True)
     return figure
 
@@ -73,5 +88,5 @@ def _draw(axes: Axes, run: Overview, name: str, shade: str) -> Line2D:
     trace = run.traces[name]
     if run.thinned:
         axes.fill_between(run.ticks, trace.lows, trace.highs, color=shade, alpha=0.25, linewidth=0)
-        axes.set_xlim(0, run.end)
+        axes.set_xlim(run.start, run.end)
     return line(axes, run.ticks, trace.means, shade, 1.2 if run.thinned else 1.5)

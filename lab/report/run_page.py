@@ -1,6 +1,7 @@
 """What the page of a recorded arena says."""
 
 from ..lineage.phylogeny import family_tree_figure
+from ..store.folder import as_text
 from ..store.records import RunRecord
 from .blocks import PageContents, Table, Tile, counted, number, picture
 from .run_figures import population_figure, series_figure
@@ -11,16 +12,24 @@ _MOST_TILES = 4
 
 
 def contents_of(record: RunRecord) -> PageContents:
-    result, run = record.result or {}, Overview(record) if "series" in record.tables else None
+    result, run = (
+        record.result or {},
+        Overview(record) if "series" in record.tables and record.last_of_series() else None,
+    )
     end, traces, kinds = (run.end, run.traces, run.changing_kinds) if run else (result.get("ticks", 0), {}, [])
-    page = PageContents("Run", [Tile("ticks", f"{end:,}", "until it stopped itself" * result.get("stopped", False))])
+    notes = [
+        f"from {record.first_tick:,}" * bool(record.first_tick),
+        "until it stopped itself" * result.get("stopped", 0),
+    ]
+    page = PageContents("Run", [Tile("ticks", f"{end:,}", " ".join(filter(None, notes)))])
     page.tiles += [Tile(kind, f"{traces[kind].last:,}", f"from {traces[kind].first:,}") for kind in kinds[:_MOST_TILES]]
     if result:
         page.tiles.append(Tile("agent-steps", f"{result['agent_steps']:,}", f"in {result['seconds']:,.1f} s"))
     else:
         page.warnings.append(
             f"This run has not finished: it has recorded {counted(end, 'tick')} of "
-            f"{record.manifest['options']['ticks']:,}. If it was stopped, “ecotope resume” plays it again."
+            f"{record.first_tick + record.manifest['options']['ticks']:,}. "
+            "If it was stopped, “ecotope resume” carries it on."
         )
     for kind in kinds:
         if traces[kind].ticks_above_zero and not traces[kind].last:
@@ -29,12 +38,14 @@ def contents_of(record: RunRecord) -> PageContents:
     caption = thinned if run and run.thinned else ""
     rows = [[name, *map(number, (t.first, t.least, t.mean, t.most, t.last))] for name, t in traces.items()]
     means = [[name, number(mean)] for name, mean in result.get("means", {}).items()]
+    changes = [[one["setting"], as_text(one["value"]), f"{one['tick']:,}"] for one in record.interventions]
     page.add(
         "Over time",
         [
             picture("Populations", caption, population_figure, record),
             picture("Series", caption, series_figure, record),
             Table("In numbers", ["series", "first", "least", "mean", "most", "last"], rows),
+            Table("Interventions", ["setting", "value", "after tick"], changes, "Dashed lines mark them.", words=2),
             Table("Measures", ["measure", "mean"], means, "Over the agents that were made in set-up."),
         ],
     )

@@ -57,13 +57,15 @@ class Overview:
     """All the series of a run. A stretch is one tick, unless there are over `MOST_POINTS` and it is `thinned`."""
 
     def __init__(self, record: RunRecord) -> None:
-        self.end, tables = _series_of(record)
-        self.thinned = self.end >= MOST_POINTS
-        count = MOST_POINTS // 2 if self.thinned else self.end + 1
+        self.start, self.end, tables = _series_of(record)
+        self.interventions = record.interventions
+        span = self.end + 1 - self.start
+        self.thinned = span > MOST_POINTS
+        count = MOST_POINTS // 2 if self.thinned else span
         self.traces: dict[str, Trace] = {}
         for table in tables:
             self.traces = self.traces or {name: Trace(count, values[0]) for name, values in table.items()}
-            stretches, starts = np.unique(table["tick"] * count // (self.end + 1), return_index=True)
+            stretches, starts = np.unique((table["tick"] - self.start) * count // span, return_index=True)
             for name, trace in self.traces.items():
                 trace.add(table["tick"], table[name], stretches, starts)
         self.ticks = self.traces.pop("tick").means
@@ -76,17 +78,18 @@ class Overview:
 
 def sampled(record: RunRecord, count: int) -> Table:
     """The rows of up to `count` evenly spaced ticks, the first and the last among them."""
-    end, tables = _series_of(record)
-    wanted, pieces = np.linspace(0, end, count).round().astype(int), []
+    start, end, tables = _series_of(record)
+    wanted, pieces = np.linspace(start, end, count).round().astype(int), []
     for table in tables:
         kept = np.isin(table["tick"], wanted)
         pieces.append({name: values[kept] for name, values in table.items()})
     return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
 
 
-def _series_of(record: RunRecord) -> tuple[int, Iterator[Table]]:
-    """The last tick, and each part in turn. Those that a live run adds meanwhile are not read."""
-    if "series" not in record.tables:
+def _series_of(record: RunRecord) -> tuple[int, int, Iterator[Table]]:
+    """The first and the last tick, and each part in turn. Those that a live run adds meanwhile are not read."""
+    parts = record.parts("series") if "series" in record.tables else []
+    if not (parts := [part for number, part in enumerate(parts) if number or len(read_columns([part])["tick"])]):
         raise Missing(f"{record.folder} has not recorded a tick yet.")
-    *earlier, last = record.parts("series")
-    return int(read_columns([last])["tick"][-1]), (read_columns([part]) for part in (*earlier, last))
+    first, last = (int(read_columns([parts[end]], ["tick"])["tick"][end]) for end in (0, -1))
+    return first, last, (read_columns([part]) for part in parts)

@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 
 from ...ecs import EcotopeError
 from ..store.records import Missing, RunRecord, SweepRecord
-from .charts import COLOURS, FULL, INK, MOST_PANELS, RULE, colour, dress, key, line, panels, plain
+from .charts import COLOURS, FULL, INK, MOST_PANELS, RULE, colour, dress, key, line, mark_interventions, panels, plain
 from .series import sampled
 from .sources import Source, chosen, column, described, opened, trained_roles
 from .statistics import Group, groups_of, interval, measures_of, paired, scales_of, values_of, varies
@@ -33,7 +33,8 @@ def curves_figure(
     keeps its last value, so that no mean is over the survivors alone.
     """
     groups, remark = _shown(opened(folder, "sweep"), where, COLOURS)
-    trained = RunRecord(groups[0].runs[0]["run"]).command == "train"
+    trained = (first := RunRecord(groups[0].runs[0]["run"])).command == "train"
+    changes = [change for group in groups for change in RunRecord(group.runs[0]["run"]).interventions]
     curves = [[(_fitness if trained else _series)(RunRecord(run["run"])) for run in group.runs] for group in groups]
     levels: dict[str, set[float]] = {}
     for name, (_, values) in (curve for runs in curves for run in runs for curve in run.items()):
@@ -46,7 +47,7 @@ def curves_figure(
     for axes, name in zip(charts, shown, strict=True):
         dress(axes, "generation" if trained else "tick", "fitness" * trained, plain(name, 40))
         end = max(run[name][0][-1] for runs in curves for run in runs if name in run)
-        x = np.unique(np.linspace(0, end, _POINTS).round())
+        x = np.unique(np.linspace(first.first_tick, end, _POINTS).round())
         for number, runs in enumerate(curves):
             if samples := [_at(run[name], x) for run in runs if name in run]:
                 values = np.column_stack(samples)
@@ -54,6 +55,7 @@ def curves_figure(
                 with warnings.catch_warnings(action="ignore"):  # of the NaN that is the mean trait of a kind now gone
                     low, high = interval(values)
                 axes.fill_between(x, low, high, color=colour(number), alpha=0.18, linewidth=0)
+        mark_interventions(axes, changes, first.first_tick)
     handles = [Line2D([], [], color=colour(number), linewidth=2.5) for number in range(len(groups))]
     key(figure, handles, [plain(described(group.settings) or "mean over seeds", 110) for group in groups])
     return figure

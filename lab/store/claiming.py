@@ -24,6 +24,7 @@ from .folder import (
     RUNS,
     SCENARIO,
     SCRATCH,
+    SNAPSHOTS,
     absolute,
     checksum,
     encode,
@@ -111,7 +112,8 @@ def locked(folder: Path) -> Iterator[None]:
     """Hold a folder for this process, and clear away what a killed one left."""
     with held(folder):
         if (folder / MANIFEST).exists():
-            for draft in filter(_is_draft, [*folder.glob(".*"), *folder.glob(f"{CHAMPIONS}/.*")]):
+            hidden = [file for place in (".", CHAMPIONS, SNAPSHOTS) for file in (folder / place).glob(".*")]
+            for draft in filter(_is_draft, hidden):
                 draft.unlink()
             shutil.rmtree(folder / SCRATCH, ignore_errors=True)
         try:

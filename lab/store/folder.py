@@ -16,6 +16,7 @@ from ...ecs.files import too_deep
 FORMAT = 1
 MANIFEST, RESULT, HISTORY, CHECKPOINT = "run.json", "result.json", "history.jsonl", "checkpoint.json"
 CHAMPIONS, PATHS, POPULATIONS, RECORDING = "champions", "paths", "populations.json", "recording"
+SNAPSHOTS = "snapshots"
 RUNS, TABLE, FAILURE, SCRATCH = "runs", "results.csv", "failure.json", ".scratch"
 SCENARIO, INPUTS, LATE_INPUTS = "scenario", "inputs", "later.json"
 MOST_BYTES = 64 << 20

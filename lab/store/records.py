@@ -25,6 +25,7 @@ from .folder import (
     read_result,
 )
 from .privacy import shortened
+from .snapshots import snapshot_files
 from .sweep_plan import PlannedRun, planned_runs
 
 if TYPE_CHECKING:
@@ -56,6 +57,8 @@ class _Record:
         """The command that repeats it. None if it was made from a Scenario object."""
         self.holds_code: bool = manifest["scenario"].get("kind") == "file"
         """Whether playing it would run code of its own."""
+        self.first_tick: int = manifest["options"].get("from", {}).get("tick", 0)
+        """Where it began, if it goes on from a snapshot."""
         self.copied: list[str] = list(manifest["files"])
         self.left_out: list[str] = list(manifest.get("left_out", ()))
         """Where the inputs that it does not hold would be."""
@@ -118,6 +121,18 @@ class RunRecord(_Record):
         return means | result.get("counts", {}) | result.get("series", {}) | result.get("means", {})
 
     @property
+    def snapshots(self) -> dict[int, Path]:
+        """The file of each, by its tick."""
+        return snapshot_files(self.folder)
+
+    @property
+    def interventions(self) -> list[dict[str, Any]]:
+        """The `tick`, `setting` and `value` of each change so far, with those of a run that this one goes on from."""
+        table = self.table("interventions") if "interventions" in self.tables else {}
+        rows = zip(*(column.tolist() for column in table.values()), strict=True)
+        return [{"tick": tick, "setting": setting, "value": json.loads(value)} for tick, setting, value in rows]
+
+    @property
     def tables(self) -> list[str]:
         """The names of the recorded tables."""
         return sorted({part.parent.name for part in (self.folder / RECORDING).glob("*/[!.]*.parquet")})
@@ -152,7 +167,7 @@ class RunRecord(_Record):
     def last_of_series(self) -> dict[str, Any]:
         from .parquet import read_columns
 
-        return {name: column[-1] for name, column in read_columns(self.parts("series")[-1:]).items()}
+        return {name: column[-1] for name, column in read_columns(self.parts("series")[-1:]).items() if len(column)}
 
     def parts(self, name: str) -> list[Path]:
         """The Parquet files of a recorded table, in order."""

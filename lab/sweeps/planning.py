@@ -10,6 +10,7 @@ from typing import Any
 from ...ecs import EcotopeError, Settings, setting, settings
 from ...ecs.errors import check_whole
 from ...systems.brain import channels_of, neat_config_key, roles_of
+from ..commands.branching import course_arguments
 from ..commands.train import count_arguments
 from ..experiments.copies import Copies
 from ..experiments.experiment import Experiment, shown_settings
@@ -65,6 +66,7 @@ def plan(
     seeds: int,
     seed: int,
     table_file: str,
+    course: dict[str, Any],
 ) -> tuple[Experiment, dict[str, Any], dict[str, bytes]]:
     """The first combination's experiment, and the folder's manifest and files. Every combination is checked."""
     keys = [*table.columns, *vary]
@@ -89,6 +91,9 @@ def plan(
         options["table"] = shown = {key: [row[key] for row in rows.values()] for key in columns}
         values.copies.files[SETTINGS_TABLE] = table_as_csv(shown)
         arguments += ["--table", table_file]
+    if course:
+        options["course"] = course
+        arguments += course_arguments(course)
     recorded = dataclasses.replace(base, arguments=fixed)
     arguments += [*count_arguments(counts), "--seeds", str(seeds), "--out", "again"]
     return base, *recorded.record("sweep", seed, options, arguments, values.copies)

@@ -10,7 +10,9 @@ from typing import Any
 from ...ecs import EcotopeError, World
 from ...ecs.errors import check_whole
 from ...systems.brain import roles_of
+from ..commands.branching import Start, course_arguments, course_options, open_start, start_files
 from ..commands.finish import finish_run
+from ..commands.play import Play
 from ..commands.train import count_arguments
 from ..experiments.experiment import Experiment
 from ..experiments.opening import ScenarioSource, changes_for, open_experiment, reopen
@@ -37,7 +39,8 @@ from ..store.folder import (
 )
 from ..store.privacy import without_folders
 from ..store.records import SweepRecord
-from ..store.sweep_plan import PlannedRun, planned_runs
+from ..store.snapshots import START
+from ..store.sweep_plan import PlannedRun, combinations, planned_runs
 from ..store.versions import check_versions
 from .planning import MOST_RUNS, SETTINGS_TABLE, check_counts, plan, what_varies
 from .pools import Outcome, Pool, check_workers, open_pool
@@ -53,6 +56,9 @@ def sweep(
     table: Any = None,
     generations: int | None = None,
     population: int | None = None,
+    start: PathLike | None = None,
+    ticks: int | None = None,
+    at: Mapping[int, Mapping[str, Any]] | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     seed: int = 0,
@@ -65,6 +71,7 @@ def sweep(
     """Train, or else run, `seeds` times for every combination of `vary`. The same call again resumes it.
 
     `table` is a CSV file, a DataFrame or a dict of arrays, with a column for each setting. Its rows are taken in order.
+    `start`, `ticks` and `at` are as for `run`. With a `start`, nothing is trained, and each run has luck of its own.
     A run that fails is noted, and the rest go on. A Scenario object is swept in this process, and cannot be resumed.
     """
     folder, vary = absolute(out), dict(vary or {})
@@ -73,6 +80,10 @@ def sweep(
         check_free(folder)
     experiment = open_experiment(scenario)
     changes = changes_for(experiment.scenario, set, settings)
+    begin = None if start is None else open_start(start, experiment, threads, debug)
+    if begin:
+        experiment = begin.applied_to(experiment, changes | vary)
+    course = _course(experiment, ticks, at, begin, generations or population)
     seeds = check_whole("the number of seeds", seeds, 1, 10**9)
     vary, rows = what_varies(experiment, vary, table, seeds, changes.pop(MOST_RUNS, None))
     if both := [key for key in (*vary, *rows.columns) if key in (set or {})]:
@@ -82,12 +93,16 @@ def sweep(
     counts = {name: n for name, n in (("generations", generations), ("population", population)) if n is not None}
     check_counts(experiment, counts, vary | rows.columns)
     base, manifest, files = plan(
-        experiment, changes, vary, rows, counts, seeds, seed, f"{folder.name}/{SETTINGS_TABLE}"
+        experiment, changes, vary, rows, counts, seeds, seed, f"{folder.name}/{SETTINGS_TABLE}", course
     )
+    files |= start_files(begin)
     if (folder / MANIFEST).exists():
         _check_same(folder, manifest, files)
         return resume_sweep(folder, threads, debug, workers, scheduler, progress)
-    _compile(base, seed, threads, debug)
+    if begin or at:
+        _check_course(Play(base.scenario, seed, course, {}, begin and begin.snapshot, threads, debug), manifest)
+    else:
+        _compile(base, seed, threads, debug)
     warn_of_left_out(manifest)
     with open_pool(folder, workers, scheduler, threads, debug) as pool, created(folder, manifest, files):
         return _Sweep(folder, base, progress).finish(pool, threads, debug)
@@ -156,12 +171,14 @@ class _Sweep:
         folder = self._folder / RUNS / run.name
         if not (folder / MANIFEST).exists():
             experiment = self._experiment(run)
-            if experiment.scenario.training:
+            course = self._record.manifest["options"].get("course", {})
+            if experiment.scenario.training and "from" not in course:
                 counts = self._record.manifest["options"].get("counts", {})
                 manifest, files = experiment.record("train", run.seed, counts, count_arguments(counts))
             else:
-                options = {"ticks": experiment.scenario.ticks, "events": False}
-                manifest, files = experiment.record("run", run.seed, options, [])
+                options = {"ticks": experiment.scenario.ticks, "events": False, "last_snapshot": False} | course
+                manifest, files = experiment.record("run", run.seed, options, course_arguments(course))
+                files |= {START: (self._folder / START).read_bytes()} if "from" in course else {}
             with created(folder, manifest, files):
                 pass
         (folder / FAILURE).unlink(missing_ok=True)
@@ -181,6 +198,27 @@ class _Sweep:
 
     def _write_table(self) -> None:
         write(self._folder / TABLE, as_csv(list(self._rows.values())))
+
+
+def _course(experiment: Experiment, ticks: int | None, at: Any, start: Start | None, counts: Any) -> dict[str, Any]:
+    """The options that its runs have, if any is given."""
+    if start and counts:
+        raise EcotopeError("runs that go on from a snapshot do not train. Leave out --generations and --population.")
+    if not (start or at or ticks is not None):
+        return {}
+    if experiment.scenario.training and not start:
+        raise EcotopeError(f"{experiment.name} trains, so --ticks and --at would do nothing. Leave them out.")
+    return course_options(experiment.scenario, ticks, at, start, new_luck=True)
+
+
+def _check_course(play: Play, manifest: dict[str, Any]) -> None:
+    """So that a setting which cannot change in mid-run is one error rather than many."""
+    world, options = play.world(play.seed), manifest["options"]
+    untried = {*options["vary"], *options.get("table", ())} - options["varied_inputs"].keys()
+    for _, changes in combinations(options["vary"], options.get("table", {})) if play.start else ():
+        world.set({key: value for key, value in changes.items() if key not in options["varied_inputs"]})
+        if not (untried := untried - {one.setting for one in world.interventions}):
+            break
 
 
 def _with_row(run: dict[str, Any], planned: PlannedRun) -> dict[str, Any]:
@@ -205,8 +243,8 @@ def _table_is_current(folder: Path, runs: list[dict[str, Any]]) -> bool:
 def _check_same(folder: Path, planned: dict[str, Any], files: dict[str, bytes]) -> None:
     def essence(manifest: dict[str, Any]) -> Any:
         seeds, vary = manifest["options"].get("seeds"), list(manifest["options"].get("vary", {}).items())
-        counts, table = (manifest["options"].get(name, {}) for name in ("counts", "table"))
-        return as_data([manifest["command"], manifest["seed"], manifest["settings"], seeds, vary, counts, table])
+        others = [manifest["options"].get(name, {}) for name in ("counts", "table", "course")]
+        return as_data([manifest["command"], manifest["seed"], manifest["settings"], seeds, vary, others])
 
     existing = read_manifest(folder)
     if essence(existing) != essence(planned):
