@@ -119,8 +119,9 @@ def course_options(
     options: dict[str, Any] = {
         "ticks": check_whole("the number of ticks", scenario.ticks if ticks is None else ticks, 0, MOST_TICKS - first)
     }
+    last = first + options["ticks"]
     for tick, changes in checked_timetable(at or {}).items():
-        if not first <= tick <= (last := first + options["ticks"]):
+        if not first <= tick <= last:
             raise EcotopeError(
                 f"a change at tick {tick:,} lies outside the run, which goes from {first:,} to {last:,}."
             )

@@ -65,8 +65,7 @@ def save_role(world: World, role: str) -> dict[str, Any]:
         return numbers[id(genome.family)], _text(genome)
 
     genomes = table.genomes.entries if isinstance(table.genomes, _Genomes) else [*map(entry, table.genomes)]
-    borne = _borne(world, role) if table.mutants else set()
-    mutants = [(*key, entry(genome)) for key, genome in table.mutants.items() if key in borne]
+    mutants = [(*key, entry(genome)) for key, genome in table.mutants.items()]
     return {
         "inputs": channels.inputs,
         "outputs": channels.outputs,
@@ -75,11 +74,6 @@ def save_role(world: World, role: str) -> dict[str, Any]:
         "viable": table.viable,
         "mutants": mutants,
     }
-
-
-def _borne(world: World, role: str) -> set[tuple[int, int]]:
-    rows, counts = world.gather(role)
-    return set(zip(np.repeat(np.arange(world.arenas), counts).tolist(), rows["brain.genome"].tolist(), strict=True))
 
 
 def open_role(scenario: Scenario, role: str, data: Mapping[str, Any], known: Sequence[Family]) -> SavedRole:

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from ...errors import EcotopeError
-from ...model.rows import HISTORY, RowLayout
+from ...model.rows import RowLayout
 from ...model.spaces import Position
 from ...views.parts import PartKey
 from ..history import History
 from ..storage import Storage, blobs, clocks, join
 from .archive import Reader
-from .schema import check_fit
+from .schema import check_fit, plain_columns
 
 _CAUSES = ("birth_cause", "death_cause")
 
@@ -119,7 +119,7 @@ def _fill(
 ) -> None:
     if starts is not None:
         rows.view(np.uint8).reshape(len(rows), -1)[:] = starts
-    for name in part.keys() & {*HISTORY, *layout.columns}:
+    for name in part.keys() & plain_columns(layout):
         _put(rows, name, part[name][span])
     for name in part.keys() & layout.blobs.keys():
         lengths, values = part[name]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...model.rows import HISTORY, RowLayout
+from ...model.rows import RowLayout
 from ...views.parts import PartKey
 from ..export import joined
 from ..history import History
@@ -75,7 +75,7 @@ def _end_to_end(pieces: list[np.ndarray]) -> np.ndarray:
 
 
 def _columns(layout: RowLayout, rows: np.ndarray, lenders: list[np.ndarray]) -> dict[str, Any]:
-    columns: dict[str, Any] = {name: rows[name] for name in (*HISTORY, *layout.columns) if name != "alive"}
+    columns: dict[str, Any] = {name: rows[name] for name in schema.plain_columns(layout)}
     for name in layout.blobs:
         columns[name] = Ragged(*blobs.owned_floats(rows[name]))
         if (loans := blobs.loans(rows[name], lenders)) is not None:

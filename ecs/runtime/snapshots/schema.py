@@ -16,6 +16,11 @@ def fields_of(layout: RowLayout) -> dict[str, Field]:
     return layout.named_fields | {name: Field(name, BLOB) for name in layout.blobs}
 
 
+def plain_columns(layout: RowLayout) -> list[str]:
+    """Those of the engine and of the components, blobs aside. The table that a row is in says whether it is alive."""
+    return [name for name in layout.dtype.names or () if name not in ("alive", "inputs", "outputs", *layout.blobs)]
+
+
 def describe(storage: Storage) -> dict[str, Any]:
     """For each sort of part, each one's name and the types of its fields, in words."""
     model, states = storage.model, storage.plan.states
