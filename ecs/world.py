@@ -6,7 +6,7 @@ import os
 import pickle
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
@@ -99,7 +99,8 @@ class World(Summarised):
         self.interventions: list[Intervention] = []
         """The changes of settings since it was made or reset."""
         self._unscheduled = self._began_as = scenario  # with only the changes that a reset keeps, and with none
-        self._added, self._due = checked_timetable(interventions or {}), {}
+        self._added = checked_timetable(interventions or {})
+        self._due: dict[int, dict[str, Any]] = {}
         self._failed = self._unseen = False
         self.reset(episode)
         if _saved is None:
@@ -222,8 +223,9 @@ class World(Summarised):
 
     def save(self, path: str | os.PathLike[str] | BinaryIO, notes: Any = None) -> None:
         """Write all arenas to a file that `Scenario.load` reads. `notes` are JSON data to keep with it."""
-        is_named = isinstance(path, str | os.PathLike)
-        with writing_atomically(Path(path).expanduser()) if is_named else nullcontext(path) as file:  # type: ignore[arg-type]
+        if not isinstance(path, str | os.PathLike):
+            return self._write(path, notes)
+        with writing_atomically(Path(path).expanduser()) as file:
             self._write(file, notes)
 
     def fork(self, seed: int | None = None, set: Mapping[str, Any] | None = None, **options: Any) -> "World":

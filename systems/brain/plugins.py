@@ -1,6 +1,5 @@
 """`think` and `learn`, as they stand in a schedule."""
 
-import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -20,8 +19,8 @@ from .choice import (
 )
 from .python_steps import BatchThinking, Inheritance
 from .roles import channels_of, roles_of
-from .rules import Code, array_name, codes_of, for_role, learning, thinking, waking
-from .saving import SavedRole, open_role, restore_role, save_role
+from .rules import Code, codes_of, for_role, learning, thinking, waking
+from .saving import SavedRole, open_role, renumber_roles, restore_role, save_role
 from .seating import brains_of
 
 MOST_RANDOM_GENOMES = 10_000
@@ -90,22 +89,16 @@ class Think(Plugin):
             _seat_afresh(world, role, choice)
 
     def save(self, world: World) -> Any:
-        return {
-            role: save_role(world, role)
-            | {name: world.provided(array_name(role, name)).tolist() for name in ("role", "lesions")}
-            for role in brains_of(world).roles
-        } or None
+        return {role: save_role(world, role) for role in brains_of(world).roles} or None
 
     def restore(self, world: World, saved: Any) -> None:
-        """Rows hold their role's number, so each role keeps its own, and new ones come after."""
-        new_numbers = itertools.count(max(int(data["role"][0]) for data in saved.values()) + 1)
+        renumber_roles(world, saved)
         for role, choice in _choices(world.options).items():
             if choice.saved:
                 brains_of(world).add_role(role, choice.codes, choice.lesions)
                 restore_role(world, role, choice.saved)
             else:
                 _seat_afresh(world, role, choice)
-            world.provide(array_name(role, "role"), saved[role]["role"] if choice.saved else [next(new_numbers)])
 
 
 class Learn(Plugin):

@@ -10,7 +10,7 @@ from ...brains import Channels, Family, Genome, Scripted
 from ...brains.genome import _family_named
 from ...ecs import CannotSave, EcotopeError, Scenario, Settings, World
 from ...ecs.runtime.snapshots import changes_to_restore, describe_settings
-from .roles import channels_of
+from .roles import channels_of, roles_of
 from .rules import ENTRY, Code, array_name, code_of
 from .seating import brains_of
 
@@ -73,7 +73,7 @@ def save_role(world: World, role: str) -> dict[str, Any]:
         "genomes": genomes,
         "viable": table.viable,
         "mutants": mutants,
-    }
+    } | {name: world.provided(array_name(role, name)).tolist() for name in ("role", "lesions")}
 
 
 def open_role(scenario: Scenario, role: str, data: Mapping[str, Any], known: Sequence[Family]) -> SavedRole:
@@ -98,13 +98,24 @@ def restore_role(world: World, role: str, saved: SavedRole) -> None:
     """The world has its arrays and rows back, and the role has been added."""
     table, genomes = brains_of(world)._table(role), saved.genomes
     table.genomes, table.viable = genomes, saved.data["viable"]
-    table.mutants |= {(arena, number): genomes.read(entry) for arena, number, entry in saved.data["mutants"]}  # type: ignore[misc]
+    table.mutants |= {(arena, number): genomes.read(entry) for arena, number, entry in saved.data["mutants"]}
     index, values = (world.provided(array_name(role, name)) for name in ("index", "values"))
     index = index.reshape(-1, ENTRY).astype(int)
     samples = {entry[0]: number for number, entry in enumerate(genomes.entries) if entry and table.viable[number]}
     for number in samples.values():
         _, start, length, state, _ = index[number]
         _check_packing(role, genomes[number], values[start : start + length], state)
+
+
+def renumber_roles(world: World, saved: Mapping[str, Any]) -> None:
+    """Rows hold their role's number, which changes if an edited scenario lists its kinds in another order."""
+    roles, numbers = roles_of(world.scenario), np.arange(len(world.scenario.kinds))
+    numbers[[int(data["role"][0]) for data in saved.values()]] = [*map(roles.index, saved)]
+    for role in saved if any(roles.index(role) != data["role"][0] for role, data in saved.items()) else ():
+        rows, _ = world.gather(role)
+        for name in "brain.role", "brain.mate_role":
+            rows[name] = numbers[rows[name]]
+        world.scatter(role, rows)
 
 
 def _check_packing(role: str, genome: Genome, parameters: np.ndarray, state: int) -> None:

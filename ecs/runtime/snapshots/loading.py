@@ -74,7 +74,9 @@ def _load_rows(
     if alive and counts.max() > storage.model.settings.limits.entities:
         raise EcotopeError(f"{reader.name} has {counts.max():,} of the kind {kind!r}. Raise limits.entities.")
     starts = _starting_row(layout, reader.about["holds"]["kind"][kind])
-    targets = ((arena, storage.blank_rows(kind, arena, int(counts[arena]), alive)) for arena in np.flatnonzero(counts))
+    targets = (
+        (arena, storage.blank_rows(kind, arena, int(counts[arena]), alive)) for arena in np.flatnonzero(counts).tolist()
+    )
     room, last_id = np.zeros(0, layout.dtype), 0
     for part in reader.parts(table):
         ids, done = part["id"], 0
@@ -88,7 +90,7 @@ def _load_rows(
                 if arena is None:
                     raise ValueError(f"{table} has too many rows")
             rows, room, span = room[: len(ids) - done], room[len(ids) - done :], slice(done, done + len(room))
-            if alive and not (last_id < ids[done] and _rising(ids[span], storage.last_id[arena])):
+            if alive and not (last_id < ids[done] and _rising(ids[span], int(storage.last_id[arena]))):
                 raise ValueError(f"the ids of {table} are out of order")
             _fill(rows, starts, layout, part, span, lenders)
             rows["alive"] = alive

@@ -210,7 +210,7 @@ class Storage:
 
     def blank_rows(self, kind: str, arena: int, count: int, alive: bool) -> np.ndarray:
         """Give an empty table, or its log of the dead, so many rows of zeros, to be filled in before the next call."""
-        table, dtype = self.table(kind, int(arena)), self.layout.kinds[kind].dtype
+        table, dtype = self.table(kind, arena), self.layout.kinds[kind].dtype
         if not alive:
             table._logged = count
             memory.fill_bytes(table._log.reserve(count * dtype.itemsize), 0, count * dtype.itemsize)

@@ -1,3 +1,4 @@
+import dataclasses
 import io
 import json
 import pickle
@@ -42,6 +43,15 @@ def test_living_brains_of_format_1_still_think_the_same():
         now = dict(zip(rows["id"].tolist(), rows["voice.sound"].tolist(), strict=True))
         awake = [id for id in ids[kind].tolist() if str(id) in voices]
         assert awake and [now[id] for id in awake] == pytest.approx([voices[str(id)] for id in awake], abs=1e-5)
+
+
+def test_brains_stay_with_their_kinds_when_those_change_places():
+    world = scenario.world(debug=True).step(4)
+    swapped = dataclasses.replace(scenario, kinds=dict(reversed(scenario.kinds.items())))
+    loaded = swapped.load(saved(world), debug=True).step(1)
+    expected = world.step(1)
+    for kind in scenario.kinds:
+        assert sorted(loaded[kind].voice.sound) == sorted(expected[kind].voice.sound)
 
 
 def hum(inputs, outputs):
