@@ -1,11 +1,15 @@
 """Runs rules three ways, many to a schedule, and shrinks those that differ."""
 
+import bisect
+import heapq
+import itertools
 import linecache
 import math
 import random
 import re
+import statistics
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +18,13 @@ from ecotope.ecs import EcotopeError, Kind, Plane, Position, Scenario, system
 from ecotope.ecs.views.view import out_of_line
 
 from . import model
-from .grammar import function_text, random_rule
+from .grammar import function_text, is_python, random_rule
 
 INPUTS = 8
 MAY_STOP = re.compile(
     "overflows 64 bits|does not fit in|division by zero|became NaN|holds a NaN|NaN cannot be sorted|negative power"
     "|root of a negative|too large to do so exactly|cannot become an int|count cannot be negative|overflows the type"
-    "|round this differently|stores a complex"
+    "|round this differently|stores a complex|NaN cannot be a key"
 )
 """The errors that the manual lists where Python, or numpy, would go on."""
 MAY_REFUSE = re.compile(
@@ -43,7 +47,8 @@ def _load(rules):
     text += "".join(f"    if turn.rule == {n}:\n        rule_{n}(me, me.body, ant, me.out, me.seen)\n" for n in rules)
     filename = f"<rules {hash(text):x}>"
     linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
-    names = {**vars(model), "math": math, "np": np, "Kind": Kind, "__name__": "rules"}
+    library = (bisect, heapq, itertools, math, statistics, Counter, defaultdict, deque, Kind)
+    names = {**vars(model), **{part.__name__: part for part in library}, "np": np, "__name__": "rules"}
     with warnings.catch_warnings(action="ignore"):
         exec(compile(text, filename, "exec"), names)
     for number in rules:
@@ -121,7 +126,9 @@ def _described(body, rule):
 def shrunk(finding, inputs, batch):
     """The smallest rule nearby that is wrong in the same way."""
     while True:
-        candidates = sorted(set(finding.rule.smaller()), key=lambda rule: (len(rule.text()), rule.text()))[:batch]
+        candidates = sorted(set(filter(is_python, finding.rule.smaller())), key=lambda r: (len(r.text()), r.text()))[
+            :batch
+        ]
         alike = [found for found in compare(candidates, inputs, Counter()) if found.what[:18] == finding.what[:18]]
         if not alike:
             return finding

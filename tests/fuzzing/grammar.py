@@ -1,6 +1,7 @@
 """Random rules, from templates for all that the manual says compiles. `<F>` is a hole for an expression of sort F."""
 
 import re
+import warnings
 from typing import NamedTuple
 
 
@@ -25,9 +26,16 @@ LEAVES = {
     "E": "me ant[2] ant[3] late_e",
     "O": "ant.get(2) ant.get(9) ant.nearest(me)",
     "Q": "ant found",
+    "W": "listed found [me,ant[3]]",
+    "G": "floats iter(floats) MIXED RATES",
+    "H": "ints range(3) ROWS[2]",
+    "D": "table {1:x,j:y}",
+    "C": "tally",
+    "Z": "members ODD {i,1,4}",
 }
 """Ints, indexes, floats, bools, narrow ints; arrays of floats, ints, narrow ints and bools, and matrices; lists of floats
-and of ints; tuples; entities, those that may be None, and what lists them.
+and of ints; tuples; entities, those that may be None, what lists them, and lists of them. Then any iterable of
+floats and of ints, generators above all; dicts from ints to floats, counters, and sets of ints.
 """
 
 _COMPARE = "< <= > >= == !="
@@ -126,10 +134,88 @@ TEMPLATES = {
         "if other := <O>:\n    late_e = other\n<block>",
     ],
 }  # fmt: skip
+EVERYDAY = {
+    "I": [
+        *_each("@(<H>)", "sum min max math.prod statistics.mode statistics.median_low"), *_each("len(<@>)", "W D C Z"),
+        *_each("@(<H>, key=lambda k: k % 3 * <X>, default=<I>)", "min max"), *_each("@(<Z>)", "sum min max"),
+        "next((k for k in <H> if k > <X>), <I>)", "next(iter(<H>))", "sum(k > <X> for k in <H>)", "max(<I>, <I>, key=abs)",
+        *_each("<W>.@(<E>)", "index count"), "<C>[<I>]", "<C>.total()", "<C>.most_common()[<X>][0]", "SQUARES[<I>]",
+        "max(<D>, key=lambda k: k % 2)", "min(table, key=table.get)", "SQUARES.get(<I>, <I>)", "ROWS[<X>][<X>]",
+        'BY_WAY[body.way]["count"]', "bisect.bisect_left(sorted(<G>), <F>)", "twice(lambda k: k + <I>, <I>)",
+        "<J>.index(<I>, <X>)", "range(<X>, 9, 2)[<X>]", "max((k % 2, k) for k in <H>)[1]",
+    ],
+    "F": [
+        *_each("float(@(<G>))", "sum min max math.prod math.fsum"), *_each("float(np.@(<L>))", "mean sum std median max"),
+        *_each("float(statistics.@(<G>))", "mean fmean median geometric_mean harmonic_mean"), "float(statistics.mean(<H>))",
+        *_each("@(<G>, key=lambda z: abs(z - <F>) // 1, default=<F>)", "min max"), "float(sum(<G>, <F>))",
+        "float(np.clip(<F>, <F>, <F>))", "math.dist((<F>, <I>), <E>.position)", "math.dist(<L>, <L>)", "<E>.position[<X>]",
+        "<D>[<I>]", "<D>.get(<I>, <F>)", *_each("float(@[<X>])", "RATES MIXED"), "float(PAYOFF[bool(<B>), bool(<B>)])",
+        'float(BY_WAY[body.way]["rate"])', "(lambda p, q=<F>: p - q)(<F>)",
+    ],
+    "B": [
+        *_each("@(z > <F> for z in <G>)", "any all"), *_each("@(<H>)", "any all"), *_each("(<I> in <@>)", "H D C Z"),
+        "(<E> in <W>)", "(<O> not in <W>)", "(<W> == <W>)", *_each("(not <@>)", "W D Z"), *_each("(<Z> @ <Z>)", "<= >= == !="),
+        "(<D> == <D>)", "<Z>.isdisjoint(<J>)", "(<F> in <D>.values())", "(<F> in <Z>)", "(<I> in {1, j, 3})",
+        "math.isclose(<F>, <F>)", "math.isclose(<F>, <I>, rel_tol=<F>, abs_tol=0.1)", "(<E>.position == <E>.position)",
+        "((<F>, <F>) != <E>.position)", "((<I>, <E>) == (<I>, <E>))",
+    ],
+    "G": [
+        "(z * <F> for z in <G>)", "(z for z in <G> if z > <F>)", "(one.body.x for one in <W> if one is not <E>)", "<L>",
+        "(z + k for k in <H> for z in <L>)", "(float(sum(z * k for k in <J>)) for z in <G>)", "map(float, <H>)",
+        "map(lambda z: z - <F>, <G>)", "map(lambda p, q: p * q, <G>, <L>)", "filter(lambda z: z < <F>, <G>)", "reversed(<L>)",
+        "(p - q for p, q in zip(<L>, <G>))", "(p - q for p, q in zip(<G>, <L>, strict=bool(<B>)))", "every_other(<G>)",
+        "(k * z for k, z in enumerate(<G>, 1))", "(p * k for p, k in itertools.product(<G>, <H>))", "<D>.values()",
+        *_each("(p - q / 2 for p, q in itertools.@(<G>, 2))", "combinations permutations"), "itertools.accumulate(<G>)",
+        "(q - p for p, q in itertools.pairwise(<G>))", "(k + z for k, z in <D>.items())", "itertools.islice(<G>, int(<X>))",
+    ],
+    "H": [
+        "(k + <I> for k in <H> if k != <I>)", "(one.id for one in <W>)", "(one.id for one in <Q>)", "filter(None, <H>)", "<J>",
+        "reversed(range(<X>))", "<D>.keys()", "iter(<D>)", "<C>.values()", "itertools.chain(<J>, <J>)", "(k for row in ROWS for k in row)",
+        "(p * 3 + q for p, q in itertools.product(<H>, repeat=2))", "sorted(<Z>)", "itertools.takewhile(lambda k: k < <I>, <H>)",
+    ],
+    "L": [
+        "[float(z) for z in <G>]", "sorted((float(z) for z in <G>), key=lambda z: z // <F>, reverse=bool(<B>))",
+        "[<F>, *<G>]", "heapq.nlargest(<X>, <L>)",
+    ],
+    "J": ["list(<H>)", "sorted(<H>, reverse=True)", "[one.id for one in <W>]", "[k for k, _ in <C>.most_common(<X>)]", "[0] * <X>"],
+    "W": [
+        "list(<Q>)", "[one for one in <W> if one.body.x > <F>]", "(<W> + <W>)", "<W>[<X>:]", "<W>[::<X>]", "[<E>, *<Q>]",
+        "sorted(<Q>, key=lambda one: one.body.flag, reverse=bool(<B>))", "list(reversed(<W>))", "ant.near(<E>, <F>)",
+        "list(filter(lambda one: one != <E>, <Q>))", "(<W> or [<E>])",
+    ],
+    "E": ["<W>[<X>]", *_each("@(<W>, key=lambda one: one.body.i * <X>)", "min max"), "max(<E>, <E>, key=lambda one: one.body.x)"],
+    "O": ["next((one for one in <Q> if one.body.x > <F>), None)", "min(<W>, key=lambda one: one.body.y, default=None)"],
+    "D": [
+        "{<I>: <F>, <I>: <F>}", "{k: k * <F> for k in <H>}", "dict(zip(<J>, <L>))", "<D>.copy()", "dict.fromkeys(<H>, <F>)",
+        "{k * 7 % 23: float(k) for k in range(30)}", "{**<D>, <I>: <F>}",
+    ],
+    "C": ["Counter(<H>)", "Counter(k % 3 for k in <H>)", "Counter(<C>)"],
+    "Z": [
+        "set(<H>)", "{k % 5 for k in <H>}", "set(range(<X>, 20))", *_each("(<Z> @ <Z>)", "| & - ^"), "<Z>.intersection(<J>)",
+    ],
+    "statement": [
+        "listed = <W>", "table = <D>", "members = set(<Z>)", "tally = <C>", "listed.append(<E>)", "listed.remove(<E>)",
+        "listed.sort(key=lambda one: one.body.x * <F>)", "listed.insert(<X>, <E>)", "late_e = listed.pop(<X>)",
+        "listed += <W>", "listed[<X>] = <E>", "found.sort(key=lambda one: -one.id)", "found.reverse()", "found.remove(<E>)",
+        "found.append(<E>)", "late_e, *listed = <W>", "x, *floats, y = <L>", "i, j = <H>", "x, y = <E>.position",
+        "out.friend = <E>", "table[<I>] = <F>", "table[<I>] += <F>", "del table[<I>]", "x = table.pop(<I>, <F>)",
+        "x = table.setdefault(<I>, <F>)", "table.update(<D>)", "tally[<I>] += <X>", "tally.update(<H>)", "del ints[<X>]",
+        *_each("members.@(<I>)", "add discard remove"), *_each("members @= <Z>", "| & -"), "floats.extend(<G>)",
+        "heapq.heapify(ints)", "heapq.heappush(ints, <I>)", "i = heapq.heappop(ints)", "bisect.insort(floats, <F>)",
+        "for z in <G>:\n    y += z\n    if <B>:\n        break\nelse:\n<block>", "for k in table:\n    i += k\n<block>",
+        "groups = defaultdict(list)\nfor k in <H>:\n    groups[k % 3].append(k * <F>)\nfloats = groups[<X>]",
+        "queue = deque(<H>)\nqueue.appendleft(<I>)\ni = queue.pop() - queue.popleft()",
+        "sums = [0] * 3\nfor k in <H>:\n    sums[k % 3] += <F>\nx = float(sums[<X>])",
+    ],
+}  # fmt: skip
+"""Generators, lambdas, lists of entities, dicts, sets and global tables."""
+TEMPLATES = {sort: TEMPLATES.get(sort, []) + EVERYDAY.get(sort, []) for sort in TEMPLATES | EVERYDAY}
 STARTS = {
     "i": "i = body.i", "j": "j = body.j", "x": "x = body.x", "y": "y = body.y", "b": "b = body.i > body.j",
     "a": "a = body.v.copy()", "n": "n = body.counts.copy()", "floats": "floats = [body.x, 1.5, body.y]",
     "ints": "ints = [body.j, 4, 1, 4]", "found": "found = ant.near(me, 30.0)",
+    "listed": "listed = [ant[3], me, ant[2]]", "table": "table = {1: body.x, body.j: 0.5, 4: -2.0}",
+    "tally": "tally = Counter([4, body.j, 1, 4])", "members": "members = {body.j, 1, 2}",
     "late_i": "if body.flag:\n    late_i = 5", "late_f": "if body.flag:\n    late_f = 0.25",
     "late_b": "if body.flag:\n    late_b = True", "late_a": "if body.flag:\n    late_a = body.w",
     "late_t": "if body.flag:\n    late_t = (4, 5)", "late_e": "for late_e in ant.near(me, 30.0):\n    pass",
@@ -139,6 +225,10 @@ REPORTS = {
     "y": "seen.floats[1] = y", "a": "note(seen.floats[2:12], a)", "n": "note(out.ints[3:13], n)",
     "floats": "note(seen.floats[12:22], floats)", "ints": "note(out.ints[13:23], ints)",
     "found": "out.ints[23] = sum([one.id * (k + 1) for k, one in enumerate(found)])",
+    "listed": "out.more[0] = sum(one.id * 5**k for k, one in enumerate(listed[:20]))",
+    "table": "note(out.more[1:11], list(table))\nnote(seen.more, list(table.values()))",
+    "tally": "note(out.more[11:21], [part for item in tally.items() for part in item])",
+    "members": "note(out.more[21:31], sorted(members))",
 }  # fmt: skip
 _HOLE = re.compile(r"<([A-Z]|block)>")
 
@@ -169,20 +259,32 @@ def indented(text):
     return "\n".join(f"    {line}" for line in text.splitlines())
 
 
-def _grow(rng, sort, depth):
+def _grow(rng, sort, depth, templates):
     sort = "statement" if sort == "block" else sort
     if sort in LEAVES and (depth <= 0 or sort not in TEMPLATES or rng.random() < 0.2):
         leaf = rng.choice(LEAVES[sort].split())
         return Node(sort, f"({leaf})" if re.search(r"[-+*%]", leaf) else leaf)
-    template = rng.choice([one for one in TEMPLATES[sort] if depth > 1 or "<block>" not in one])
-    return Node(sort, template, tuple(_grow(rng, hole, depth - 1) for hole in _HOLE.findall(template)))
+    template = rng.choice([one for one in templates.get(sort) or TEMPLATES[sort] if depth > 1 or "<block>" not in one])
+    return Node(sort, template, tuple(_grow(rng, hole, depth - 1, templates) for hole in _HOLE.findall(template)))
 
 
 def random_rule(rng):
-    """Most end by keeping an expression's value, so that a wrong one shows."""
+    """Most end by keeping an expression's value, so that a wrong one shows. Half keep to everyday Python."""
     name, sort = rng.choice([("i", "I"), ("x", "F"), ("x", "F"), ("b", "B"), ("a", "A"), ("n", "N"), ("floats", "L")])
-    last = Node("statement", f"{name} = <{sort}>", (_grow(rng, sort, rng.randint(1, 3)),))
-    return Node("rule", "", (*(_grow(rng, "statement", rng.randint(1, 3)) for _ in range(rng.randint(0, 2))), last))
+    templates = rng.choice([TEMPLATES, EVERYDAY])
+    last = Node("statement", f"{name} = <{sort}>", (_grow(rng, sort, rng.randint(1, 3), templates),))
+    before = [_grow(rng, "statement", rng.randint(1, 3), templates) for _ in range(rng.randint(0, 2))]
+    rule = Node("rule", "", (*before, last))
+    return rule if is_python(rule) else random_rule(rng)
+
+
+def is_python(rule):
+    """`:=` may not stand everywhere in a comprehension."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return bool(compile(function_text(rule, "rule"), "rule", "exec"))
+    except SyntaxError:
+        return False
 
 
 def function_text(rule, name):

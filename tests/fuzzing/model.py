@@ -5,10 +5,11 @@ import dataclasses
 import enum
 import math
 from types import SimpleNamespace
+from typing import NamedTuple
 
 import numpy as np
 
-from ecotope.ecs import Position, array, component, sensor, state
+from ecotope.ecs import Id, Position, array, component, sensor, state
 
 LIMIT, STEPS, TABLE = 12, (3, -1, 4), np.array([0.5, 1.0, 2.0, 3.5, 8.0])
 
@@ -16,6 +17,13 @@ LIMIT, STEPS, TABLE = 12, (3, -1, 4), np.array([0.5, 1.0, 2.0, 3.5, 8.0])
 class Way(enum.IntEnum):
     DOWN = 0
     UP = 3
+
+
+RATES, MIXED, ODD = [2, 0.5, -1, 3.25], (1, 2.5, -3), {-3, -1, 1, 3, 5, 7, 9, 11, 13, 15}
+ROWS = [[1, 2], [], [3, -4, 5]]
+SQUARES = {k: k * k for k in range(-4, 12)}
+BY_WAY = {Way.DOWN: {"rate": 0.5, "count": 2}, Way.UP: {"rate": 2, "count": 3}}
+PAYOFF = {(True, True): 3, (True, False): 0, (False, True): 5.5, (False, False): 1}
 
 
 @component
@@ -47,11 +55,14 @@ class Body:
 @component
 class Out:
     ints: np.ndarray = array(24, dtype=int)
+    more: np.ndarray = array(31, dtype=int)
+    friend: Id = 0
 
 
 @sensor
 class Seen:
     floats: np.ndarray = array(22)  # inputs may be NaN
+    more: np.ndarray = array(10)
 
 
 @state
@@ -61,6 +72,16 @@ class Turn:
 
 def scaled(value, times=3):
     return value * times
+
+
+def twice(function, value):
+    return function(function(value))
+
+
+def every_other(items):
+    for place, item in enumerate(items):
+        if place % 2 == 0:
+            yield item
 
 
 def note(into, values):
@@ -97,9 +118,14 @@ def random_ants(rng):
     return [(Position(rng.uniform(0, 50), rng.uniform(0, 50)), body()) for _ in range(3)]
 
 
+class Place(NamedTuple):
+    x: float
+    y: float
+
+
 class PlainAnt:
     def __init__(self, id, position, body):
-        self.id, self.age, self.position, self.body = id, 1, position, copy.deepcopy(body)
+        self.id, self.age, self.position, self.body = id, 1, Place(position.x, position.y), copy.deepcopy(body)
         self.out, self.seen = Out(), Seen()
 
 
@@ -138,7 +164,8 @@ def contents(ants):
     for number, ant in enumerate(ants):
         for name, cls in (("body", Body), ("out", Out), ("seen", Seen)):
             for field in dataclasses.fields(cls):
-                values = np.ravel(getattr(getattr(ant, name), field.name)).tolist()
+                held = getattr(getattr(ant, name), field.name)
+                values = np.ravel(held.id if isinstance(held, PlainAnt) else held).tolist()
                 found[f"{number} {name}.{field.name}"] = ["nan" if value != value else value for value in values]
     return found
 

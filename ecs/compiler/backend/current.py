@@ -32,6 +32,7 @@ class Compiled:
     verb_key: Any = None
     loc: Any = None  # how far lowering has come
     instructions: Any = None  # LLVM's function, once lowering has begun
+    sifted: dict[int, Any] = field(default_factory=dict)  # what `sifting` has moved
     effects: set[Effect] = field(default_factory=set)
     signature: Any = None
     descriptor: Any = None

@@ -25,6 +25,7 @@ from ...model.reach import as_function
 from ...views.view import View
 from .compat import hook, replaced, require
 from .containers.inference import Inference
+from .containers.sifting import sift
 from .current import session
 from .inlining.calls import flatten
 from .lowering import Lower
@@ -50,6 +51,11 @@ def _remove_left_overs(blocks: Any, *_: Any) -> bool:
     for block in blocks.values():
         block.body = [statement for statement in block.body if not is_left_over(statement)]
     return before > sum(len(block.body) for block in blocks.values())
+
+
+class _Pass(FunctionPass):
+    def __init__(self) -> None:
+        FunctionPass.__init__(self)
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
@@ -84,13 +90,10 @@ class _InliningOverloads(typed_passes.InlineOverloads):
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
-class _ClaimCallees(FunctionPass):
+class _ClaimCallees(_Pass):
     """Plain functions and view classes that the code names become ours to compile."""
 
     _name = "ecotope_claim_callees"
-
-    def __init__(self) -> None:
-        FunctionPass.__init__(self)
 
     def run_pass(self, state: Any) -> bool:
         code = state.func_ir
@@ -121,6 +124,17 @@ class _Typing(typed_passes.NopythonTypeInference):
     def run_pass(self, state: Any) -> bool:
         with replaced(typeinfer, TypeInferer=_inference):
             return super().run_pass(state)
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Sifting(_Pass):
+    """Each variable must still be assigned in one place only."""
+
+    _name = "ecotope_sifting"
+
+    def run_pass(self, state: Any) -> bool:
+        session().current.sifted = sift(state.func_ir, state.typemap)
+        return True
 
 
 def _inference(context: Any, *arguments: Any, usual: Any = typeinfer.TypeInferer) -> Any:
@@ -167,7 +181,7 @@ class Pipeline(compiler.CompilerBase):
             untyped_passes.TranslateByteCode: [_Translation],
             untyped_passes.InlineClosureLikes: [_Inlining],
             untyped_passes.MakeFunctionToJitFunction: [untyped_passes.MakeFunctionToJitFunction, _ClaimCallees],
-            typed_passes.NopythonTypeInference: [_Typing],
+            typed_passes.NopythonTypeInference: [_Typing, _Sifting],
             typed_passes.InlineOverloads: [_InliningOverloads],
             typed_passes.NopythonRewrites: [],
             typed_passes.NoPythonSupportedFeatureValidation: [_Validation],

@@ -127,8 +127,10 @@ def _extreme(is_better: Callable[[Any, Any], bool]) -> tuple[Any, Any]:
         is_empty = True
         for item in in_any_order(items) if key is ABSENT else items:
             score = item if key is ABSENT else key(item)
-            if is_empty or is_better(score, best_score):  # type: ignore[has-type, used-before-def] # noqa: F821
-                best, best_score, is_empty = item, score, False  # noqa: F841
+            if is_empty:
+                best, best_score, is_empty = item, score, False
+            elif is_better(score, best_score):
+                best, best_score = item, score
         if not is_empty:
             return best
         if default is ABSENT:

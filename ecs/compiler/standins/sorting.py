@@ -5,7 +5,7 @@ from typing import Any
 from ...views.faults import Fault
 from .marks import ABSENT, inlined
 
-_RUN = 12
+_RUN = 24
 
 
 def arrange(items: Any, is_backward: bool) -> None:
@@ -26,31 +26,25 @@ def stable_order(values: Any) -> list[int]:
 
 
 def _sort(keys: Any, items: Any, is_backward: bool) -> None:
-    """Any `items` move with their keys. Short runs are sorted by insertion, and then merged."""
+    """Any `items` move with their keys. Short runs are sorted by counting, and then merged."""
     count, run = len(keys), _RUN
+    old_keys = [keys[place] for place in range(count)]
+    if items is not None:
+        old_items = [items[place] for place in range(count)]
     for start in range(0, count, run):
-        for last in range(start, min(start + run, count)):
-            key, at = keys[last], last
-            if key != key:
-                raise Fault("a NaN cannot be sorted. Look at how these values are made.")
+        end = min(start + run, count)
+        for place in range(start, end):
+            rank = _rank(old_keys, start, place, end, is_backward)
+            keys[rank] = old_keys[place]
             if items is not None:
-                item = items[last]
-            for before in range(last - 1, start - 1, -1):
-                if not _precedes(key, keys[before], is_backward):
-                    break
-                keys[at] = keys[before]
-                if items is not None:
-                    items[at] = items[before]
-                at = before
-            keys[at] = key
-            if items is not None:
-                items[at] = item
+                items[rank] = old_items[place]
     for _ in range(63):
         if run >= count:
             return
-        old_keys = keys[:]
-        if items is not None:
-            old_items = items[:]
+        for place in range(count):
+            old_keys[place] = keys[place]
+            if items is not None:
+                old_items[place] = items[place]
         for start in range(0, count, 2 * run):
             left, middle, end = start, min(start + run, count), min(start + 2 * run, count)
             right = middle
@@ -61,6 +55,18 @@ def _sort(keys: Any, items: Any, is_backward: bool) -> None:
                     items[place] = old_items[right if from_right else left]
                 left, right = left + (not from_right), right + from_right
         run *= 2
+
+
+def _rank(keys: list[Any], start: int, place: int, end: int, is_backward: bool) -> int:
+    """Where a key belongs in its run. That takes more comparisons than inserting it, but no branch on any."""
+    key, rank = keys[place], place
+    if key != key:
+        raise Fault("a NaN cannot be sorted. Look at how these values are made.")
+    for earlier in range(start, place):
+        rank -= _precedes(key, keys[earlier], is_backward)
+    for later in range(place + 1, end):
+        rank += _precedes(keys[later], key, is_backward)
+    return rank
 
 
 def _precedes(a: Any, b: Any, is_backward: bool) -> bool:

@@ -142,23 +142,33 @@ def write(lower: Any, kind: Any, value: Any, index: Any, item: Any) -> None:
     lower.decref(kind.dtype, old)
 
 
-def append(lower: Any, kind: Any, value: Any, item: Any) -> None:
-    context, builder = lower.context, lower.builder
+def append(lower: Any, kind: Any, value: Any, item: Any, is_kept: Any = cgutils.true_bit) -> None:
+    """An item that is not kept is still written, after the end. It must count no references."""
+    builder, count = lower.builder, length(lower, kind, value)
     session().library.has_lists = True
-    count, (_, start, size) = length(lower, kind, value), _layout(context, kind)
     capacity = mark_slot(builder.load(_field(lower, kind, value, _CAPACITY)), _List.capacity)
+    done = builder.append_basic_block("appended")
     with builder.if_then(builder.icmp_signed(">=", count, capacity), likely=False):  # a global one is always full
-        check_writable(lower, value)
-        capacity = builder.add(builder.shl(count, WORD(1)), WORD(8))
-        data = memory.resize(
-            builder, _block(builder, value), builder.add(builder.mul(capacity, WORD(size)), WORD(start))
-        )
-        fail_if(context, builder, cgutils.is_null(builder, data), MemoryError, "cannot make this list longer")
-        builder.store(capacity, _field(lower, kind, value, _CAPACITY))
-        if counts_references(kind.dtype):
-            ListInstance(context, builder, kind, value).zfill(count, capacity)
+        with builder.if_then(builder.not_(is_kept)):
+            builder.branch(done)
+        _grow(lower, kind, value, count)
+    size = _field(lower, kind, value, _SIZE)
     _put(lower, kind, value, count, item)
-    mark_slot(builder.store(builder.add(count, WORD(1)), _field(lower, kind, value, _SIZE)), _List.size)
+    mark_slot(builder.store(builder.add(count, builder.zext(is_kept, WORD)), size), _List.size)
+    builder.branch(done)
+    builder.position_at_end(done)
+
+
+def _grow(lower: Any, kind: Any, value: Any, count: Any) -> None:
+    context, builder = lower.context, lower.builder
+    check_writable(lower, value)
+    _, start, size = _layout(context, kind)
+    capacity = builder.add(builder.shl(count, WORD(1)), WORD(8))
+    data = memory.resize(builder, _block(builder, value), builder.add(builder.mul(capacity, WORD(size)), WORD(start)))
+    fail_if(context, builder, cgutils.is_null(builder, data), MemoryError, "cannot make this list longer")
+    mark_slot(builder.store(capacity, _field(lower, kind, value, _CAPACITY)), _List.capacity)
+    if counts_references(kind.dtype):
+        ListInstance(context, builder, kind, value).zfill(count, capacity)
 
 
 def pop(lower: Any, kind: Any, value: Any, index: Any) -> Any:

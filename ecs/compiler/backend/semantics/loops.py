@@ -15,8 +15,8 @@ from ..primitives import WORD
 from ..view_types import ViewType, view_type
 from .ending import must_end
 from .interpreter import enter_python
-from .lowering import LowerRule
 from .operands import Operand
+from .references import LowerReferences
 
 _TURNS = 1024  # of a `while` loop, between looks at the clock
 _PATIENCE = 30 if sys.platform == "win32" else 30_000  # 30 ms between calls of Python, in the units of C's `clock`
@@ -33,7 +33,7 @@ def _leads_to_found(given: Any) -> bool:
     return any(map(is_found, within(given)))
 
 
-class LowerLoops(LowerRule):
+class LowerLoops(LowerReferences):
     @hook
     def pre_lower(self) -> None:
         super().pre_lower()

@@ -162,6 +162,11 @@ class LowerRule(Lower):
     @hook
     def lower_call(self, result: Any, expr: Any) -> Any:
         callee, operands = self.typeof(expr.func.name), [self._operand(argument) for argument in expr.args]
+        if sifted := session().current.sifted.get(id(expr)):
+            test, item = self.loadvar(sifted[0].name), self.held(operands[0], callee.this.dtype)
+            is_kept = test if sifted[1] else self.builder.not_(test)
+            lists.append(self, callee.this, self.loadvar(expr.func.name), item, is_kept)
+            return self.context.get_dummy_value()
         if expr.vararg:
             packed = self._operand(expr.vararg)
             operands += [
