@@ -9,6 +9,8 @@ from ..model.reach import Reach, in_library, is_foundation
 from ..views.faults import NONE_HAS_NO_FIELDS, OVERFLOW, UNASSIGNED, Fault
 
 WAYS_OUT = "Write it another way, or run this system as Python with @system(compiled=False)."
+OR_AS_PYTHON = " Or run this system as Python with @system(compiled=False)."
+RECURSION = "{} calls itself, and compiled code cannot. Use a loop instead." + OR_AS_PYTHON
 _NUMBA_SAYS = (
     (r"NameError: name '(\w+)' is not defined", "`{0}` is not defined. Define or import it above the scenario."),
     (r"Untyped global name '(\w+)'", "`{0}` cannot be used in compiled code. " + WAYS_OUT),
@@ -21,13 +23,16 @@ _NUMBA_SAYS = (
     (r"Unknown attribute '(\w+)' of type (?P<type>.+)", "{1} has no `{0}` in compiled code. " + WAYS_OUT),
     (
         r"Cannot unify (?P<type>.+?) and (?P<type2>.+?) for '([^\W\d]\w*?)(?:__\d+)?[.']",
-        "`{2}` is {0} on one path and {1} on another. Use two names. " + WAYS_OUT,
+        "`{2}` is {0} on one path and {1} on another. Use two names." + OR_AS_PYTHON,
     ),
     (r"Cannot unify (?P<type>.+?) and (?P<type2>.+?) for '", "this is {0} on one path and {1} on another. " + WAYS_OUT),
     (r"unify return type from the following types: (?P<types>.+)", "this returns {0} on different paths. " + WAYS_OUT),
-    (r"A list cannot hold \((?P<types>.+)\)", "a list holds one sort of thing, and this has {0}. Use a tuple."),
+    (
+        r"A list cannot hold \((?P<types>.+)\)",
+        "one list cannot hold {0}. Use a tuple." + OR_AS_PYTHON,
+    ),
     (r"Int value is too large", OVERFLOW),
-    (r"format spec in f-strings", "a format such as `:.2f` cannot be compiled. Use round()."),
+    (r"format spec in f-strings", "a format such as `:.2f` cannot be compiled. Use round()." + OR_AS_PYTHON),
     (r">>> setitem\(readonly", "this array is read-only. Keep what changes in a component or a @state class."),
     (
         r">>> (?:static_)?[gs]etitem\((?:array|list)\(.*\)(?:<iv=None>)?, float",
@@ -46,7 +51,7 @@ _NUMBA_SAYS = (
     (r"failed to unpack (?P<type>.+)", "{0} cannot be unpacked. " + WAYS_OUT),
     (
         r"unsupported opcode \(STORE_GLOBAL|opcode \(STORE_GLOBAL",
-        "compiled code cannot change a global. Keep it in a @state class.",
+        "compiled code cannot change a global. Keep it in a @state class." + OR_AS_PYTHON,
     ),
 )
 """A group named `type` or `types` holds numba's names for types, and one named `name` its name for an operation."""

@@ -232,7 +232,7 @@ class Lower(LowerArithmetic):
             given = given.type
         kinds = {types.Boolean: "b", types.Integer: "i", types.Float: "f"}
         is_entity = as_view(given) and given.view._is_entity
-        other = "view" if is_entity else in_words(given).partition(" ")[2]
+        other = "view" if is_entity else in_words(given).split(" ", 1)[-1]
         described = getattr(given, "instance_class", None) or kinds.get(type(given), other)
         if (slot.checked or slot.locked) and (problem := slot.mismatch(described)):
             raise session().problem(problem)

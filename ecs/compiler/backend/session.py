@@ -18,7 +18,7 @@ from ...model.reach import in_engine
 from ...views.parts import PartKey, kind_key
 from ...views.view import Effect, View
 from .. import standins
-from ..explain import Problems
+from ..explain import RECURSION, Problems
 from .containers.memory import LibraryWithLists
 from .current import Compiled, under_way
 from .lowering import effect_on
@@ -117,7 +117,7 @@ class Session:
         key = (function, origins, *arguments)
         if key not in self._compiled:
             if any(active.function is function for active in self._stack) and not in_engine(function):
-                raise self.problem(f"{function.__name__} calls itself, and compiled code cannot. Use a loop instead.")
+                raise self.problem(RECURSION.format(function.__name__))
             self._compiled[key] = self._compile(function, tuple(arguments), origins)
         compiled = self._compiled[key]
         if compiled.failure:

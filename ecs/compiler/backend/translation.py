@@ -9,7 +9,7 @@ from typing import Any
 
 from numba.core import byteflow, interpreter, ir, ir_utils
 
-from ..standins.sequences import unpack_starred
+from ..standins.writing import unpack_starred
 from .compat import hook, replaced
 
 _OUTER_VALUE = "the value of a name outside a comprehension"

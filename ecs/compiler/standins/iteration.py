@@ -3,9 +3,8 @@
 A generator here has one `yield`. What Python does as the generator is made, a plain function does first.
 """
 
-import functools
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ...views.faults import Fault
@@ -20,7 +19,6 @@ from .marks import (
     inlined,
     is_pythons_float,
     iterator,
-    snapshot,
 )
 from .sorting import arrange, arrange_by
 
@@ -298,48 +296,3 @@ def flattened(parts: Any, /) -> Iterator[Any]:
     for part in parts:
         for item in part:  # noqa: UP028
             yield item
-
-
-def _defined(*lines: str) -> Any:
-    """The last function that some lines define. Its depth of loops, or the names that it reads, vary with the call."""
-    names = {"__name__": __name__, "snapshot": snapshot, "flattened": flattened}
-    exec("\n".join(lines), names)
-    return list(names.values())[-1]
-
-
-def _nested(parameters: str, pools: Sequence[str], loops: Sequence[str], row: Sequence[str]) -> Any:
-    lines = [
-        *(f"{' ' * depth} {loop}:" for depth, loop in enumerate(loops)),
-        f"{' ' * len(loops)} yield {', '.join(row)},",
-    ]
-    copies = ", ".join(f"snapshot({pool})" for pool in pools)
-    return _defined(f"def rows({', '.join(pools)}):", *lines, f"def make({parameters}):", f" return rows({copies})")
-
-
-@functools.cache
-def chain(count: int) -> Any:
-    parts = ", ".join(f"part{n}" for n in range(count))
-    return _defined(f"def make({parts}):", f" return flattened([{parts}])")
-
-
-@functools.cache
-def product(count: int, repeat: int) -> Any:
-    pools, row = [f"pool{n}" for n in range(count)], [f"item{n}" for n in range(count * repeat)]
-    loops = [f"for {item} in {pool}" for item, pool in zip(row, pools * repeat, strict=True)]
-    return _nested(f"{', '.join(pools)}, *, repeat=1", pools, loops, row)
-
-
-@functools.cache
-def selections(size: int, gap: int | None) -> Any:
-    """Combinations, in which each place is at least `gap` after the last; or with None, permutations."""
-    loops = []
-    for n in range(size):
-        loops.append(f"for at{n} in range({f'at{n - 1} + {gap}' if n and gap is not None else 0}, len(pool))")
-        loops += [f"if at{n} != at{earlier}" for earlier in range(n) if gap is None]
-    return _nested("pool, r", ["pool"], loops, [f"pool[at{n}]" for n in range(size)])
-
-
-@functools.cache
-def getter(*paths: str) -> Any:
-    """`itemgetter` or `attrgetter`, for paths such as `[1]` or `.body.mass`."""
-    return _defined("def make(*_):", f" return lambda item: ({', '.join(f'item{path}' for path in paths)})")

@@ -12,7 +12,7 @@ import statistics
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from . import averages, iteration, numbers, sorting, tables
+from . import averages, iteration, numbers, sorting, tables, writing
 
 
 class Arguments(NamedTuple):
@@ -92,13 +92,13 @@ def _size(name: str, value: Any) -> int:
 
 
 def _selections(gap: int | None, given: Arguments) -> Any:
-    return iteration.selections(_size("r", [*given.positional[1:], given.named.get("r")][0]), gap)
+    return writing.selections(_size("r", [*given.positional[1:], given.named.get("r")][0]), gap)
 
 
 def _getter(form: str, wanted: type, given: Arguments) -> Any:
     if not all(type(part) is wanted and re.fullmatch(r"-?[\w.]+", str(part)) for part in given.positional):
         raise NotConstant("this needs constants. Use a lambda.")
-    return iteration.getter(*map(form.format, given.positional))
+    return writing.getter(*map(form.format, given.positional))
 
 
 def _container(flavour: str, value: Any, given: Arguments) -> Any:
@@ -128,8 +128,8 @@ _BY_ARGUMENTS: dict[Any, Callable[[Arguments], Any]] = {
     collections.Counter: functools.partial(_container, "Counter", int),
     collections.deque: functools.partial(_container, "deque", None),
     collections.defaultdict: _default_dict,
-    itertools.chain: lambda given: iteration.chain(len(given.positional)),
-    itertools.product: lambda given: iteration.product(
+    itertools.chain: lambda given: writing.chain(len(given.positional)),
+    itertools.product: lambda given: writing.product(
         len(given.positional), _size("repeat", given.named.get("repeat", 1))
     ),
     itertools.combinations: functools.partial(_selections, 1),

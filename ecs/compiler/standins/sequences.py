@@ -1,11 +1,10 @@
 """The operators and methods of lists, tuples and query results."""
 
-import functools
 from typing import Any
 
 from ...views.faults import Fault
 from .iteration import add, contains
-from .marks import direction, inlined, skips_dead
+from .marks import direction, routed, skips_dead
 from .sorting import arrange
 
 
@@ -197,18 +196,7 @@ def item_in_deque(items: Any, position: int) -> Any:
     return items[position & 0xFFFFFFFF]
 
 
-@functools.cache
-def unpack_starred(before: int, after: int) -> Any:
-    """For `a, *rest, z = items`: a function that gives a value for each name."""
-    parts = [*(f"items[{n}]" for n in range(before)), f"items[{before}:len(items) - {after}]"]
-    parts += [f"items[{n}]" for n in range(-after, 0)]
-    names = {"__name__": __name__, "Fault": Fault}
-    exec(
-        "def unpack(given):\n"
-        "    items = list(given)\n"
-        f"    if len(items) < {before + after}:\n"
-        f"        raise Fault('there are fewer than {before + after} items to unpack. Check the len() first.')\n"
-        f"    return {', '.join(parts)},",
-        names,
-    )
-    return inlined(names["unpack"])  # type: ignore[type-var]
+@routed
+def transposed(rows: list[Any]) -> Any:
+    """`zip(*rows)`. Rows that are tuples go to `writing.columns_of`, since each column has a type of its own."""
+    return [[row[place] for row in rows] for place in range(min((len(row) for row in rows), default=0))]

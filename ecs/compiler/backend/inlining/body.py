@@ -10,6 +10,7 @@ from typing import Any
 from numba.core import bytecode, ir, ir_utils
 
 from ....errors import at_line
+from ...explain import RECURSION
 from ..current import Place, session
 from ..semantics.names import reads, refuse_statements
 from ..translation import Closure, Interpreter
@@ -125,7 +126,7 @@ class Body:
         is_users = session().users_function(code) is not None
         within: tuple[CodeType, ...] = getattr(caller, "within", ())
         if is_users and within.count(code) > 2:
-            raise refusal(caller, f"{code.co_name} calls itself, and compiled code cannot. Use a loop instead.")
+            raise refusal(caller, RECURSION.format(code.co_name))
         if is_users:
             refuse_statements(code)
         identity = bytecode.FunctionIdentity.from_function(closure.function)

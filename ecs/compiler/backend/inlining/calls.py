@@ -8,8 +8,8 @@ from typing import Any
 from numba.core import ir
 
 from ....model.reach import as_function, is_foundation
-from ...explain import WAYS_OUT
-from ...standins import iteration, library
+from ...explain import OR_AS_PYTHON, WAYS_OUT
+from ...standins import iteration, library, sequences
 from ...standins.calls import in_python
 from ...standins.marks import ABSENT
 from ..containers.constants import is_table
@@ -19,9 +19,8 @@ from .body import UNKNOWN, Body, is_expression, refusal
 from .displays import rewrite_displays
 from .generators import ONE_LOOP, Generator, join
 
-_ONE_FUNCTION = (
-    "a lambda or a local function can only be called, or handed to a function, under a name that holds no other."
-)
+_ONE_FUNCTION = "a lambda or a local function can only be called or handed on, and its name can hold nothing else."
+_ONE_FUNCTION += f" {WAYS_OUT}"
 
 
 def flatten(code: Any) -> dict[str, str]:
@@ -54,6 +53,9 @@ class _Inliner:
 
     def _is(self, variable: Any, *kinds: type) -> bool:
         return isinstance(self.body.known(variable), kinds)
+
+    def _is_listed(self, variable: Any) -> bool:
+        return self._is(variable, Generator) or is_expression(self.body.source(variable), "build_list")
 
     def _become(self, assignment: Any, value: Any) -> bool:
         self.body.replace(assignment, ir.Assign(value, assignment.target, assignment.loc))
@@ -115,6 +117,9 @@ class _Inliner:
         if callee is in_python and not self._is(arguments[1], Callee):  # numba may know no type for the function
             call.args[1] = body.constant(Callee(body.known(arguments[1])), call.loc)
             return self._become(assignment, call)
+        if callee is zip and call.vararg and not arguments and self._is_listed(call.vararg):
+            rows = body.emit(body.call(list, [call.vararg], call.loc), call.loc)
+            return self._become(assignment, body.call(sequences.transposed, [rows], call.loc))
         if call.vararg:
             return self._is(call.vararg, Generator) and self._refuse(assignment, ONE_LOOP)
         lazy = [self._is(argument, Closure, Generator) for argument in (*arguments, *keywords.values())]
@@ -125,7 +130,7 @@ class _Inliner:
         try:
             function = library.stand_in_for(callee, library.Arguments(known, named, lazy))
         except library.NotConstant as error:
-            return self._refuse(assignment, str(error))
+            return self._refuse(assignment, str(error) + OR_AS_PYTHON)
         if function:
             if named.get("key", ABSENT) is None:
                 del keywords["key"]

@@ -6,6 +6,7 @@ from typing import Any
 from numba import types
 from numba.core import ir
 
+from ...explain import OR_AS_PYTHON
 from ...standins.marks import Empty
 from ..containers import constants
 from ..containers.kinds import Deque, Maker, TableType
@@ -30,7 +31,7 @@ def rewrite_displays(body: Body) -> None:
             assignment.value = ir.Global("empty", Maker(_type_of(known)).value, loc)
         elif constants.is_table(known):
             if (kind := constants.type_of([known])) is None:
-                raise refusal(loc, constants.MIXED)
+                raise refusal(loc, constants.MIXED + OR_AS_PYTHON)
             body.replace(assignment, ir.Assign(body.call(Maker(kind, known).value, [], loc), target, loc))
 
 

@@ -5,10 +5,11 @@ from typing import Any
 
 from numba.core import ir
 
-from ...explain import WAYS_OUT
+from ...explain import OR_AS_PYTHON
 from .body import Body, is_expression, redirect, refusal
 
 ONE_LOOP = "a generator can only go to one loop, or to a function such as sum or max. Put list() around it."
+ONE_LOOP += OR_AS_PYTHON
 
 
 @dataclass(eq=False)
@@ -31,7 +32,7 @@ def join(body: Body, step: Any) -> None:
     blocks, generator.blocks = generator.blocks, None
     yields = [s for block in blocks.values() for s in block.find_insts(ir.Assign) if isinstance(s.value, ir.Yield)]
     if len(yields) != 1:
-        raise refusal(step.loc, f"a generator with more than one `yield` cannot be compiled. Return a list. {WAYS_OUT}")
+        raise refusal(step.loc, "a generator can only be compiled with one `yield`. Return a list." + OR_AS_PYTHON)
     body.blocks.update(blocks)
     start, resume = min(blocks), body.cut(yields[0])
     item, _, *copies, branch = statements[at + 1 :]

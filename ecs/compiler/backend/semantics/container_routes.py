@@ -12,7 +12,17 @@ from ...explain import WAYS_OUT, in_words
 from ...standins import sequences, tables
 from ..containers import lists
 from ..containers.constants import UNLIKE
-from ..containers.kinds import DICTS, Deque, TableType, has_flavour, is_found, is_listlike, method_type, storable
+from ..containers.kinds import (
+    DICTS,
+    Deque,
+    TableType,
+    has_flavour,
+    is_found,
+    is_listlike,
+    method_type,
+    present,
+    storable,
+)
 from ..primitives import WORD
 from . import scalars
 from .operands import Operand, Route, is_whole, problem, refusal
@@ -88,7 +98,7 @@ def _on_list(operation: Operation, kind: Any, *rest: Any) -> Route | None:
     key, given, is_deque = operation.key, operation.plain, isinstance(kind, Deque)
     if is_found(kind) and key in ("append", "extend", "insert", "pop", "remove", "clear", operator.iadd):
         return refusal(kind.item_type if key == "pop" else kind if key is operator.iadd else types.none, _HELD)
-    if is_found(kind) and key is operator.setitem and not (is_whole(rest[0]) and storable(rest[1]) == kind.item_type):
+    if is_found(kind) and key is operator.setitem and storable(present(rest[1])) != kind.item_type:
         return refusal(types.none, f"a query's result holds only its own kind, and this is {in_words(rest[1])}.")
     if key is operator.getitem and isinstance(rest[0], types.SliceType):
         return _slice(kind) if not is_deque else refusal(kind, "a deque cannot be sliced. Make it a list() first.")

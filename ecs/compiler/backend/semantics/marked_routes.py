@@ -8,8 +8,8 @@ from numba import types
 from numba.core import cgutils
 
 from ....views.entity import Entity
-from ...explain import in_words
-from ...standins import averages, calls, marks, numbers, sequences
+from ...explain import OR_AS_PYTHON, in_words
+from ...standins import averages, calls, marks, numbers, sequences, writing
 from ..containers import lists
 from ..containers.kinds import TableType, as_tuple, has_flavour, is_listlike, is_position
 from ..current import session
@@ -20,7 +20,7 @@ from .interpreter import through_python
 from .operands import Operand, Origin, Route, is_whole, number_type, problem
 from .operations import Operation, stand_in
 
-SET_ORDER = "a set has no order that compiled code could keep. Use sorted(), or a list."
+SET_ORDER = "a set has no order that compiled code could keep. Use sorted(), or a list." + OR_AS_PYTHON
 
 
 def unchanged(kind: Any, check: Callable[..., None] = lambda *_: None) -> Route:
@@ -153,6 +153,10 @@ def _distance(p: Any, q: Any) -> Route | None:
     return stand_in(numbers.flat_distance, (p, q)) if are_pairs else None
 
 
+def _transposed(rows: Any) -> Route | None:
+    return stand_in(writing.columns_of(len(rows.dtype)), [rows]) if isinstance(rows.dtype, types.BaseTuple) else None
+
+
 def _in_python(like: Any, function: Any, *_: Any) -> Route:
     route: Any = through_python(function.target, like)
     return Route(route.result, lambda lower, like, function, *operands: route.emit(lower, *operands))
@@ -174,6 +178,7 @@ _ROUTES: dict[Any, Callable[..., Route | None]] = {
     marks.skips_dead: _skips_dead,
     marks.hashed: lambda key: Route(types.int64, _hash),
     averages.distance: _distance,
+    sequences.transposed: _transposed,
     calls.in_python: _in_python,
 }
 

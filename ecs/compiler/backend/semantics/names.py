@@ -10,6 +10,7 @@ from numba.core import ir, ir_utils
 
 from ....errors import at_line
 from ....views.faults import UNASSIGNED, Fault
+from ...explain import OR_AS_PYTHON
 from ..current import session
 
 _REFUSED = {
@@ -24,7 +25,7 @@ def refuse_statements(code: CodeType) -> None:
     for instruction in dis.get_instructions(code):
         reason = reason or _REFUSED.get(instruction.opname)
         if reason and (line := instruction.positions and instruction.positions.lineno):
-            raise session().problem(at_line(code.co_filename, line, reason), placed=True)
+            raise session().problem(at_line(code.co_filename, line, reason + OR_AS_PYTHON), placed=True)
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             refuse_statements(constant)

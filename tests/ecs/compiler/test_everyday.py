@@ -1,0 +1,156 @@
+"""Generators, closures and containers: what neither the idioms nor the fuzzer would show. None has a source file."""
+
+import re
+import tracemalloc
+
+import pytest
+
+from ecotope.ecs import EcotopeError
+
+PRELUDE = """
+import itertools
+from ecotope.ecs import *
+TABLE = [1, 2.5]
+TREES = [{"name": "oak", "seeds": 3, "rate": 0.25}, {"name": "elm", "seeds": 2, "rate": 1}]
+LINKS = {0: (1, 2), 1: (3,), 2: (), **{k: (k,) for k in range(3, 30)}}
+
+@component
+class Body:
+    value: float = 0.0
+    one: int = 1
+    friend: Id = 0
+
+@settings
+class Pick:
+    case: int = 0
+
+@system
+def fill(ant: Kind):
+    for x in range(4):
+        ant.spawn((x, 0))
+
+def apply(function, value):
+    if value > 0:
+        result = function(value)
+    return result  # in apply
+
+def counted(count):
+    return list(range(count))
+
+def grow(items):
+    items.append(0.5)  # in grow
+
+@system
+def rule(ant: Kind, pick: Pick):
+    me = ant[1]
+    body, one = me.body, me.body.one
+"""
+ENDING = 'scenario = Scenario(kinds={"ant": [Position, Body]}, space=Grid(9, 9), setup=[fill], systems=[rule])'
+VALUES = {
+    "n = 1; late = lambda: n; early = lambda n=n: n; n = 5; body.value = 10 * late() + early()": 51,
+    "body.value = any((last := k) > one for k in range(9)) + 10 * last": 21,
+    "ks = [1]; lazy = (k for k in ks); ks.append(2); body.value = sum(lazy)": 3,
+    "seen = []; body.value = len(list(zip([1], (seen.append(k) for k in range(9))))) + 10 * len(seen)": 11,
+    "rows = [[0] * 2] * 2; rows[0][1] += 0.5; body.value = rows[1][1]": 0.5,
+    'body.value = sum(range(TREES[one - 1]["seeds"])) + TREES[one - 1]["rate"]': 3.25,
+    "body.value = sum(LINKS[one] + LINKS[29 * one])": 32,
+    "f = ant.near(me, 9); f.append(me); f[0].kill(); body.value = 10 * len(f) + sum(1 for _ in f)": 43,
+    "body.friend = ant[3]; x, y = ant[body.friend].position; body.value = x + 10 * (me.position == (0, 0))": 12,
+    "a = b = ant.near(me, 9)\n        for k in range(3000):\n            a[0] = b[1 + k % 2]\n"
+    "            if k % 7 == 0: a = b = ant.near(ant[1 + k % 2], 9)\n            body.value += a[0] == b[0]": 3000,
+    "old = [0]\n        for k in range(3): new = [k + 1]; body.value = 10 * body.value + old[0]; old = new": 12,
+}
+ERRORS = {
+    "body.value = max(k for k in range(one - 1))": "nothing to take|empty",
+    "body.value = next(k for k in range(3) if k > 5 * one)": "no item|StopIteration",
+    "body.value = sum(\n            1 / (k - one)  # here\n            for k in range(3))": "division by zero",
+    "for k in (1, 0): body.value = apply(lambda v: v + one, k)  # in apply": "`result` has no value",
+    "body.value = len(LINKS[-one])": "key is not there|KeyError",
+    "d = {1: 1}\n        for k in d:  # here\n            d[k + 1] = 2": "gained or lost|changed size",
+    "body.value = max((0, other) for other in ant)[1].id": "no order|not supported",
+    "a, *rest = counted(one - 1)": "fewer than 1|not enough",
+}
+HOARDING = (
+    "for k in range(20_000):\n"
+    "            rows = {j: counted(200) for j in range(k % 12)}\n"
+    "            body.value += len([row[1:] for row in rows.values()] + [[k]]) + len(ant.near(me, 9) + [me])"
+)
+WRITING = "TABLE[0] = 2"
+REFUSED = {
+    "g = (k for k in range(3)); body.value = sum(g) + sum(g)": "one loop",
+    "f = (lambda: one) if one else (lambda: 2 * one); body.value = f()": "lambda",
+    "body.value = sum(k * 0.1 for k in {one, 2})": "no order",
+    "body.value = len(list(itertools.combinations(ant, one)))": "constant",
+    "grow(counted(3))  # in grow": "takes ints",
+    "k = [me] if one else (1, 2.5); body.value = len(k)": "a tuple on one path and a list",
+    "body.value = me.position + {1: 2}": r"`\+` cannot be compiled for a Position and a dict",
+    "body.value = [one].shuffle()": r"list \(each item an int\) has no `shuffle`",
+}
+
+
+def load(lines):
+    """Also gives the number of the line at which each should stop."""
+    text, stops = PRELUDE, []
+    for case, line in enumerate(lines):
+        start = len(text)
+        text += f"    if pick.case == {case}:\n        {line}\n"
+        mark = re.search(r"# (in \w+|here)", line)
+        at = text.index(mark[0], start if mark[1] == "here" else 0) if mark else len(text) - 1
+        stops.append(text.count("\n", 0, at) + 1)
+    names = {"__name__": "typed_in"}
+    exec(text + ENDING, names)
+    return names, stops
+
+
+@pytest.fixture(scope="module")
+def run():
+    lines = [*VALUES, *ERRORS, HOARDING, WRITING]
+    names, stops = load(lines)
+
+    def run(line, debug=False):
+        return names["scenario"].world(debug=debug, threads=1, set={"pick.case": lines.index(line)}).step()
+
+    run.stops = dict(zip(lines, stops, strict=True))
+    return run
+
+
+@pytest.mark.parametrize("line", VALUES)
+def test_pythons_value(run, debug, line):
+    assert run(line, debug)["ant"].body.value[0] == VALUES[line]
+
+
+@pytest.mark.parametrize("line", ERRORS)
+def test_an_error_at_the_line(run, debug, line):
+    with pytest.raises(EcotopeError, match=f"(?s)line {run.stops[line]}:.*({ERRORS[line]})"):
+        run(line, debug)
+
+
+def test_a_global_table_cannot_be_written(run):
+    with pytest.raises(EcotopeError, match=f"(?s)line {run.stops[WRITING]}:.*read-only"):
+        run(WRITING)
+
+
+def test_a_long_loop_that_makes_containers_keeps_none(run):
+    run(next(iter(VALUES)))
+    tracemalloc.start()
+    try:
+        assert run(HOARDING)["ant"].body.value[0] == sum(k % 12 + 5 for k in range(20_000))
+        assert tracemalloc.get_traced_memory()[1] < 1_000_000
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("line", REFUSED)
+def test_a_refusal_has_the_line_and_none_of_numbas_names(line):
+    names, (stop,) = load([line])
+    with pytest.raises(EcotopeError, match=f"(?s)line {stop}:.*{REFUSED[line]}") as error:
+        names["scenario"].world()
+    assert not re.search(r"int64|float64|Tuple|_view|iv=|Literal|column_system", str(error.value))
+    assert "@system(compiled=False)" in str(error.value) or "takes ints" in str(error.value)
+
+
+def test_an_edit_deep_in_a_global_table_takes_effect():
+    names, _ = load(['body.value = TREES[one]["seeds"]'])
+    before = names["scenario"].world().step()["ant"].body.value[0]
+    names["TREES"][1]["seeds"] = 7
+    assert (before, names["scenario"].world().step()["ant"].body.value[0]) == (2, 7)
