@@ -175,7 +175,7 @@ class _Inliner:
         for block in blocks.values():
             if isinstance(block.terminator, ir.Return):
                 result = block.body[-2].value.value  # before numba's cast to the function's type
-                block.body[-2:] = [ir.Assign(result, assignment.target, loc), ir.Jump(rest, loc)]
+                block.body[-2:] = [ir.Assign(result, assignment.target, block.terminator.loc), ir.Jump(rest, loc)]
         body.blocks.update(blocks)
         body.replace(assignment, *pending, ir.Jump(min(blocks), loc))
         return True

@@ -42,7 +42,7 @@ def join(body: Body, step: Any) -> None:
         kept = [ir.Assign(copy.value, copy.target, copy.loc) for copy in copies if copy.value.name != without]
         return [*kept, ir.Jump(target, branch.loc)]
 
-    body.replace(yields[0], ir.Assign(yields[0].value.value, item.target, item.loc), *leaving(branch.truebr))
+    body.replace(yields[0], ir.Assign(yields[0].value.value, item.target, yields[0].loc), *leaving(branch.truebr))
     body.blocks[resume].body.insert(0, ir.Assign(ir.Const(None, item.loc), yields[0].target, item.loc))
     for block in (body.blocks[label] for label in (*blocks, resume)):
         if isinstance(block.terminator, ir.Return):
