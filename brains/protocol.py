@@ -116,9 +116,9 @@ class Family:
         """Two children. By default, the parents themselves."""
         return first, second
 
-    def child(self, genes: Genes, mate: Genes, rng: np.random.Generator) -> Genes:
-        """The mutated child of `breed(mate)`, for a family without `vary`. By default, from the first of `cross`."""
-        return self.mutate(self.cross(genes, mate, rng)[0], rng)
+    def offspring(self, parents: Sequence[tuple[Genes, Genes | None]], rng: np.random.Generator) -> list[Genes]:
+        """The mutated child of each parent and its mate, or None for no mate. It serves a family without `vary`."""
+        return [self.mutate(own if mate is None else self.cross(own, mate, rng)[0], rng) for own, mate in parents]
 
     def to_data(self, genes: Genes) -> Any:
         """JSON data with all its digits, from which `from_data` and `build` work whatever the family's settings."""

@@ -12,7 +12,7 @@ class Brain:
     genome: int
     """Its number among the kind's genomes; for one that arose in this arena, minus the id of its first bearer."""
     mutation_seed: int
-    """While not 0, it awaits a genome that Python must make, and this seeds the making."""
+    """While not 0, it awaits a genome that Python must make: first the seed for that, then below 0 where it lies."""
     parameters: Blob
     state: Blob
     workspace: np.int32

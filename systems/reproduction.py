@@ -56,7 +56,7 @@ def breed_by_chance(kind: str, *more: str) -> System:
 
 
 def mate_when_fed(kind: str) -> System:
-    """Two of a kind that are near, and both have enough energy, each give a third of theirs to one child."""
+    """Two of a kind that are near, and both have enough energy, each give a third of theirs to a child of both."""
 
     @system(on=kind)
     def mate_when_fed(

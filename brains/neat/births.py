@@ -4,17 +4,16 @@ Each is a pure function of its arguments: a new node gets a random key, and an i
 nodes that a connection joins.
 """
 
-import contextlib
 import functools
 import random
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from .config import Rules
 from .genes import Genes
-from .library import Counter, as_founder, drawing_from, freeze, make_config, neat, thaw
+from .library import Child, Counter, as_founder, drawing_from, freeze, make_config, neat, thaw
 
 _NEW_KEYS = 2**20, 2**40  # above those that a population counts out
 
@@ -28,43 +27,71 @@ class PairTracker:
 
 def make(rules: Rules, inputs: int, outputs: int, rng: np.random.Generator) -> Genes:
     """A founder."""
-    with _operating(rules, inputs, outputs, rules.values["feed_forward"], rng) as config:
+    with drawing_from(_stream(rng)):
+        config = _genome_config(rules, inputs, outputs, rules.values["feed_forward"])
         return freeze(as_founder(neat.DefaultGenome(0), config), config)
 
 
 def mutate(rules: Rules, genes: Genes, rng: np.random.Generator) -> Genes:
     """A mutant."""
-    genome = thaw(genes, neat.DefaultGenome(0))
-    while (new_key := int(rng.integers(*_NEW_KEYS))) in genome.nodes:
-        pass
-    with _operating(rules, genes.inputs, genes.outputs, genes.feed_forward, rng) as config:
-        config.node_indexer = Counter(new_key)
-        genome.mutate(config)
-        return freeze(genome, config)
+    return offspring(rules, [(genes, None)], rng)[0]
 
 
 def cross(rules: Rules, first: Genes, second: Genes, rng: np.random.Generator) -> tuple[Genes, Genes]:
     """Two children. Each parent counts as the fitter for one, which takes its structure."""
-    parents = [thaw(genes, neat.DefaultGenome(0), PairTracker()) for genes in (first, second)]
-    children = []
-    for genes, (fitter, other) in zip((first, second), (parents, parents[::-1]), strict=True):
-        fitter.fitness, other.fitness = 1.0, 0.0
-        with _operating(rules, genes.inputs, genes.outputs, genes.feed_forward, rng) as config:
-            child = neat.DefaultGenome(0)
-            child.configure_crossover(fitter, other, config)
-            children.append(freeze(child, config))
-    return children[0], children[1]
+    one, other = _as_parent(first), _as_parent(second)
+    with drawing_from(_stream(rng)):
+        return freeze(_crossed(one, other), _config_for(rules, first)), freeze(
+            _crossed(other, one), _config_for(rules, second)
+        )
 
 
-@contextlib.contextmanager
-def _operating(rules: Rules, inputs: int, outputs: int, feed_forward: bool, rng: np.random.Generator) -> Iterator[Any]:
-    """The genome config, which threads share: it is used only under the lock that `drawing_from` holds."""
-    with drawing_from(random.Random(int(rng.integers(2**63)))):
-        yield _genome_config(rules, inputs, outputs, feed_forward)
+def offspring(rules: Rules, parents: Sequence[tuple[Genes, Genes | None]], rng: np.random.Generator) -> list[Genes]:
+    """A mutated child of each pair. Living parents have no fitness, so a coin says which counts as the fitter."""
+    children, thawed = [], {}
+    new_keys = rng.integers(*_NEW_KEYS, len(parents)).tolist()
+    with drawing_from(stream := _stream(rng)):
+        for (own, mate), new_key in zip(parents, new_keys, strict=True):
+            if mate is None:
+                genome = thaw(own, neat.DefaultGenome(0))
+            else:
+                if stream.random() < 0.5:
+                    own, mate = mate, own
+                for genes in own, mate:
+                    if id(genes) not in thawed:
+                        thawed[id(genes)] = _as_parent(genes)
+                genome = _crossed(thawed[id(own)], thawed[id(mate)])
+            while new_key in genome.nodes:
+                new_key += 1
+            config = _config_for(rules, own)
+            config.node_indexer = Counter(new_key)
+            genome.mutate(config)
+            children.append(freeze(genome, config))
+    return children
+
+
+def _as_parent(genes: Genes) -> Any:
+    """Numbered by `PairTracker`, since its own numbers may be those of some population."""
+    return thaw(genes, neat.DefaultGenome(0), PairTracker())
+
+
+def _crossed(fitter: Any, other: Any) -> Any:
+    other.fitness, fitter.fitness, child = 0.0, 1.0, Child(0)
+    child.configure_crossover(fitter, other, None)
+    return child
+
+
+def _stream(rng: np.random.Generator) -> random.Random:
+    return random.Random(int(rng.integers(2**63)))
+
+
+def _config_for(rules: Rules, genes: Genes) -> Any:
+    return _genome_config(rules, genes.inputs, genes.outputs, genes.feed_forward)
 
 
 @functools.lru_cache(maxsize=32)
 def _genome_config(rules: Rules, inputs: int, outputs: int, feed_forward: bool) -> Any:
+    """Threads share it: it is changed only under the lock that `drawing_from` holds."""
     config = make_config(rules, inputs, outputs, feed_forward).genome_config
     config.innovation_tracker = PairTracker()
     return config

@@ -92,6 +92,13 @@ class Neat(Family):
 
         return births.cross(self._rules, first, second, rng)
 
+    def offspring(self, parents: Sequence[tuple[Genes, Genes | None]], rng: np.random.Generator) -> list[Genes]:
+        from . import births
+
+        if (type(self).mutate, type(self).cross) != (Neat.mutate, Neat.cross):  # a subclass has operators of its own
+            return super().offspring(parents, rng)
+        return births.offspring(self._rules, parents, rng)
+
     def to_data(self, genes: Genes) -> Any:
         return to_data(genes)
 

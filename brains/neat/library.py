@@ -4,6 +4,7 @@ import contextlib
 import operator
 import random
 import threading
+import types
 from collections.abc import Iterator
 from typing import Any
 
@@ -22,10 +23,21 @@ except (ImportError, SyntaxError) as error:
         "pip uninstall -y neat neat-python && pip install neat-python==2.0.0"
     ) from None
 
-__all__ = ["Counter", "InnovationTracker", "as_founder", "drawing_from", "freeze", "make_config", "neat", "thaw"]
+__all__ = [
+    "Child",
+    "Counter",
+    "InnovationTracker",
+    "as_founder",
+    "drawing_from",
+    "freeze",
+    "make_config",
+    "neat",
+    "thaw",
+]
 
 _NODE = operator.attrgetter("key", "bias", "response", "activation", "aggregation")
 _LINK = operator.attrgetter("key", "weight", "enabled", "innovation")
+_NO_CYCLE_CHECK = types.SimpleNamespace(feed_forward=False)  # all that crossover reads of its config
 _RANDOM_LOCK = threading.RLock()
 _DRAWS = {
     neat.attributes: ("choice", "gauss", "randint", "random", "uniform"),
@@ -33,6 +45,12 @@ _DRAWS = {
     neat.genome: ("choice", "random", "shuffle"),
     neat.reproduction: ("random",),  # the module itself
 }
+
+
+class Child(DefaultGenome):
+    def configure_crossover(self, first: Any, second: Any, config: Any) -> None:
+        """A child has only connections that its fitter parent has, so the slow search for cycles would find none."""
+        super().configure_crossover(first, second, _NO_CYCLE_CHECK)
 
 
 class Counter:

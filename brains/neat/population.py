@@ -1,7 +1,6 @@
 """neat-python's population behind ask and tell, with its own random stream and counters."""
 
 import random
-import types
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,21 +10,15 @@ from ..collector import collector_paused
 from ..protocol import Network
 from ..search import Search
 from .genes import Genes, to_data
-from .library import Counter, as_founder, drawing_from, freeze, neat, thaw
+from .library import Child, Counter, as_founder, drawing_from, freeze, neat, thaw
 from .speciation import Distances, speciate
 from .table import GeneTable
 
-_NO_CYCLE_CHECK = types.SimpleNamespace(feed_forward=False)  # all that crossover reads of its config
 
-
-class _Member(neat.DefaultGenome):
+class _Member(Child):
     """A genome that keeps our copy of its genes."""
 
     genes: Genes | None = None
-
-    def configure_crossover(self, first: Any, second: Any, config: Any) -> None:
-        """A child has only connections that its fitter parent has, so the slow search for cycles would find none."""
-        super().configure_crossover(first, second, _NO_CYCLE_CHECK)
 
 
 class _Reproduction(neat.DefaultReproduction):

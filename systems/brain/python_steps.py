@@ -1,19 +1,23 @@
 """The parts of thinking that some families need Python for."""
 
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
 
 from ...brains import Genome
+from ...brains.collector import collector_paused
 from ...brains.genome import networks_of
 from ...ecs import EcotopeError, World, WorldStep, read_only
 from ...ecs.runtime.storage import blob_floats
-from .rules import Code
+from .rules import Code, array_name, parcelled
 from .seating import brains_of
+
+_OF_NEWBORNS = "id", "bred", "brain.mutation_seed", "brain.genome", "brain.mate_genome", "brain.mate_family"
 
 
 class Inheritance(WorldStep):
-    """Mutates the genomes of newborns whose family has no compiled `vary`."""
+    """Crosses and mutates the genomes of newborns whose family has no compiled `vary`."""
 
     def __init__(self, role: str) -> None:
         self.role, self.name = role, "inherit"
@@ -26,23 +30,25 @@ class Inheritance(WorldStep):
         brains = brains_of(world)
         mutants = brains.mutants(self.role)
         arenas = np.repeat(np.arange(world.arenas), counts)
-        newborns = [(rows[row], arena) for row, arena in zip(waiting.tolist(), arenas[waiting].tolist(), strict=True)]
-        parents = [brains.genome(self.role, arena, int(me["brain.genome"])) for me, arena in newborns]
-        children = [
-            _mutant(parent, me["brain.mutation_seed"]) if me["bred"] else None
-            for (me, _), parent in zip(newborns, parents, strict=True)
-        ]
-        networks_of(children)
-        for (me, arena), genome, child in zip(newborns, parents, children, strict=True):
-            id = int(me["id"])
-            if child and child.network:
-                genome = mutants[arena, -id] = child
-                me["brain.genome"] = -id
-            network = genome.network
-            assert network is not None
-            world.assign(id, "brain.parameters", network.parameters, arena)
-            world.assign(id, "brain.state", network.state if network.remembers else np.zeros(0), arena)
-            me["brain.workspace"], me["brain.mutation_seed"] = 0 if network.remembers else len(network.state), 0
+        homes = arenas[waiting].tolist()
+        ids, bred, seeds, numbers, mates, mate_families = (rows[name][waiting].tolist() for name in _OF_NEWBORNS)
+        genomes = [brains.genome(self.role, *key) for key in zip(homes, numbers, strict=True)]
+        with collector_paused():
+            children: dict[int, Genome] = {}
+            for arena, in_arena in itertools.groupby(np.flatnonzero(bred).tolist(), homes.__getitem__):
+                born = list(in_arena)
+                fathers = [brains.genome(self.role, arena, mates[i]) if mate_families[i] >= 0 else None for i in born]
+                brood = _children([genomes[i] for i in born], fathers, np.random.default_rng(seeds[born[0]]))
+                children.update(zip(born, brood, strict=True))
+            networks_of(list(children.values()))
+        for i, child in children.items():
+            if child.network:
+                genomes[i] = mutants[homes[i], -ids[i]] = child
+                numbers[i] = -ids[i]
+        parcels, places = parcelled([genome.network for genome in genomes if genome.network])
+        world.provide(array_name(self.role, "parcels"), parcels)
+        for name, values in {"genome": numbers, "mutation_seed": places, "mate_family": -1}.items():
+            rows[f"brain.{name}"][waiting] = values
         world.scatter(self.role, rows)
         if len(mutants) > 2 * len(rows) + 100:
             borne = set(zip(arenas.tolist(), rows["brain.genome"].tolist(), strict=True))
@@ -50,8 +56,11 @@ class Inheritance(WorldStep):
                 del mutants[key]
 
 
-def _mutant(parent: Genome, seed: int) -> Genome:
-    return Genome(parent.family, parent.family.mutate(parent.genes, np.random.default_rng(seed)), parent.channels)
+def _children(parents: list[Genome], mates: list[Genome | None], rng: np.random.Generator) -> Iterator[Genome]:
+    """Families that run as Python share one number, so a mate's may be another."""
+    for family, run in itertools.groupby(zip(parents, mates, strict=True), lambda pair: pair[0].family):
+        pairs = [(own.genes, mate.genes if mate and type(mate.family) is type(family) else None) for own, mate in run]
+        yield from (Genome(family, genes, parents[0].channels) for genes in family.offspring(pairs, rng))
 
 
 class BatchThinking(WorldStep):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...brains import Family
+from ...brains import Family, Network
 from ...components import Brain
 from ...ecs import Arena, Data, Entity, Random, System, setting, settings, system
 from ...ecs.views.view import has_nan, out_of_line
@@ -122,16 +122,42 @@ def waking(codes: tuple[Code, ...]) -> System:
     return wake
 
 
+def parcelled(networks: Sequence[Network]) -> tuple[np.ndarray, np.ndarray]:
+    """Newborns' networks as one array for `think`, and the `mutation_seed` that leads to each."""
+    pieces: list[Any] = []
+    for network in networks:
+        kept = network.state if network.remembers else ()
+        pieces += (len(network.parameters), len(kept), len(network.state) - len(kept)), network.parameters, kept
+    sizes = np.fromiter(map(len, pieces), int, len(pieces))
+    return np.concatenate(pieces, dtype=float), -1 - (sizes.cumsum() - sizes)[::3]
+
+
+def _refuse_to_wait(brain: Brain, parcels: np.ndarray) -> None:
+    raise ValueError("this brain awaits a mutation, but no system names `breed`. Call it as `me.breed()`.")
+
+
+@out_of_line
+def _unwrap(brain: Brain, parcels: np.ndarray) -> None:
+    if brain.mutation_seed > 0:
+        _refuse_to_wait(brain, parcels)
+    at, brain.mutation_seed = -1 - brain.mutation_seed, 0
+    middle = at + 3 + int(parcels[at])
+    brain.parameters.assign(parcels[at + 3 : middle])
+    brain.state.assign(parcels[middle : middle + int(parcels[at + 1])])
+    brain.workspace = int(parcels[at + 2])
+
+
 @functools.cache
 def thinking(codes: tuple[Code, ...]) -> System:
     step = _by_family([code.step for code in codes])
+    receive = _refuse_to_wait if all(code.vary for code in codes) else _unwrap
 
     @system
-    def think(me: Entity, brain: Brain, arena: Arena, lesions: Data) -> None:
+    def think(me: Entity, brain: Brain, arena: Arena, lesions: Data, parcels: Data) -> None:
         if brain.family < 0:
             return
         if brain.mutation_seed:
-            raise ValueError("this brain awaits a mutation, but no system names `breed`. Call it as `me.breed()`.")
+            receive(brain, parcels)
         inputs, outputs = me.inputs, me.outputs
         for i in range(len(lesions) // 2):
             inputs[int(lesions[2 * i])] = lesions[2 * i + 1]
