@@ -20,7 +20,8 @@ from .protocol import Network
 from .squash import tanh_of_sums
 
 _Array = np.ndarray
-_HIDDEN, _CHANCE, _SIGMA, _HEADER = range(4)  # the first is an int
+_HIDDEN, _CHANCE, _SIGMA, _HEADER = range(4)  # the first is two int32: the hidden units, and `_MARK`
+_MARK = 0x44454E53  # tells these parameters from another family's
 _FIRST_ROW = 2 * _HEADER
 _PADDING = -(2**31)  # the bits of -0.0
 _LARGEST, _ZERO = float(np.finfo(np.float32).max), np.zeros((), np.float32)
@@ -58,7 +59,7 @@ def _through_hidden(
 
 
 def step(parameters: np.ndarray, state: np.ndarray, inputs: np.ndarray, outputs: np.ndarray) -> None:
-    rows, hidden, at = singles(parameters), int(parameters.view(np.int64)[_HIDDEN]), _FIRST_ROW
+    rows, hidden, at = singles(parameters), int(parameters.view(np.int32)[_HIDDEN]), _FIRST_ROW
     if hidden > len(_NARROW):
         blocks = (hidden - 1) // len(_WIDE) + 1
         copy = singles(state[blocks * len(_WIDE) :])  # one block's signals must not reach the next in the same step
@@ -93,6 +94,10 @@ def _are_alike(parameters: np.ndarray, other: np.ndarray) -> bool:
     return len(parameters) == len(other) > 0 and parameters.view(np.int64)[_HIDDEN] == other.view(np.int64)[_HIDDEN]
 
 
+def _is_foreign(parameters: np.ndarray) -> bool:
+    return len(parameters) > 0 and parameters.view(np.int32)[1] != _MARK
+
+
 def recombine(parameters: np.ndarray, mate: np.ndarray, rng: Any) -> None:
     if _are_alike(parameters, mate):
         weights, others, coins = singles(parameters), singles(mate), 0
@@ -105,9 +110,11 @@ def recombine(parameters: np.ndarray, mate: np.ndarray, rng: Any) -> None:
 def weight_distance(brain: Any, other: Any) -> float:
     """For rules: the mean difference between the weights of two `Brain`s of the Dense family.
 
-    It is infinite if their shapes differ, or if one has no weights, as a founder before its first `think`.
+    It is infinite if their shapes or families differ, or if one has no weights, as a founder before its first `think`.
     """
     parameters, others = brain.parameters.shared, other.parameters.shared
+    if _is_foreign(parameters) and _is_foreign(others):
+        raise ValueError("weight_distance compares Dense brains, and these are of another family.")
     if not _are_alike(parameters, others):
         return math.inf
     first, second, bits = singles(parameters), singles(others), parameters.view(np.int32)
@@ -134,7 +141,7 @@ def _layout(shape: Shape) -> _Layout:
     places = np.append(of_hidden[:, :heard], np.hstack([of_outputs, of_hidden[:, heard:].T]))
     state = blocks * lanes * 3 // 2 if lanes == len(_WIDE) else lanes
     blank = np.full(end, -0.0, np.float32)
-    blank.view(np.int64)[_HIDDEN] = hidden
+    blank.view(np.int32)[:2] = hidden, _MARK
     return _Layout(places, blank, state * recurrent)
 
 

@@ -9,7 +9,19 @@ from ecotope import systems
 from ecotope.brains import Channels, Dense, Developmental, Family, Genome, Neat
 from ecotope.brains.dense_network import weight_distance
 from ecotope.components import Brain
-from ecotope.ecs import Kind, Random, Scenario, actuator, array, component, sensor, setting, settings, system
+from ecotope.ecs import (
+    EcotopeError,
+    Kind,
+    Random,
+    Scenario,
+    actuator,
+    array,
+    component,
+    sensor,
+    setting,
+    settings,
+    system,
+)
 from ecotope.systems.brain import brains_of
 
 
@@ -32,6 +44,7 @@ class Seen:
 class Brood:
     founders: int = setting(2)
     size: int = setting(200)
+    compares: bool = setting(False)
 
 
 @system
@@ -46,7 +59,7 @@ def generation(bug: Kind, brood: Brood, rng: Random) -> None:
         mother, father = rng.choice(bug), rng.choice(bug)
         if len(bug) == 2:
             mother, father = bug[1], bug[2]
-        mother.breed(father).seen.apart = weight_distance(mother.brain, father.brain)
+        mother.breed(father).seen.apart = weight_distance(mother.brain, father.brain) if brood.compares else 0.0
     for one in bug:
         one.kill()
 
@@ -87,8 +100,8 @@ BUGS = Scenario(
 )
 
 
-def bugs(*founders, size=200, **options):
-    chosen = {"brood.founders": len(founders), "brood.size": size}
+def bugs(*founders, size=200, compares=False, **options):
+    chosen = {"brood.founders": len(founders), "brood.size": size, "brood.compares": compares}
     return BUGS.world(1, set=chosen, brains={"bug": list(founders)}, **options)
 
 
@@ -130,8 +143,11 @@ def test_a_mate_of_another_shape_or_family_gives_no_brain(stranger):
 def test_weight_distance_is_the_mean_difference():
     mother, father = genome(DENSE, 1), genome(DENSE, 2)
     wanted = abs(mother.genes - father.genes)[Dense.header :].mean()
-    assert bugs(mother, father).step().rows("bug")["seen.apart"] == pytest.approx(wanted, rel=1e-6)
-    assert bugs(mother, genome(Dense(hidden=4), 2)).step().rows("bug")["seen.apart"][0] == math.inf
+    assert bugs(mother, father, compares=True).step().rows("bug")["seen.apart"] == pytest.approx(wanted, rel=1e-6)
+    for stranger in Dense(hidden=4), Neat():
+        assert bugs(mother, genome(stranger, 2), compares=True).step().rows("bug")["seen.apart"][0] == math.inf
+    with pytest.raises(EcotopeError, match="compares Dense brains"):
+        bugs(genome(Neat(), 1), genome(Neat(), 2), compares=True).step()
 
 
 def test_a_family_that_runs_as_python_is_crossed_and_then_mutated():
