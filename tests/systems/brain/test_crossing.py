@@ -189,3 +189,12 @@ def test_both_modes_give_one_digest():
     founders = [genome(family, seed) for family in (DENSE, Neat(), Halves()) for seed in (1, 2)]
     compiled, plain = (bugs(*founders, size=12, debug=debug).step(4) for debug in (False, True))
     assert compiled.digest() == plain.digest()
+
+
+@pytest.mark.parametrize("family", [DENSE, Neat()])
+def test_a_world_saved_between_a_birth_and_its_waking_goes_on_alike(family, tmp_path):
+    world = bugs(*(genome(family, seed) for seed in range(5)), size=12).step(5)
+    world.save(tmp_path / "world")
+    loaded = BUGS.load(tmp_path / "world")
+    np.testing.assert_array_equal(loaded.rows("bug")["mate"], world.rows("bug")["mate"])
+    assert loaded.step(5).digest() == world.step(5).digest()
