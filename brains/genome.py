@@ -1,16 +1,20 @@
-"""A genome with its family and channels, and the JSON file that holds one."""
+"""A genome with its family, channels and traits, and the JSON file that holds one."""
 
 import contextlib
+import enum
 import itertools
 import json
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..ecs import EcotopeError, read_text, unknown, write_atomically
+from .brainless import BRAINLESS, NO_CHANNELS, Brainless
 from .collector import collector_paused
 from .protocol import Channels, Family, Genes, Graph, Network
 
@@ -20,13 +24,26 @@ _PICKLE_STARTS = (b"\x80", b"ccopy_reg\n", b"(lp", b"(dp", b"\x1f\x8b")  # the l
 
 @dataclass(frozen=True, eq=False)
 class Genome:
-    """One brain, complete: it can be saved, drawn, and seated in any world with its channels."""
+    """One creature's brain and traits: it can be saved, drawn, and seated in any world with its channels and genes.
 
-    family: Family
-    genes: Genes
-    channels: Channels
+    `Genome(traits={...})` has no brain.
+    """
+
+    family: Family = BRAINLESS
+    genes: Genes = None
+    channels: Channels = NO_CHANNELS
     senses: tuple[str, ...] = ()
     """The inputs, as "component.field", that were on in its training. It is not played without them."""
+    traits: Mapping[str, Any] = field(default_factory=dict)
+    """The values of `gene` fields, as `{"component.field": value}`. An array is a list, and a member its value."""
+
+    def __post_init__(self) -> None:
+        if self.traits != {}:
+            object.__setattr__(self, "traits", _plain_traits(self.traits))
+
+    @property
+    def has_brain(self) -> bool:
+        return not isinstance(self.family, Brainless)
 
     @cached_property
     def network(self) -> Network | None:
@@ -41,11 +58,12 @@ class Genome:
 
     def adapted(self, channels: Channels) -> "Genome":
         """The same brain for other channels, if its family can make one."""
-        if channels == self.channels:
+        if channels == self.channels or not self.has_brain:
             return self
         fields = {name.partition("[")[0] for name in channels.inputs}
         senses = tuple(sense for sense in self.senses if sense in fields)
-        return Genome(self.family, self.family.adapt(self.genes, self.channels, channels), channels, senses)
+        genes = self.family.adapt(self.genes, self.channels, channels)
+        return replace(self, genes=genes, channels=channels, senses=senses)
 
     def to_data(self) -> dict[str, Any]:
         return {
@@ -54,6 +72,7 @@ class Genome:
             "inputs": list(self.channels.inputs),
             "outputs": list(self.channels.outputs),
             **({"senses": list(self.senses)} if self.senses else {}),
+            **({"traits": dict(self.traits)} if self.traits else {}),
             "genome": self.family.to_data(self.genes),
         }
 
@@ -74,15 +93,16 @@ class Genome:
             if not all(map(_is_names, sides)):
                 raise EcotopeError('"inputs" and "outputs" must both be lists of channel names.')
             channels = Channels(tuple(sides[0]), tuple(sides[1]))
-        channels = channels or family.usual_channels
+        channels = NO_CHANNELS if isinstance(family, Brainless) else channels or family.usual_channels
         if channels is None:
             raise EcotopeError('it does not name its channels. Add "inputs" and "outputs".')
         if not _is_names(senses := data.get("senses", [])):
             raise EcotopeError('"senses" must be a list of inputs, such as ["eye.light"].')
         try:
-            return cls(family, family.from_data(data["genome"], channels), channels, tuple(senses))
+            genes = family.from_data(data["genome"], channels)
         except (ValueError, TypeError, KeyError) as error:
             raise EcotopeError(f"it is not a {family.name} genome: {error}") from None
+        return cls(family, genes, channels, tuple(senses), data.get("traits", {}))
 
     @classmethod
     def load(cls, path: str | Path, families: Iterable[Family] = (), channels: Channels | None = None) -> "Genome":
@@ -115,7 +135,7 @@ def networks_of(
 
 
 def one_of_each(genomes: Iterable[Genome | None]) -> list[Genome | None]:
-    """Without those that have the family, channels and senses of the one before, for checks that depend on no more."""
+    """Without those like the one before in family, channels, senses and having traits, for checks that need no more."""
     kept: list[Genome | None] = []
     last = None
     for genome in genomes:
@@ -125,6 +145,7 @@ def one_of_each(genomes: Iterable[Genome | None]) -> list[Genome | None]:
             and genome.family is last.family
             and genome.channels is last.channels
             and genome.senses is last.senses
+            and (not genome.traits) is (not last.traits)
         ):
             kept.append(last := genome)
     return kept
@@ -133,6 +154,21 @@ def one_of_each(genomes: Iterable[Genome | None]) -> list[Genome | None]:
 def _builds_together(cls: type) -> bool:
     """Not if a subclass has its own `build`, which an inherited `build_all` would pass over."""
     return "build_all" in vars(next(base for base in cls.__mro__ if {"build", "build_all"} & vars(base).keys()))
+
+
+def _plain_traits(traits: Any) -> dict[str, Any]:
+    """A copy as JSON data."""
+    if not (isinstance(traits, Mapping) and all(isinstance(name, str) for name in traits)):
+        raise EcotopeError('a genome\'s traits are {"component.field": value}, such as {"body.speed": 1.5}.')
+    plain = {}
+    for name, value in traits.items():
+        with contextlib.suppress(ValueError):  # a ragged list
+            values = np.asarray(value.value if isinstance(value, enum.Enum) else value)
+            if values.dtype.kind in "biuf" and np.isfinite(values).all():
+                plain[name] = values.tolist()
+        if name not in plain:
+            raise EcotopeError(f"the trait {name} is {value!r}. Give a finite number, a bool, a member or an array.")
+    return plain
 
 
 def _is_names(data: Any) -> bool:

@@ -8,12 +8,15 @@ import numpy as np
 from ..brains import Genome
 from ..brains.genome import networks_of, one_of_each
 from ..ecs import EcotopeError, Scenario, World
-from ..systems.brain import as_genomes, brains_of
+from ..systems.brain import as_genomes, brains_of, embodied
 from ..systems.brain.choice import check_playable, lesions_of
+from ..systems.brain.migration import Migrate
+from ..systems.brain.traits import traits_of
 
 Measures = dict[str, np.ndarray]
 
 _ENTITIES_AT_ONCE = 100_000  # a batch of arenas should stay in the processor's cache
+_MOST_FOUNDERS = 1000
 
 
 class Arenas:
@@ -34,6 +37,8 @@ class Arenas:
         self.agent_steps = 0
         """How many have really been simulated."""
         self._options: dict[str, Any] = {"seed": seed, "threads": threads, "debug": debug, "lesions": lesions}
+        if any(isinstance(step, Migrate) for step in scenario.systems):
+            self._options["islands"] = False
         self._batch = batch
         self._worlds: dict[Any, World] = {}
         self._counts: dict[str, int] | None = None
@@ -45,6 +50,14 @@ class Arenas:
             world.reset()
             self._counts = world.step(0).counts()
         return self._counts
+
+    def founders(self, brains: Mapping[str, Sequence[Genome | None]], role: str) -> list[dict[str, Any]]:
+        """The traits that the first arena's founders have when no genome gives them any."""
+        world = self._world(brains, 1)
+        world.reset()
+        brains_of(world).load(role, [None])
+        brains_of(world).seat(role, [0])
+        return [traits_of(self.scenario, role, row) for row in world.step(0).gather(role)[0][:_MOST_FOUNDERS]]
 
     def play(
         self,
@@ -62,7 +75,7 @@ class Arenas:
         genomes = {role: as_genomes(self.scenario, role, listed) for role, listed in brains.items()}
         lesions = lesions_of(self.scenario, self._options["lesions"] or {})
         for role, listed in genomes.items():
-            check_playable(self.scenario, role, listed, lesions[role])
+            check_playable(self.scenario, role, listed, lesions.get(role, []))
         episodes = np.asarray(episodes, dtype=np.int64)
         layouts = episodes if layouts is None else np.asarray(layouts, dtype=np.int64)
         plans, playable, repeats = {}, np.ones(len(episodes), bool), False
@@ -115,14 +128,18 @@ class Arenas:
         }
 
     def _world(self, genomes: Mapping[str, Sequence[Genome | None]], arenas: int) -> World:
-        """Its schedule depends on the families in it, so it is made with one genome of each."""
-        samples = {role: {id(g and g.family): g for g in one_of_each(listed)} for role, listed in genomes.items()}
+        """Its schedule depends on its families, and on whether there are traits, so it is made with one of each."""
+        samples = {
+            role: {(id(g and g.family), bool(g and g.traits)): g for g in one_of_each(listed)}
+            for role, listed in genomes.items()
+        }
         key = (arenas, *((role, *sample) for role, sample in samples.items()))
         if key not in self._worlds:
             brains = {role: list(sample.values()) for role, sample in samples.items()}
             if len(self._worlds) >= 16:
                 self._worlds.clear()
-            self._worlds[key] = World(self.scenario, arenas=arenas, series=False, brains=brains, **self._options)
+            scenario = embodied(self.scenario, brains)
+            self._worlds[key] = World(scenario, arenas=arenas, series=False, brains=brains, **self._options)
         return self._worlds[key]
 
 
@@ -145,7 +162,8 @@ def _alike(genomes: Sequence[Genome | None]) -> tuple[np.ndarray, np.ndarray]:
     for number, (genome, network) in enumerate(zip(genomes, networks_of(genomes), strict=True)):
         first = number
         if genome and network:
-            first = firsts.setdefault((network.parameters.tobytes(), network.state.tobytes()), number)
+            traits = repr(genome.traits) if genome.traits else None
+            first = firsts.setdefault((network.parameters.tobytes(), network.state.tobytes(), traits), number)
             first = first if getattr(genomes[first], "family", None) is genome.family else number
         elif genome:
             dead[number] = True

@@ -4,12 +4,13 @@ import logging
 from collections.abc import Iterable, Sequence
 from functools import partial
 
+from ..brains.brainless import BRAINLESS
 from ..ecs import EcotopeError, Scenario, unknown
-from ..systems.brain import as_genomes, channels_of, think
+from ..systems.brain import as_genomes, channels_of, roles_of, think
 from ..systems.brain.senses import check_senses, senses_of
 from .genetic import Genetic
 from .judging import judging_of
-from .role_search import reads_genetic_settings
+from .role_search import evolving_genes, family_of, reads_genetic_settings
 from .stages import Conditions, Stage
 
 _GENOME_WEIGHT = 50  # a genome takes about the memory of this many entities
@@ -20,7 +21,7 @@ def check_training(scenario: Scenario, stages: Sequence[Stage]) -> None:
     firsts: dict[str, Stage] = {}
     for stage in stages:
         if stage.role not in firsts:
-            _check_role(scenario, stage.role)
+            _check_role(scenario, stage)
         _check_stage(scenario, stage, firsts.setdefault(stage.role, stage))
     for role, trial in scenario.training.trials.items():
         if role not in scenario.kinds:
@@ -55,8 +56,8 @@ def check_changes(original: Scenario, changed: Scenario) -> None:
 def _tunes_a_search(scenario: Scenario, stages: Sequence[Stage]) -> bool:
     """An optimiser that a function of the settings has made may have been given them."""
     made = callable(scenario.training.stages) and any(isinstance(stage.optimiser, partial) for stage in stages)
-    firsts = {stage.role: stage for stage in reversed(stages) if stage.role in scenario.brains}
-    return made or any(reads_genetic_settings(stage, scenario.brains[role]) for role, stage in firsts.items())
+    firsts = {stage.role: stage for stage in reversed(stages) if stage.role in scenario.kinds}
+    return made or any(reads_genetic_settings(stage, family_of(scenario, role)) for role, stage in firsts.items())
 
 
 def check_trained_senses(scenario: Scenario, stage: Stage, world: Scenario) -> None:
@@ -80,8 +81,15 @@ def _check_champions_keep_their_senses(scenario: Scenario, stages: Sequence[Stag
                 check_trained_senses(scenario, last, scenario.set(judging.set))
 
 
-def _check_role(scenario: Scenario, role: str) -> None:
-    channels = channels_of(scenario, role)
+def _check_role(scenario: Scenario, stage: Stage) -> None:
+    role, channels = stage.role, channels_of(scenario, stage.role)
+    if role not in roles_of(scenario) or (role in scenario.brains and family_of(scenario, role) is BRAINLESS):
+        if not evolving_genes(scenario, stage):
+            raise EcotopeError(
+                f"{role!r} has nothing to evolve: no brain that can be trained, and no gene that mutates among the "
+                "stage's `genes`."
+            )
+        return
     if role not in scenario.brains:
         raise EcotopeError(f'{role!r} has no family to train. Add brains={{"{role}": Dense()}} to the scenario.')
     if think not in scenario.systems:
@@ -101,7 +109,7 @@ def _check_stage(scenario: Scenario, stage: Stage, first: Stage) -> None:
     if stage.budget:
         _check_measures(scenario, stage.role, "budget", [stage.budget.counter])
     _check_conditions(scenario, stage)
-    for name in "population", "optimiser":
+    for name in "population", "optimiser", "genes":
         if getattr(stage, name) not in (None, getattr(first, name)):
             raise EcotopeError(
                 f"a later stage of {stage.role!r} cannot change the {name}, as the search goes on from its first "

@@ -67,7 +67,7 @@ class GeneticAlgorithm(Search):
         rng = stream(self._seed, self.generation + 1)
         chance = max(options.mutation_floor, options.mutation_start - options.mutation_decay * self.generation)
         births = len(genomes) - options.elites
-        parents = _tournaments(fitness, births + births % 2, options.tournament, rng).reshape(-1, 2).tolist()
+        parents = tournaments(fitness, births + births % 2, options.tournament, rng).reshape(-1, 2).tolist()
         pairs = [(genomes[a], genomes[b]) for a, b in parents]
         crossed = round(options.crossover * len(pairs))
         pairs[:crossed] = [family.cross(*pair, rng) for pair in pairs[:crossed]]
@@ -78,7 +78,7 @@ class GeneticAlgorithm(Search):
         return {"mutation_chance": chance}
 
 
-def _tournaments(fitness: np.ndarray, count: int, size: int, rng: np.random.Generator) -> np.ndarray:
+def tournaments(fitness: np.ndarray, count: int, size: int, rng: np.random.Generator) -> np.ndarray:
     """The winners of `count` tournaments of `size` distinct genomes. The first drawn wins a tie."""
     drawn = np.empty((count, size), dtype=int)
     for turn in range(size):

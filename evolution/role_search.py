@@ -1,16 +1,41 @@
 """One role's search, whose genes are handed out as whole genomes."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
-from ..brains import Family, Genome, Optimiser
+import numpy as np
+
+from ..brains import Family, Genome, Optimiser, Scripted
+from ..brains.brainless import BRAINLESS, NO_CHANNELS
 from ..brains.collector import collector_paused
 from ..brains.genome import networks_of
+from ..brains.protocol import Genes
 from ..brains.search import stream
-from ..ecs import EcotopeError, Scenario
+from ..ecs import EcotopeError, Scenario, unknown
 from ..systems.brain import channels_of
+from ..systems.brain.traits import trait_columns
 from .genetic import Genetic, GeneticAlgorithm
 from .stages import Stage
+from .traits import Traits, TraitSpace, can_vary
+from .whole_creatures import Pedigree, WithTraits
+
+
+def family_of(scenario: Scenario, role: str) -> Family:
+    """The one that is searched. A kind with genes, and with no brain or a scripted one, evolves only its traits."""
+    family = scenario.brains.get(role)
+    return BRAINLESS if family is None or (isinstance(family, Scripted) and scenario.rows[role].genes) else family
+
+
+def evolving_genes(scenario: Scenario, stage: Stage) -> list[str]:
+    genes, wanted = scenario.rows[stage.role].genes, stage.genes
+    known = dict.fromkeys([*genes, *(name.partition(".")[0] for name in genes)])
+    for name in (name for name in wanted or () if name not in known):
+        raise EcotopeError(f"the stage of {stage.role!r} names an {unknown('gene', name, known)}")
+    asked = [name for name in genes if wanted is None or name in wanted or name.partition(".")[0] in wanted]
+    for name in (name for name in asked if name in (wanted or ()) and not can_vary(genes[name])):
+        raise EcotopeError(f"{name} cannot evolve, as it never mutates. Give it a range, a `sigma` and a `chance`.")
+    return [name for name in asked if can_vary(genes[name])]
 
 
 def reads_genetic_settings(stage: Stage, family: Family) -> bool:
@@ -20,20 +45,43 @@ def reads_genetic_settings(stage: Stage, family: Family) -> bool:
 class RoleSearch:
     """It is begun by the role's first stage, and goes on through the later ones."""
 
-    def __init__(self, scenario: Scenario, stage: Stage, seed: int, start: Sequence[Genome]) -> None:
+    def __init__(
+        self, scenario: Scenario, stage: Stage, seed: int, start: Sequence[Genome], founders: Callable[[], list[Traits]]
+    ) -> None:
+        """`founders` gives the traits that set-up leaves the role with. The search for traits begins there."""
         role = stage.role
-        self._family, self._channels = family, channels = scenario.brains[role], channels_of(scenario, role)
+        self._family = family = family_of(scenario, role)
+        self._channels = channels = NO_CHANNELS if family is BRAINLESS else channels_of(scenario, role)
         self._latest: dict[int, Genome] = {}
         family.check(channels)
+        if family is BRAINLESS:
+            start = [Genome(family, np.zeros(0), traits=genome.traits) for genome in start]
         if wrong := next((genome.family.name for genome in start if genome.family.name != family.name), None):
             raise EcotopeError(f"{role!r} evolves {family.name} brains, and cannot start from a {wrong} one.")
+        trait_columns(scenario, role, start)  # refuses those that do not fit
 
         own_seed = int(stream(seed, zlib.crc32(role.encode())).integers(2**63))
-        arguments = family, channels, stage.population, own_seed, [genome.genes for genome in start]
-        begin = stage.optimiser or type(family).optimiser
-        chosen = None if reads_genetic_settings(stage, family) else begin(*arguments)
         genetic = next(group for group in scenario.settings.values() if isinstance(group, Genetic))
-        self.optimiser: Optimiser = chosen or GeneticAlgorithm(*arguments, genetic)
+
+        def begin(seen: Any, genes: list[Genes]) -> Optimiser:
+            arguments = channels, stage.population, own_seed, genes
+            if reads_genetic_settings(stage, family):
+                return GeneticAlgorithm(seen, *arguments, genetic)
+            chosen = stage.optimiser(seen, *arguments) if stage.optimiser else seen.optimiser(*arguments)
+            return chosen or GeneticAlgorithm(seen, *arguments, genetic)
+
+        names, brains = evolving_genes(scenario, stage), [genome.genes for genome in start]
+        self._fixed = {name: value for name, value in start[0].traits.items() if name not in names} if start else {}
+        self._whole: WithTraits | None = None
+        if not names:
+            self.optimiser = begin(family, brains)
+            return
+        self._space = space = TraitSpace(scenario.rows[role].genes, names, [own | self._fixed for own in founders()])
+        self._whole = whole = WithTraits(family, channels, space)
+        vectors = [space.vector(genome.traits) for genome in start]
+        self.optimiser = begin(whole, [whole.joined(*pair) for pair in zip(brains, vectors, strict=True)])
+        if whole.lacks_traits(self.optimiser.ask()[0]):
+            self.optimiser = Pedigree(begin(family, brains), whole, space, own_seed, vectors)
 
     def genomes(self) -> list[Genome]:
         """The current generation. Genes that live on keep their `Genome`, so that no network is built twice."""
@@ -41,10 +89,17 @@ class RoleSearch:
         identities = list(map(id, generation))
         with collector_paused():
             self._latest = {
-                identity: earlier.get(identity) or Genome(self._family, genes, self._channels)
+                identity: earlier.get(identity) or self._genome(genes)
                 for identity, genes in zip(identities, generation, strict=True)
             }
+        self._asked = generation  # so that no later genes take the identity of one of these
         genomes = [self._latest[identity] for identity in identities]
         if hasattr(self.optimiser, "networks"):
             networks_of(genomes, self.optimiser.networks)
         return genomes
+
+    def _genome(self, genes: Genes) -> Genome:
+        if self._whole is None:
+            return Genome(self._family, genes, self._channels, (), self._fixed)
+        brain, vector = self._whole.parted(genes)
+        return Genome(self._family, brain, self._channels, (), self._fixed | self._space.traits(vector))

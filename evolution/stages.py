@@ -101,11 +101,15 @@ class Stage(Conditions):
     alongside: bool = field(default=False, kw_only=True)
     """Whether it takes turns with the stage before it, a generation each, instead of waiting for that to end."""
     budget: Budget | None = field(default=None, kw_only=True)
+    genes: Sequence[str] | None = field(default=None, kw_only=True)
+    """The `gene` fields that evolve, as "component.field" or "component". By default, all of the role's."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         for name in "generations", "arenas", "rescoring":
             check_count(self, name)
+        if self.genes is not None:
+            object.__setattr__(self, "genes", tuple(as_names(self.genes)))
         if self.population is not None:
             check_count(self, "population")
         if not isinstance(self.fitness, str) and (isinstance(self.fitness, type) or not _takes(self.fitness, 1)):

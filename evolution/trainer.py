@@ -13,12 +13,13 @@ import numpy as np
 from ..brains import Genome
 from ..brains.search import as_scores, stream
 from ..ecs import EcotopeError, Scenario
-from ..systems.brain import as_genomes, channels_of, listed_brains
+from ..systems.brain import as_genomes, channels_of, listed_brains, roles_of
 from ..systems.brain.senses import senses_of
+from ..systems.brain.traits import traits_of
 from .arenas import Arenas, Measures
 from .champions import Entry
 from .checks import check_training
-from .role_search import RoleSearch
+from .role_search import RoleSearch, family_of
 from .scoring import Evaluation, Purpose, evaluate, score
 from .stage_queue import ActiveStage, StageQueue
 from .stages import Fitness, Stage, Training
@@ -167,7 +168,7 @@ class Trainer:
 
     def restore(self, data: Mapping[str, Any]) -> None:
         def genome(role: str, saved: Any) -> Genome:
-            return Genome.from_data(saved, [self.scenario.brains[role]])
+            return Genome.from_data(saved, [family_of(self.scenario, role)])
 
         for name in _SAVED_AS_THEY_ARE:
             setattr(self, name, copy.copy(data[name]))
@@ -183,11 +184,18 @@ class Trainer:
     def _prepare(self, stage: Stage) -> None:
         """Begin its role's search, and compile, before any work starts."""
         role, arenas = stage.role, self.arenas(stage.set)
-        if role not in self._searches:
-            self._searches[role] = RoleSearch(self.scenario, stage, self.seed, self._start.get(role, []))
         idle = {other: [None] for other in self.scenario.brains}
+        absent = EcotopeError(f"no {role!r} is there to be trained. Spawn at least one in a `setup` system.")
+
+        def founders() -> list[dict[str, Any]]:
+            if not (found := arenas.founders({**idle, role: [_sample(self.scenario, role)]}, role)):
+                raise absent
+            return found
+
+        if role not in self._searches:
+            self._searches[role] = RoleSearch(self.scenario, stage, self.seed, self._start.get(role, []), founders)
         if not arenas.seats({**idle, role: self.population(role)[:1]})[role]:
-            raise EcotopeError(f"no {role!r} is there to be trained. Spawn at least one in a `setup` system.")
+            raise absent
 
     def _measure(self, stage: Stage, genomes: Sequence[Genome], purpose: Purpose) -> Measures:
         training = purpose is Purpose.TRAINING
@@ -247,6 +255,8 @@ class Trainer:
         return {"spent": spent}
 
     def _with_senses(self, stage: Stage, genome: Genome) -> Genome:
+        if stage.role not in roles_of(self.scenario):
+            return genome
         return dataclasses.replace(genome, senses=senses_of(self.arenas(stage.set).scenario, stage.role))
 
     def _champion(self, ended: ActiveStage) -> Genome:
@@ -266,8 +276,16 @@ def _starting_genomes(scenario: Scenario, role: str, brains: Any) -> list[Genome
     return [dataclasses.replace(genome, senses=()) for genome in genomes if genome]
 
 
+def _sample(scenario: Scenario, role: str) -> Genome:
+    """One of the sort that the role's search makes, so that a world for it has the same schedule."""
+    family, layout = family_of(scenario, role), scenario.rows[role]
+    channels, traits = channels_of(scenario, role), traits_of(scenario, role, layout.template.view(layout.dtype)[0])
+    return Genome(family, family.make(channels, stream(0)), channels, traits=traits)
+
+
 def _summary(genomes: Sequence[Genome], fitness: np.ndarray) -> dict[str, Any]:
-    graph = genomes[int(fitness.argmax())].graph()
+    best = genomes[int(fitness.argmax())]
+    graph = best.graph()
     return {
         "best": float(fitness.max()),
         "mean": float(fitness.mean()),
@@ -276,7 +294,15 @@ def _summary(genomes: Sequence[Genome], fitness: np.ndarray) -> dict[str, Any]:
         "viable": sum(genome.network is not None for genome in genomes) / len(genomes),
         "nodes": sum(node.used for node in graph.nodes) if graph else None,
         "links": sum(link.used for link in graph.links) if graph else None,
+        **({"traits": {name: _spread_of(name, best, genomes) for name in best.traits}} if best.traits else {}),
     }
+
+
+def _spread_of(trait: str, best: Genome, genomes: Sequence[Genome]) -> dict[str, float]:
+    """An array counts as the mean of its elements."""
+    values = np.array([genome.traits[trait] for genome in (best, *genomes)], float).reshape(len(genomes) + 1, -1)
+    first, rest = values[0].mean(), values[1:].mean(axis=1)
+    return {"best": float(first), "mean": float(rest.mean()), "sd": float(rest.std())}
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The network that a genome builds."""
+"""The traits of a genome, and the network that it builds."""
 
 import io
 import os
@@ -33,6 +33,7 @@ def inspect(
         "brain": found.family.name,
         "inputs": found.channels.inputs,
         "outputs": found.channels.outputs,
+        "traits": found.traits,
         "viable": found.network is not None,
         "graph": graph and {"nodes": list(map(vars, graph.nodes)), "links": list(map(vars, graph.links))},
         **found.describe(),

@@ -13,6 +13,7 @@ from ...brains import Genome
 from ...ecs import World
 from ...evolution import Trainer
 from ...systems.brain import neat_config_key
+from ...systems.brain.choice import families_of
 from ..experiments.brains import Start, starting_genomes
 from ..experiments.experiment import Experiment, brain_argument
 from ..experiments.opening import ScenarioSource, open_experiment
@@ -53,7 +54,7 @@ def train(
     debug: bool = False,
     progress: Progress = quiet,
 ) -> dict[str, Any]:
-    """Evolve a scenario's brains in a new folder, and judge the champions on unseen arenas.
+    """Evolve a scenario's brains and genes in a new folder, and judge the champions on unseen arenas.
 
     A run of a Scenario object can be read, reported and started from. It holds no code, so it cannot be resumed.
     """
@@ -92,7 +93,7 @@ def continue_training(
     """Train in a folder that is held, from its checkpoint to the end, or until `pause()` is true."""
     scenario, options = experiment.scenario, manifest["options"]
     saved = read_json(folder / _START, "start genomes")["genomes"] if _START in manifest["files"] else {}
-    start = {role: [Genome.from_data(data, [scenario.brains[role]]) for data in saved[role]] for role in saved}
+    start = {role: [Genome.from_data(data, families_of(scenario, role, [])) for data in saved[role]] for role in saved}
     counts = {name: options.get(name) for name in ("generations", "population")}
     trainer = Trainer(scenario, manifest["seed"], **counts, start=start, threads=threads, debug=debug)
     _evolve(folder, trainer, debug, progress, pause)
@@ -156,6 +157,7 @@ def _result(trainer: Trainer) -> dict[str, Any]:
             "stderr": stderr,
             "measure": measure,
             "brain": genome.family.name,
+            "traits": genome.traits,
             "graph": graph and dataclasses.asdict(graph),
         }
     return {

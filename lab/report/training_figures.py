@@ -14,7 +14,7 @@ from PIL import Image
 from ...ecs import EcotopeError
 from ..store.folder import PATHS, champion_files, path_files, read_json
 from ..store.records import Missing
-from .charts import HALF, INK, MUTED, colour, dress, key, line, new_figure, panels, plain, shortened
+from .charts import HALF, INK, MOST_PANELS, MUTED, colour, dress, key, line, new_figure, panels, plain, shortened
 from .sources import Row, Source, column, history_of
 
 _MOST_STAGE_MARKS = 20
@@ -38,6 +38,26 @@ def fitness_figure(folder: Source, role: str | None = None) -> Figure:
         line(axes, x, worst, "#8793a1", 1),
     ]
     key(figure, handles, ["best", "mean", "± 1 SD", "worst"])
+    return figure
+
+
+def traits_figure(folder: Source, role: str | None = None) -> Figure:
+    """Each gene in the fittest genome and in the population. An array counts as the mean of its elements."""
+    _, role, rows = history_of(folder, role)
+    names = list(rows[-1].get("traits", ()))[:MOST_PANELS]
+    if not names:
+        raise Missing(f"the genomes of {role!r} have no traits.")
+    figure, charts = panels(f"Traits: {plain(role, 40)}", len(names), 3.0 if len(names) == 1 else 2.2)
+    x = np.arange(len(rows))
+    for axes, name in zip(charts, names, strict=True):
+        dress(axes, "generation", title=plain(name, 40))
+        best, mean, sd = (column([row["traits"][name] for row in rows], part) for part in ("best", "mean", "sd"))
+        handles = [
+            line(axes, x, best, colour(1), zorder=4),
+            line(axes, x, mean, colour(0), zorder=3),
+            axes.fill_between(x, mean - sd, mean + sd, color=colour(0), alpha=0.16, linewidth=0),
+        ]
+    key(figure, handles, ["fittest", "mean", "± 1 SD"])
     return figure
 
 

@@ -2,12 +2,22 @@
 
 import json
 from collections.abc import Iterator
+from typing import Any
 
 from ..store.records import RunRecord
 from .blocks import Block, Cell, Note, PageContents, Table, Tile, counted, estimate, number, picture
+from .charts import shortened
 from .sources import Row, history_of, trained_roles
 from .tournament import tournament_figure
-from .training_figures import fitness_figure, network_figure, path_figure, search_figure, size_figure, species_figure
+from .training_figures import (
+    fitness_figure,
+    network_figure,
+    path_figure,
+    search_figure,
+    size_figure,
+    species_figure,
+    traits_figure,
+)
 
 _LONGEST_ANALYSIS = 2000
 
@@ -45,6 +55,8 @@ def _evolution(record: RunRecord, role: str) -> Iterator[Block | None]:
     rows = history_of(record, role)[2]
     caption = "Fitness in the training arenas. The band is cut off at the best and the worst."
     yield picture(f"Fitness of {role}", caption, fitness_figure, record, role)
+    caption = "The genes of the body. An array is shown by the mean of its elements, and a choice by its number."
+    yield picture(f"Traits of {role}", caption, traits_figure, record, role)
     caption = "The nodes and links in use in each generation's fittest genome."
     yield picture(f"Network size of {role}", caption, size_figure, record, role)
     caption = "Each band is a species, with its number; the oldest is lowest."
@@ -60,12 +72,18 @@ def _evolution(record: RunRecord, role: str) -> Iterator[Block | None]:
 
 
 def _champion(record: RunRecord, role: str) -> Iterator[Block | None]:
+    traits = (record.result or {}).get("champions", {}).get(role, {}).get("traits", {})
+    yield Table("Its traits", ["gene", "value"], [[name, _trait(value)] for name, value in traits.items()], "")
     yield picture(
         "Its network", "Green links excite and red ones inhibit; width shows strength.", network_figure, record, role
     )
     yield picture(
         "Its path", "In a held-out arena with a middling result, drawn as that began.", path_figure, record, role
     )
+
+
+def _trait(value: Any) -> Any:
+    return shortened(json.dumps(value), 200) if isinstance(value, list | bool) else number(value)
 
 
 def _scores(result: Row) -> Table:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...brains import Channels, Family, Genome, Neat, Scripted
+from ...brains.brainless import Brainless
 from ...brains.genome import one_of_each
 from ...brains.neat.genes import Genes as NeatGenes
 from ...ecs import EcotopeError, Scenario, unknown
@@ -63,7 +64,7 @@ def families_of(scenario: Scenario, role: str, genomes: list[Genome | None]) -> 
     champions = [getattr(champion, "family", champion) for champion in scenario.champions.get(role, {}).values()]
     families = [scenario.brains.get(role), *champions, *(genome.family for genome in genomes if genome)]
     distinct = {id(family): family for family in families if isinstance(family, Family)}
-    return [_checked(family) for family in distinct.values()]
+    return [_checked(family) for family in distinct.values() if not isinstance(family, Brainless)]
 
 
 def lesions_of(scenario: Scenario, lesions: Mapping[str, float]) -> dict[str, list[float]]:
@@ -131,7 +132,7 @@ def _as_genome(scenario: Scenario, role: str, brain: Any, channels: Channels) ->
         family = next((family for family in families_of(scenario, role, []) if isinstance(family, Neat)), _PLAIN_NEAT)
         return Genome(family, family.from_data(family.to_data(brain), channels), channels)
     if isinstance(brain, Scripted):
-        return Genome(brain, None, channels)
+        brain = Genome(brain, None, channels)
     if isinstance(brain, str | Path):
         if champions and not Path(brain).suffix and not Path(brain).exists():
             raise EcotopeError(
@@ -152,7 +153,16 @@ def _as_genome(scenario: Scenario, role: str, brain: Any, channels: Channels) ->
         raise EcotopeError(
             f"a brain for {role!r} is a Genome, a Scripted rule, a file or a name, not {type(brain).__name__}."
         )
-    if brain.channels != channels:
+    if role not in roles_of(scenario):
+        if brain.has_brain:
+            raise EcotopeError(f"{role!r} has no Brain to take {origin}. `Genome(traits=genome.traits)` is without.")
+    elif not brain.has_brain:
+        if not isinstance(scenario.brains.get(role), Scripted):
+            raise EcotopeError(
+                f"this genome has only traits, and {role!r} needs a brain too. Join them with "
+                "`dataclasses.replace(brain, traits=genome.traits)`."
+            )
+    elif brain.channels != channels:
         side = "inputs" if brain.channels.inputs != channels.inputs else "outputs"
         has, needs = (", ".join(getattr(which, side)) or "none" for which in (brain.channels, channels))
         raise EcotopeError(

@@ -1,8 +1,9 @@
-"""A role is a kind that has a Brain: its channels, and its family."""
+"""A role is a kind that takes genomes, as it has a Brain or genes: its channels, and its family."""
 
 from collections.abc import Iterable
 
 from ...brains import Channels, Neat
+from ...brains.brainless import NO_CHANNELS
 from ...components import Brain
 from ...ecs import EcotopeError, Scenario, unknown
 
@@ -14,9 +15,17 @@ def roles_of(scenario: Scenario) -> list[str]:
     return [kind for kind, rows in scenario.rows.items() if Brain in rows.components]
 
 
+def heirs_of(scenario: Scenario) -> list[str]:
+    """The kinds that have a Brain or genes."""
+    return [kind for kind, rows in scenario.rows.items() if Brain in rows.components or rows.genes]
+
+
 def channels_of(scenario: Scenario, role: str) -> Channels:
+    """A kind that has genes and no Brain has none."""
     if role not in roles_of(scenario):
-        raise EcotopeError(f"{unknown('role', role, roles_of(scenario))} A role is a kind that has a Brain.")
+        if role in (known := heirs_of(scenario)):
+            return NO_CHANNELS
+        raise EcotopeError(f"{unknown('role', role, known)} A role is a kind that has a Brain or a `gene` field.")
     return Channels(scenario.rows[role].channels("inputs"), scenario.rows[role].channels("outputs"))
 
 
