@@ -3,6 +3,8 @@
 It is a script, so that the released version's interpreter can run it too: `timed_command.py COMMAND SCENARIO OPTIONS`.
 """
 
+import functools
+import gc
 import json
 import sys
 import tempfile
@@ -14,12 +16,12 @@ import neat
 from numba.core.dispatcher import Dispatcher
 
 from ecotope import lab
-from ecotope.ecs.compiler.interrupts import Watch
 
 spent = Counter()
 
 
 def counted(function, account):
+    @functools.wraps(function)
     def timed(*arguments):
         started = time.thread_time()
         try:
@@ -45,9 +47,12 @@ def main(command, scenario, options):
             out = {"out": Path(folder, name)} if command == "train" else {}
             return getattr(lab, command)(scenario, seed=1, threads=1, **out, **options)
 
-        run("start-up", {"generations": 2, "population": 20} if command == "train" else {"ticks": 1})
+        brief = {"generations": 2, "population": min(options.get("population", 20), 1000)}
+        run("start-up", brief if command == "train" else {"ticks": 1})
+        gc.collect()  # of what start-up has left
         count_compiled_functions()
-        Watch.call = counted(Watch.call, "ticks")
+        if interrupts := sys.modules.get("ecotope.ecs.compiler.interrupts"):  # of a release, only the total is wanted
+            interrupts.Watch.call = counted(interrupts.Watch.call, "ticks")
         neat.DefaultReproduction.reproduce = counted(neat.DefaultReproduction.reproduce, "reproduction")
         neat.DefaultGenome.configure_new = counted(neat.DefaultGenome.configure_new, "reproduction")
         marks = [time.thread_time()]

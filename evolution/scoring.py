@@ -51,7 +51,7 @@ def score(
     """
     others = {other: as_genomes(arenas.scenario, other, brains) for other, brains in (against or {}).items()}
     brains: dict[str, Any] = {**others, role: list(genomes)}
-    seats = arenas.seats(brains)[role]
+    seats = arenas.seats({**brains, role: genomes[:1]})[role]
     if not seats or not arenas.scenario.measures_of(role):
         raise EcotopeError(f"{role!r} cannot be scored: it needs to be spawned in set-up, and to have `measures`.")
     size, mixed = len(genomes), teams is not None and seats > 1

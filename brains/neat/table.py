@@ -1,5 +1,6 @@
 """Many genomes as arrays with a row for each gene, which speciation and packing work on in compiled loops."""
 
+import functools
 import operator
 import struct
 from collections import defaultdict
@@ -61,6 +62,6 @@ def _array(values: Sequence[Any], code: str) -> np.ndarray:
 
 
 def _columns(genomes: list[Any], width: int) -> tuple[np.ndarray, list[list[Any]]]:
-    flat = list(chain.from_iterable(chain.from_iterable(genomes)))
+    flat: list[Any] = functools.reduce(operator.iadd, chain.from_iterable(genomes), [])
     starts = np.fromiter(accumulate(map(len, genomes), initial=0), np.int64, len(genomes) + 1)
     return starts, [flat[at::width] for at in range(width)]
