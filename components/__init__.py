@@ -12,11 +12,12 @@ from .papers.hunger import Hunger
 from .papers.senses import Ahead, Nearest, Target
 from .papers.things import Food, Nutrition, Poison, Wall
 from .senses import Feelers, Ranges, Sectors, Seen, Vigour, Window
+from .species import Species
 from .trail import Trail
 
 __all__ = [
     "Ahead", "Body", "Brain", "Choices", "Drive", "Energy", "Feelers", "Food", "Heading", "Hunger", "Kin", "Look",
     "Meals", "Moves", "Nearest", "Nutrition", "Poison", "Position", "Radius", "Ranges", "Rays", "Score", "Sectors",
-    "Seen", "Segment", "Solid", "Target", "Thrust", "Trail", "Turns", "Velocity", "Vigour", "Wall", "Window",
-
+    "Seen", "Segment", "Solid", "Species", "Target", "Thrust", "Trail", "Turns", "Velocity", "Vigour", "Wall",
+    "Window",
 ]  # fmt: skip

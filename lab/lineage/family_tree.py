@@ -15,7 +15,6 @@ from ..store.parquet import Table
 
 _PLAIN = "#5b6b7c"
 _TIME_BITS = 12  # finer than the pixels of a panel
-_MOST_IN_KEY = 10
 
 
 class Group(NamedTuple):
@@ -66,10 +65,10 @@ def draw_family_trees(
 
 
 def _colour_groups(axes: Axes, lines: LineCollection, groups: Sequence[Group | None]) -> None:
-    """`groups` has one for each line. The key names those that were the last to appear."""
+    """`groups` has one for each line. There is a key if it can tell them all apart."""
     lines.set(color=[group.colour if group else _PLAIN for group in groups])
-    named = list(dict.fromkeys(group for group in groups if group))[-_MOST_IN_KEY:]
-    if named:
+    named = list(dict.fromkeys(group for group in groups if group))
+    if 0 < len(named) == len({group.colour for group in named}):
         marks = [Line2D([], [], color=group.colour, linewidth=3, label=group.label) for group in named]
         axes.legend(handles=marks, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, handlelength=1)
 

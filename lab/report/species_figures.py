@@ -1,7 +1,9 @@
 """The species of a recorded run: a Muller plot, and the family tree in their colours."""
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
@@ -12,11 +14,11 @@ from ..lineage.family_tree import Group, draw_family_trees
 from ..store.privacy import without_folders
 from ..store.records import Missing, RunRecord
 from .blocks import Block, Note, Table, picture
-from .censuses import Censuses, kinds_with_species
-from .charts import FULL, colour, dress, new_figure, plain
+from .censuses import Censuses, Span, kinds_with_species
+from .charts import FULL, dress, new_figure, plain
 from .sources import Source, chosen, opened
 
-_HOW = 'Give the scenario `with_species`, and put Record(["KIND.species"], every=...) in its schedule.'
+_SETTING = "_census.apart"  # what `with_species` puts after the name of a kind
 _LEAST_LABELLED = 0.08  # share of the population, at a species' height
 _LEAST_LABELLED_LIFE = 0.03  # share of the run
 
@@ -25,7 +27,12 @@ def species_blocks(record: RunRecord) -> list[Block | None]:
     """For the page of a run. It is empty if the run tracked no species."""
     blocks: list[Block | None] = []
     try:
-        for kind in kinds_with_species(record):
+        kinds = kinds_with_species(record)
+        tracked = [key.removesuffix(_SETTING) for key in record.settings if key.endswith(_SETTING)]
+        for kind in tracked if record.result else ():
+            if kind not in kinds:
+                blocks.append(Note(f"The species of {kind} were not recorded. To draw them, {_how(kind)}"))
+        for kind in kinds:
             censuses = Censuses(record, kind)
             shares = "Each band is a species' share of the population. A new one opens inside the one it came from."
             lives = "Each life has the colour of the species in which it was last counted."
@@ -57,13 +64,22 @@ def species_tree_figure(folder: Source, kind: str | None = None, *, sample: int 
     return _tree(record, Censuses(record, kind), kind, check_whole("the sample", sample, 1, 1_000_000))
 
 
+def _how(kind: str) -> str:
+    return f'put Record(["{kind}.species"], every=100) in the schedule.'
+
+
 def _kind(record: RunRecord, kind: str | None) -> str:
     kinds = kinds_with_species(record)
     if not kinds:
-        raise Missing(f"{record.folder} recorded no species. {_HOW}")
+        raise Missing(f"{record.folder} recorded no species. Use `with_species`, and {_how(kind or 'KIND')}")
     if kind is None and len(kinds) > 1:
         raise EcotopeError(f"{record.folder} recorded the species of several kinds. Name one of {', '.join(kinds)}.")
     return kinds[0] if kind is None else chosen("kind with species", [kind], kinds)[0]
+
+
+def _colour(species: Span) -> str:
+    """The one that it has in a picture of the world."""
+    return to_hex(colormaps["tab10"](species.colour))
 
 
 def _muller(censuses: Censuses, kind: str) -> Figure:
@@ -76,7 +92,7 @@ def _muller(censuses: Censuses, kind: str) -> Figure:
         present = np.flatnonzero(high > low)
         if len(present):
             span = np.s_[max(present[0] - 1, 0) : present[-1] + 2]
-            shade = colour(censuses.species[number].colour)
+            shade = _colour(censuses.species[number])
             axes.fill_between(ticks[span], low[span], high[span], facecolor=shade, edgecolor="white", linewidth=0.4)
             _label(axes, number, ticks, low, own if own.max() and np.allclose(own, high - low) else own / 2)
     axes.set_ylim(0, 1)
@@ -123,7 +139,8 @@ def _tree(record: RunRecord, censuses: Censuses, kind: str, sample: int) -> Figu
     tips = events.last_members(sample)
     ancestors = events.ancestry(tips[kind]["id"])
     numbers = censuses.species_of(ancestors["id"])
-    for row in np.flatnonzero((numbers == 0) & (ancestors["parent"] > 0)):  # no census met these, so none moved them
-        numbers[row] = numbers[ancestors["id"].searchsorted(ancestors["parent"][row])]
-    groups = {number: Group(f"species {number}", colour(one.colour)) for number, one in censuses.species.items()}
+    parents = ancestors["id"].searchsorted(ancestors["parent"])
+    for row in np.flatnonzero((numbers == 0) & (ancestors["id"][parents] == ancestors["parent"])):
+        numbers[row] = numbers[parents[row]]  # it lived between two censuses
+    groups = {number: Group(f"species {number}", _colour(one)) for number, one in censuses.species.items()}
     return draw_family_trees(tips, ancestors, [], events.end, [groups.get(number) for number in numbers.tolist()])
