@@ -1,5 +1,7 @@
 """The census, on clusters that are planted, so that the truth is known."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -128,6 +130,16 @@ def test_children_inherit_their_species_and_counting_changes_nothing_else():
     assert np.array_equal(without.id, with_them.id) and np.array_equal(without.shell.width, with_them.shell.width)
     assert len(set(zip(with_them.species.number, with_them.shell.width > 0.5, strict=True))) == 2
     assert [worlds[1].series()[f"{kind}_species"][-1] for kind in ("snail", "slug")] == [2, 1]
+
+
+def test_a_saved_world_goes_on_with_its_species_and_their_numbering(tmp_path):
+    world, first, second = counted(cloud(A, 40), cloud(C, 15))
+    for id in second:
+        world.kill(int(id))
+    world.step().save(tmp_path / "snails.arrow")
+    for copy in SNAILS.load(tmp_path / "snails.arrow", debug=True), pickle.loads(pickle.dumps(world)), world:
+        move(copy, first[:15], cloud(B, 15))
+        assert species_of(copy.step(), first[:15]) == {(3, *species_of(copy, first[15:]).pop()[:1])}
 
 
 def test_a_look_keeps_its_shape_and_its_own_field():
