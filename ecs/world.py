@@ -19,12 +19,11 @@ from .cores import usable_cores
 from .errors import EcotopeError, check_whole, unknown
 from .files import CannotSave, writing_atomically
 from .model.components import name_of
-from .model.series import Series
-from .model.systems import System
+from .model.groups import Settings
 from .runtime import editing, export, networks, outside_state, snapshots
 from .runtime.columns import Columns, refuse_nan
 from .runtime.history import History
-from .runtime.interventions import Intervention, Timetable, altered, checked_timetable, merged, refuse_fixed
+from .runtime.interventions import Intervention, Timeline, Timetable, checked_timetable, merged
 from .runtime.runner import Runner
 from .runtime.schedule import Schedule
 from .runtime.storage import Storage, blob_floats, check_layers, clocks, digest
@@ -71,8 +70,7 @@ class World(Summarised):
         check_whole("the number of arenas", arenas, 1, MOST_ARENAS)
         check_whole("the number of threads", 1 if threads is None else threads, 1, 1024)
         check_layers(scenario.model, arenas)
-        self.scenario, self.settings, self.seed, self.arenas = scenario, scenario.settings, seed, arenas
-        self._threads, self.debug = threads, debug
+        self.seed, self.arenas, self._threads, self.debug = seed, arenas, threads, debug
         self.attached: dict[str, Any] = {}
         """What plugins keep for this world, by their names."""
         _check_options(options, [name for step in scenario.steps if isinstance(step, Plugin) for name in step.options])
@@ -91,26 +89,33 @@ class World(Summarised):
         )
         self.history = History(self._storage, list(scenario.series), series, events)
         """The logs behind `series`, `events` and `changes`, which a recorder follows."""
-        self._plugins = steps.plugins
-        functions = [one for one in scenario.series.values() if not isinstance(one, Series)]
-        self._in_python = [step for step in steps.tick if not _is_compiled(step)]
-        self._sees_all = not all(isinstance(step, System) or _is_ours(step) for step in self._in_python)
-        self._in_python += [one for one in functions if not _is_compiled(one)]
-        self.interventions: list[Intervention] = []
-        """The changes of settings since it was made or reset."""
-        self._unscheduled = self._began_as = scenario  # with only the changes that a reset keeps, and with none
-        self._added = checked_timetable(interventions or {})
-        self._due: dict[int, dict[str, Any]] = {}
+        self._plugins, self._began_as = steps.plugins, scenario
+        self._in_python = outside_state.python_steps(steps.tick, scenario.series)
+        self._timeline = Timeline(self._storage, scenario, interventions or {}, steps.tick)
         self._failed = self._unseen = False
         self.reset(episode)
         if _saved is None:
-            self._check_due()
+            self._timeline.check_due()
         self.observers: list[Observer] = []  # a plugin may set the world up, before there is anything to see
         for plugin in steps.plugins:
             if plugin.name not in (_saved or ()):
                 plugin.attach(self)
         self.observers += observers
         self._outside = outside_state.fingerprints(self._in_python)
+
+    @property
+    def scenario(self) -> "Scenario":
+        """With the settings as they are now."""
+        return self._timeline.scenario
+
+    @property
+    def settings(self) -> Settings:
+        return self.scenario.settings
+
+    @property
+    def interventions(self) -> list[Intervention]:
+        """The changes of settings since it was made or reset."""
+        return self._timeline.made
 
     @property
     def threads(self) -> int:
@@ -141,7 +146,7 @@ class World(Summarised):
 
         The caller acts in that step's place, as a learner does for a brain. Observers are not called.
         """
-        self._make_due()
+        self._timeline.make_due()
         return self._schedule.halves(pause)
 
     def reset(self, episodes: Any = 0, layouts: Any = None, only: Sequence[int] | None = None) -> None:
@@ -154,14 +159,12 @@ class World(Summarised):
         count = self.arenas if only is None else len(only)
         episodes = _keys("episodes", episodes + np.arange(count) if np.ndim(episodes) == 0 else episodes, count)
         layouts = episodes if layouts is None else _keys("layouts", layouts, count)
-        timetable = merged(self.scenario.interventions, self._added)
-        if timetable and count < self.arenas:
+        if self._timeline.timetable and count < self.arenas:
             raise EcotopeError("arenas share their settings, so with `interventions` they can only be reset together.")
         if not self._failed:
             self.history.catch_up()
         if count == self.arenas:
-            self.interventions, self._due = [], timetable
-            self._obey(self._unscheduled)
+            self._timeline.restart()
         self._storage.reset(arenas, layouts, episodes, self._mid_tick)
         self.history.forget(arenas)
         self._observed = -1
@@ -174,9 +177,7 @@ class World(Summarised):
         """Change settings from the next tick, in every arena. If one is refused, none changes."""
         if self._mid_tick:
             raise EcotopeError("settings change between ticks, not part-way through one. Use an Observer.")
-        unscheduled = self._unscheduled.set(changes) if self._unscheduled is not self.scenario else None
-        self._intervene(changes)
-        self._unscheduled = unscheduled or self.scenario
+        self._timeline.change(changes)
         return self
 
     def stop(self, arenas: Any = slice(None)) -> None:
@@ -231,8 +232,7 @@ class World(Summarised):
     def fork(self, seed: int | None = None, set: Mapping[str, Any] | None = None, **options: Any) -> "World":
         """An independent copy. With a `seed`, its luck from here on is new. It records nothing."""
         snapshot, inherited = self._copied()
-        options = {"threads": self._threads, "debug": self.debug, "_inherited": inherited} | options
-        return World._loaded(self._began_as, snapshot, seed, set, **options)
+        return World._loaded(self._began_as, snapshot, seed, set, **inherited | options)
 
     def __copy__(self) -> "World":
         return self.fork()
@@ -244,11 +244,8 @@ class World(Summarised):
         import cloudpickle
 
         snapshot, inherited = self._copied()
-        options = {"threads": self._threads, "debug": self.debug, "_inherited": inherited}
-        return _unpickled, (
-            cloudpickle.dumps((type(self._began_as), self._began_as._parts(), options)),
-            snapshot.getvalue(),
-        )
+        recipe = cloudpickle.dumps((type(self._began_as), self._began_as._parts(), inherited))
+        return _unpickled, (recipe, snapshot.getvalue())
 
     # Looking
 
@@ -460,7 +457,8 @@ class World(Summarised):
         """A snapshot, and the options that go with it."""
         self._write(snapshot := io.BytesIO(), None)
         uncopied = {name for plugin in self._plugins for name in plugin.uncopied}
-        return snapshot, {name: value for name, value in self.options.items() if name not in uncopied}
+        options = {name: value for name, value in self.options.items() if name not in uncopied}
+        return snapshot, {"threads": self._threads, "debug": self.debug, "_inherited": options}
 
     def _write(self, file: BinaryIO, notes: Any) -> None:
         if self._mid_tick:
@@ -484,12 +482,7 @@ class World(Summarised):
             about |= {"seed": self.seed, "arenas": self.arenas, "tick": self.tick, "notes": notes}
             about |= {"series": self.history.keeps_series, "events": self.history.keeps_events}
             about |= {"settings": snapshots.describe_settings(self.settings, *earlier)}
-            about |= {"interventions": self.interventions, "added": self._as_data(self._added)}
-            writer.describe(about | {"before_schedule": altered(self.scenario.model, self._unscheduled.model)})
-
-    def _as_data(self, timetable: Timetable) -> list[Any]:
-        values = {tick: self.settings.override(changes).flat() for tick, changes in timetable.items()}
-        return [(tick, {key: values[tick][key] for key in changes}) for tick, changes in timetable.items()]
+            writer.describe(about | self._timeline.save())
 
     @classmethod
     def _loaded(
@@ -523,57 +516,25 @@ class World(Summarised):
                 plugin.restore(world, saved[plugin.name])
         if seed is not None:
             clocks.renew_luck(world._storage, seed)
-        world._check_due()
-        world._make_due()
+        world._timeline.check_due()
+        world._timeline.make_due()
         return world.set(set or {})
 
     def _take_over(self, reader: snapshots.Reader, new: Timetable) -> None:
-        about, observers, self.observers = reader.about, self.observers, []
         self.reset()  # a plugin may have set it up
         snapshots.load_arenas(reader, self._storage, self.history)
         for arena, numbers in reader.document("esper").items():
             self._schedule.bridge(self._arena(int(arena))).restore(numbers)
-        self.observers, self._unseen = observers, True
-        self.interventions = [Intervention(*one) for one in about["interventions"]]
-        known = self.settings.flat()
-        self._unscheduled = self.scenario.set({k: v for k, v in about["before_schedule"].items() if k in known})
-        first = 0 if self._storage.fresh.any() else self.tick + 1
-        self._due = merged({tick: changes for tick, changes in self._due.items() if tick >= first}, new)
-
-    def _check_due(self) -> None:
-        """So that a mistake shows now, and not after hours."""
-        scenario = self.scenario
-        for tick, changes in self._due.items():
-            try:
-                scenario = scenario.set(changes)
-                refuse_fixed(changes, scenario.model, self._storage.plan, self._sees_all)
-            except EcotopeError as error:
-                raise EcotopeError(f"the intervention at tick {tick:,}: {error}") from None
-
-    def _make_due(self) -> None:
-        while self._due and (tick := next(iter(self._due))) <= self.tick and not self._storage.fresh.any():
-            self._intervene(self._due.pop(tick))
-
-    def _intervene(self, changes: Mapping[str, Any]) -> None:
-        scenario = self.scenario.set(changes)
-        values = altered(self.scenario.model, scenario.model) if changes else {}
-        refuse_fixed(values, scenario.model, self._storage.plan, self._sees_all)
-        self.interventions += [Intervention(self.tick, key, value) for key, value in values.items()]
-        self._obey(scenario)
-
-    def _obey(self, scenario: "Scenario") -> None:
-        if scenario is not self.scenario:
-            self._storage.obey(scenario.model)
-            self.scenario, self.settings = scenario, scenario.settings
+        self._unseen = True
+        self._timeline.restore(reader.about, new)
 
     def _advance(self, ticks: int) -> None:
-        goal = self.tick + ticks if self._due else 0
-        while self._due and (tick := next(iter(self._due))) <= goal:
-            self._run(max(tick - self.tick, 0))
-            if self.tick < tick:  # all have stopped
+        timeline = self._timeline
+        while timeline.next_tick is not None and (ahead := max(timeline.next_tick - self.tick, 0)) <= ticks:
+            self._run(ahead)
+            ticks -= ahead
+            if not timeline.make_due():  # all stopped on the way
                 return
-            self._make_due()
-            ticks = goal - self.tick
         self._run(ticks)
 
     def _run(self, ticks: int) -> None:
@@ -597,14 +558,6 @@ class World(Summarised):
 def _unpickled(recipe: bytes, snapshot: bytes) -> World:
     cls, parts, options = pickle.loads(recipe)
     return World._loaded(cls(**parts), io.BytesIO(snapshot), **options)
-
-
-def _is_compiled(step: Any) -> bool:
-    return isinstance(step, System) and step.compiled and not step.on_columns
-
-
-def _is_ours(step: Any) -> bool:
-    return type(step).__module__.partition(".")[0] == __name__.partition(".")[0]
 
 
 def _check_options(options: Mapping[str, Any], accepted: list[str]) -> None:

@@ -9,6 +9,9 @@ from ..model.binding import Call
 from ..model.groups import names_a_path
 from ..model.model import Model
 from ..model.reach import Reach
+from ..model.systems import System
+from .outside_state import is_ours
+from .storage import Storage
 
 Timetable = Mapping[int, Mapping[str, Any]]
 _MOST_TICKS = 2**31 - 2
@@ -36,13 +39,91 @@ def merged(*timetables: Timetable) -> dict[int, dict[str, Any]]:
     return {tick: {k: v for timetable in timetables for k, v in timetable.get(tick, {}).items()} for tick in ticks}
 
 
-def altered(before: Model, after: Model) -> dict[str, Any]:
-    """The settings that differ, with their new values."""
+class Timeline:
+    """A world's settings over time. The scenarios here differ in nothing else."""
+
+    def __init__(self, storage: Storage, scenario: Any, added: Any, steps: Iterable[Any]) -> None:
+        """`added` is a timetable besides the scenario's own. `steps` are those of the tick."""
+        self._storage, self.scenario = storage, scenario
+        self._unscheduled = scenario  # with only the changes made by hand, which a reset keeps
+        self._added = checked_timetable(added)
+        self.timetable = merged(scenario.interventions, self._added)
+        self._sees_all = not all(isinstance(step, System) or is_ours(type(step)) for step in steps)
+        self.restart()
+
+    @property
+    def next_tick(self) -> int | None:
+        return next(iter(self._due), None)
+
+    def restart(self) -> None:
+        self.made: list[Intervention] = []
+        self._due = dict(self.timetable)
+        self._obey(self._unscheduled)
+
+    def change(self, changes: Mapping[str, Any]) -> None:
+        """By hand."""
+        unscheduled = None if self._unscheduled is self.scenario else self._unscheduled.set(changes)
+        self._make(changes)
+        self._unscheduled = unscheduled or self.scenario
+
+    def make_due(self) -> bool:
+        """Says whether any was."""
+        now = [] if not self._due or self._storage.fresh.any() else [tick for tick in self._due if tick <= self._tick]
+        for tick in now:
+            self._make(self._due.pop(tick))
+        return bool(now)
+
+    def check_due(self) -> None:
+        """So that a mistake shows now, and not after hours."""
+        scenario = self.scenario
+        for tick, changes in self._due.items():
+            try:
+                scenario = scenario.set(changes)
+                _refuse_fixed(changes, scenario.model, self._storage.plan, self._sees_all)
+            except EcotopeError as error:
+                raise EcotopeError(f"the intervention at tick {tick:,}: {error}") from None
+
+    def save(self) -> dict[str, Any]:
+        values = {tick: self.scenario.settings.override(changes).flat() for tick, changes in self._added.items()}
+        return {
+            "interventions": self.made,
+            "added": [(tick, {key: values[tick][key] for key in changes}) for tick, changes in self._added.items()],
+            "before_schedule": _altered(self.scenario, self._unscheduled),
+        }
+
+    def restore(self, saved: Mapping[str, Any], new: Timetable) -> None:
+        """The world has its settings and clocks back. Of the changes at this very tick, only `new` ones are to come."""
+        self.made, known = [Intervention(*one) for one in saved["interventions"]], self.scenario.settings.flat()
+        self._unscheduled = self.scenario.set({k: v for k, v in saved["before_schedule"].items() if k in known})
+        first = 0 if self._storage.fresh.any() else self._tick + 1
+        self._due = merged({tick: changes for tick, changes in self._due.items() if tick >= first}, new)
+
+    @property
+    def _tick(self) -> int:
+        return int(self._storage.done.max())
+
+    def _make(self, changes: Mapping[str, Any]) -> None:
+        scenario = self.scenario.set(changes)
+        values = _altered(self.scenario, scenario)
+        _refuse_fixed(values, scenario.model, self._storage.plan, self._sees_all)
+        self.made += [Intervention(self._tick, key, value) for key, value in values.items()]
+        self._obey(scenario)
+
+    def _obey(self, scenario: Any) -> None:
+        if scenario is not self.scenario:
+            self._storage.obey(scenario.model)
+            self.scenario = scenario
+
+
+def _altered(before: Any, after: Any) -> dict[str, Any]:
+    """The settings in which two scenarios differ, with their new values."""
+    if after is before:
+        return {}
     old = before.settings.flat()
     return {key: value for key, value in after.settings.flat().items() if old[key] != value}
 
 
-def refuse_fixed(keys: Iterable[str], model: Model, plan: Plan, sees_all: bool) -> None:
+def _refuse_fixed(keys: Iterable[str], model: Model, plan: Plan, sees_all: bool) -> None:
     """Refuse to change a setting that a living world would not obey. With `sees_all`, a step may read any."""
     for key in keys:
         group, _, name = key.partition(".")

@@ -5,19 +5,27 @@ import functools
 import inspect
 import itertools
 import random
+import sys
 import types
 import zlib
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from ..model.reach import in_library
+from ..model.series import Series
 from ..model.systems import System, step_name
 
 _OURS = __package__.partition(".")[0]
 _DEEPEST = 40
+
+
+def python_steps(steps: Iterable[Any], series: Mapping[str, Any]) -> list[Any]:
+    """The steps and the series that run as Python, and so could keep anything."""
+    listed = [*steps, *(one for one in series.values() if not isinstance(one, Series))]
+    return [one for one in listed if not isinstance(one, System) or one.on_columns or not one.compiled]
 
 
 def fingerprints(steps: Iterable[Any]) -> dict[str, int]:
@@ -32,11 +40,15 @@ def fingerprints(steps: Iterable[Any]) -> dict[str, int]:
     return prints
 
 
+def is_ours(thing: Any) -> bool:
+    """Whether a class or a function is ecotope's own. A shipped scenario counts as a user's."""
+    name = thing.__module__ or ""
+    return name.startswith(f"{_OURS}.") and not name.startswith(f"{_OURS}.scenarios")
+
+
 def _is_users(thing: Any) -> bool:
-    module = inspect.getmodule(thing)
-    name = getattr(thing, "__module__", None) or ""
-    is_ours = name.startswith(f"{_OURS}.") and not name.startswith(f"{_OURS}.scenarios")
-    return not (is_ours or name == "builtins" or in_library(getattr(module, "__file__", None) or ""))
+    file = getattr(sys.modules.get(thing.__module__), "__file__", None) or ""
+    return not (is_ours(thing) or thing.__module__ in sys.builtin_module_names or in_library(file))
 
 
 @functools.lru_cache(maxsize=1024)
