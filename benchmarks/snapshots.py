@@ -1,6 +1,5 @@
 """Saving and loading a million agents, beside writing and reading as many raw bytes; and what a long run pays."""
 
-import os
 import statistics
 import tempfile
 import threading
@@ -11,6 +10,7 @@ import numpy as np
 import psutil
 
 from ecotope import lab
+from ecotope.ecs import write_atomically
 from ecotope.lab.commands import play
 from ecotope.scenarios import ecosystem, flocking
 
@@ -33,10 +33,8 @@ def seconds(work):
 
 
 def write_raw(file, contents):
-    with open(file, "wb") as opened:
-        opened.write(contents)
-        opened.flush()
-        os.fsync(opened.fileno())
+    """As safely as a snapshot: to a new file, which is flushed and then takes the old one's place."""
+    write_atomically(file, contents.data)
 
 
 def times(name, folder):
@@ -74,6 +72,7 @@ def memory(name, folder):
     done.set()
     rows = sum(world.rows(kind).nbytes for kind in scenario.kinds)
     blobs = [world.rows(kind)[field] for kind, layout in scenario.rows.items() for field in layout.blobs]
+    rows += sum(world.provided(f"{role}_values").nbytes for role in scenario.brains)
     return max(most, held) - before, rows + sum(8 * int((blob["length"] * blob["owned"]).sum()) for blob in blobs)
 
 
@@ -94,7 +93,7 @@ def rows():
         for verb, ours, other, raw in ("Save", save, "writing", write), ("Load", load, "reading", read):
             sides = duration(1e9 * ours), f"{other} {size / 1e6:.0f} MB: {duration(1e9 * raw)}"
             yield Row(f"{verb} a million {name}", *sides, f"{ours / raw:.2f}x the time", "within 3x", ours <= 3 * raw)
-        sides = f"{most / 1e6:.0f} MB", f"their rows and blobs: {held / 1e6:.0f} MB"
+        sides = f"{most / 1e6:.0f} MB", f"their rows, blobs and brains: {held / 1e6:.0f} MB"
         yield Row("Memory in doing so", *sides, f"{most / held:.2f}x", "within 1.5x", most <= 1.5 * held)
     with tempfile.TemporaryDirectory() as folder:
         spent, whole, count = in_fresh_process(long_run, folder)

@@ -24,55 +24,70 @@ class SavedRole(NamedTuple):
 
 
 class _Genomes(Sequence[Genome | None]):
-    """Each is read when it is first wanted: most are never needed again."""
+    """Genomes as JSON texts, end to end. Each is read when it is first wanted: most are never needed again."""
 
-    def __init__(self, entries: list[Any], families: list[Family], channels: Channels) -> None:
-        self.entries, self.families, self._channels = entries, families, channels
+    def __init__(self, data: Mapping[str, np.ndarray], families: list[Family], channels: Channels) -> None:
+        self.data, self.families, self._channels = data, families, channels
         self._read: dict[int, Genome | None] = {}
 
     def __len__(self) -> int:
-        return len(self.entries)
+        return len(self.data["family"])
 
     def __getitem__(self, number: Any) -> Any:
         if isinstance(number, slice):
             return [self[one] for one in range(len(self))[number]]
-        if number not in self._read:
-            self._read[number] = self.read(self.entries[number])
+        if (number := range(len(self))[number]) not in self._read:
+            start, end = self.data["starts"][number : number + 2]
+            family = self.families[self.data["family"][number]] if self.data["family"][number] >= 0 else None
+            self._read[number] = family and _decode(self.data["text"][start:end].tobytes(), family, self._channels)
         return self._read[number]
 
-    def read(self, entry: Any) -> Genome | None:
-        if entry is None:
-            return None
-        if isinstance(family := self.families[entry[0]], Scripted):
-            return Genome(family, None, self._channels)
-        genome = Genome.from_data(json.loads(entry[1]), [family], self._channels)
-        vars(genome)["text"] = entry[1]
-        return genome
+
+def _decode(text: bytes, family: Family, channels: Channels) -> Genome:
+    if isinstance(family, Scripted):
+        return Genome(family, None, channels)
+    return Genome.from_data(json.loads(text), [family], channels)
+
+
+def _encode(genomes: Iterable[Genome | None], families: list[Family]) -> dict[str, np.ndarray]:
+    """It adds to `families`."""
+    text, starts, numbers = bytearray(), [0], []
+    for genome in genomes:
+        if genome:
+            families += [] if genome.family in families else [genome.family]
+            data = {key: value for key, value in genome.to_data().items() if key not in ("inputs", "outputs")}
+            try:
+                text += json.dumps(data, separators=(",", ":")).encode() + b"\n"
+            except TypeError as error:
+                raise CannotSave(f"{type(genome.family).__name__}.to_data must give JSON data. {error}.") from None
+        numbers.append(families.index(genome.family) if genome else -1)
+        starts.append(len(text))
+    return {"text": np.frombuffer(text, np.uint8), "starts": np.array(starts), "family": np.array(numbers, int)}
+
+
+def _encoded(table: Any, channels: Channels) -> _Genomes:
+    """The table keeps it, since a long run saves the same genomes again and again."""
+    if isinstance(table.genomes, _Genomes):
+        return table.genomes
+    genomes, encoded = vars(table).get("encoded", ((), None))
+    if encoded is None or genomes != list(table.genomes):
+        families: list[Family] = []
+        encoded = _Genomes(_encode(table.genomes, families), families, channels)
+        vars(table)["encoded"] = list(table.genomes), encoded
+    return encoded
 
 
 def save_role(world: World, role: str) -> dict[str, Any]:
     table, channels = brains_of(world)._table(role), channels_of(world.scenario, role)
-    families = list(table.genomes.families) if isinstance(table.genomes, _Genomes) else []
-    numbers = {id(family): number for number, family in enumerate(families)}
-
-    def entry(genome: Genome | None) -> Any:
-        if genome is None:
-            return None
-        if id(genome.family) not in numbers:
-            if genome.family not in families:
-                families.append(genome.family)
-            numbers[id(genome.family)] = families.index(genome.family)
-        return numbers[id(genome.family)], _text(genome)
-
-    genomes = table.genomes.entries if isinstance(table.genomes, _Genomes) else [*map(entry, table.genomes)]
-    mutants = [(*key, entry(genome)) for key, genome in table.mutants.items()]
+    genomes = _encoded(table, channels)
+    mutants = _encode(table.mutants.values(), families := list(genomes.families))
     return {
         "inputs": channels.inputs,
         "outputs": channels.outputs,
         "families": [_describe(family) | {"code": table.codes.index(code_of(family))} for family in families],
-        "genomes": genomes,
+        "genomes": genomes.data,
         "viable": table.viable,
-        "mutants": mutants,
+        "mutants": mutants | {"keys": np.array([*table.mutants], np.int64)},
     } | {name: world.provided(array_name(role, name)).tolist() for name in ("role", "lesions")}
 
 
@@ -98,11 +113,12 @@ def restore_role(world: World, role: str, saved: SavedRole) -> None:
     """The world has its arrays and rows back, and the role has been added."""
     table, genomes = brains_of(world)._table(role), saved.genomes
     table.genomes, table.viable = genomes, saved.data["viable"]
-    table.mutants |= {(arena, number): genomes.read(entry) for arena, number, entry in saved.data["mutants"]}
+    mutants = _Genomes(saved.data["mutants"], genomes.families, channels_of(world.scenario, role))
+    table.mutants |= {(arena, number): mutants[i] for i, (arena, number) in enumerate(mutants.data["keys"].tolist())}
     index, values = (world.provided(array_name(role, name)) for name in ("index", "values"))
     index = index.reshape(-1, ENTRY).astype(int)
-    samples = {entry[0]: number for number, entry in enumerate(genomes.entries) if entry and table.viable[number]}
-    for number in samples.values():
+    viable = np.flatnonzero(table.viable)
+    for number in viable[np.unique(genomes.data["family"][viable], return_index=True)[1]].tolist():
         _, start, length, state, _ = index[number]
         _check_packing(role, genomes[number], values[start : start + length], state)
 
@@ -127,17 +143,6 @@ def _check_packing(role: str, genome: Genome, parameters: np.ndarray, state: int
             f"the {genome.family.name} brains of {role!r} were saved when that family built other networks from the "
             "same genes. Put its `build` back as it was."
         )
-
-
-def _text(genome: Genome) -> str:
-    """It is kept, since a long run saves the same genomes again and again."""
-    if "text" not in vars(genome):
-        data = {key: value for key, value in genome.to_data().items() if key not in ("inputs", "outputs")}
-        try:
-            vars(genome)["text"] = json.dumps(data)
-        except TypeError as error:
-            raise CannotSave(f"{type(genome.family).__name__}.to_data must give JSON data. {error}.") from None
-    return vars(genome)["text"]
 
 
 def _describe(family: Family) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from ...views.blob import _HEADER
 
 def owned_floats(blobs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """How many floats each one owns, and all of those end to end."""
-    lengths = np.where(blobs["owned"] != 0, blobs["length"], 0).astype(np.int64)
+    lengths = (blobs["length"] * blobs["owned"]).astype(np.int64)
     values = np.empty(lengths.sum())
     for heap, in_heap, flat, in_flat in _by_length(blobs["address"], lengths, values):
         flat[in_flat] = heap[in_heap]
@@ -38,17 +38,17 @@ def own(blobs: np.ndarray, lengths: np.ndarray, values: np.ndarray) -> None:
 
 def loans(blobs: np.ndarray, lenders: Sequence[np.ndarray]) -> np.ndarray | None:
     """For each blob, the number of the array that it borrows from, and its start and length there; else zeros."""
-    borrows = (blobs["owned"] == 0) & (blobs["length"] > 0)
-    if not borrows.any():
+    lengths = blobs["length"] * (blobs["owned"] == 0)
+    if not lengths.any():
         return None
-    found = np.zeros((len(blobs), 3), np.int64)
+    found, addresses = np.zeros((3, len(blobs)), np.int64), blobs["address"] * (lengths > 0)
+    found[2] = lengths
     for number, values in enumerate(lenders):
-        starts = (blobs["address"] - values.ctypes.data) // 8
-        inside = borrows & (starts >= 0) & (starts + blobs["length"] <= values.size)
-        for column, value in enumerate((number, starts, blobs["length"])):
-            np.copyto(found[:, column], value, where=inside)
-    assert np.array_equal(found[:, 2] > 0, borrows)
-    return found
+        starts = (addresses - values.ctypes.data) >> 3
+        if (inside := (starts >= 0) & (starts + lengths <= values.size)).any():
+            found[0][inside], found[1][inside], addresses[inside] = number, starts[inside], 0
+    assert not addresses.any()
+    return found.T
 
 
 def borrow(blobs: np.ndarray, found: np.ndarray, lenders: Sequence[np.ndarray]) -> None:
@@ -63,6 +63,8 @@ def borrow(blobs: np.ndarray, found: np.ndarray, lenders: Sequence[np.ndarray]) 
 
 def _by_length(addresses: np.ndarray, lengths: np.ndarray, values: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
     """For the blobs of each length: which items of one array they are, and which of another they are in `values`."""
+    if not lengths.any():
+        return
     places, order = values.ctypes.data + 8 * (lengths.cumsum() - lengths), lengths.argsort(kind="stable")
     edges = np.flatnonzero(np.diff(lengths[order], prepend=0, append=-1))
     for start, end in itertools.pairwise(edges.tolist()):
