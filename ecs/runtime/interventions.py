@@ -1,6 +1,6 @@
 """Changes of settings in mid-run: which can have an effect, which are due, and which have been made."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from ..compiler.plan import Plan
@@ -48,7 +48,7 @@ class Timeline:
         self._unscheduled = scenario  # with only the changes made by hand, which a reset keeps
         self._added = checked_timetable(added)
         self.timetable = merged(scenario.interventions, self._added)
-        self._sees_all = not all(isinstance(step, System) or is_ours(type(step)) for step in steps)
+        self._seen_by_python = _groups_seen_by_python(scenario, steps)
         self.restart()
 
     @property
@@ -79,7 +79,7 @@ class Timeline:
         for tick, changes in self._due.items():
             try:
                 scenario = scenario.set(changes)
-                _refuse_fixed(changes, scenario.model, self._storage.plan, self._sees_all)
+                _refuse_fixed(changes, scenario.model, self._storage.plan, self._seen_by_python)
             except EcotopeError as error:
                 raise EcotopeError(f"the intervention at tick {tick:,}: {error}") from None
 
@@ -105,7 +105,7 @@ class Timeline:
     def _make(self, changes: Mapping[str, Any]) -> None:
         scenario = self.scenario.set(changes)
         values = _altered(self.scenario, scenario)
-        _refuse_fixed(values, scenario.model, self._storage.plan, self._sees_all)
+        _refuse_fixed(values, scenario.model, self._storage.plan, self._seen_by_python)
         self.made += [Intervention(self._tick, key, value) for key, value in values.items()]
         self._obey(scenario)
 
@@ -113,6 +113,15 @@ class Timeline:
         if scenario is not self.scenario:
             self._storage.obey(scenario.model)
             self.scenario = scenario
+
+
+def _groups_seen_by_python(scenario: Any, steps: Iterable[Any]) -> Collection[str]:
+    """A user's processor or `WorldStep` may read any group of settings, and a plugin those that it asks for."""
+    if not all(isinstance(step, System) or is_ours(type(step)) for step in steps):
+        return scenario.settings.keys()
+    others = [step for step in scenario.systems if not isinstance(step, System)]
+    asked = tuple(p.type for step in others for p in getattr(step, "parameters", ()) if p.role == "settings")
+    return [name for name, group in scenario.settings.items() if isinstance(group, asked)] if asked else ()
 
 
 def _altered(before: Any, after: Any) -> dict[str, Any]:
@@ -123,8 +132,8 @@ def _altered(before: Any, after: Any) -> dict[str, Any]:
     return {key: value for key, value in after.settings.flat().items() if old[key] != value}
 
 
-def _refuse_fixed(keys: Iterable[str], model: Model, plan: Plan, sees_all: bool) -> None:
-    """Refuse to change a setting that a living world would not obey. With `sees_all`, a step may read any."""
+def _refuse_fixed(keys: Iterable[str], model: Model, plan: Plan, seen_by_python: Collection[str]) -> None:
+    """Refuse to change a setting that a living world would not obey. Python may read any of the groups that it sees."""
     for key in keys:
         group, _, name = key.partition(".")
         if group == "space":
@@ -133,7 +142,7 @@ def _refuse_fixed(keys: Iterable[str], model: Model, plan: Plan, sees_all: bool)
             why = "living brains keep the settings that they were made with"
         elif names_a_path(getattr(model.settings[group], name)):
             why = "it names a file"
-        elif key == "limits.entities" or sees_all or _is_read(key, model, plan):
+        elif key == "limits.entities" or group in seen_by_python or _is_read(key, model, plan):
             continue
         else:
             why = "no system of the tick reads it, so that would have no effect"

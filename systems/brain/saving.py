@@ -44,9 +44,10 @@ class _Genomes(Sequence[Genome | None]):
 
 
 def _decode(text: bytes, family: Family, channels: Channels) -> Genome:
+    data = json.loads(text)
     if isinstance(family, Scripted):
-        return Genome(family, None, channels)
-    return Genome.from_data(json.loads(text), [family], channels)
+        return Genome(family, None, channels, traits=data.get("traits", {}))
+    return Genome.from_data(data, [family], channels)
 
 
 def _encode(genomes: Iterable[Genome | None], families: list[Family]) -> dict[str, np.ndarray]:

@@ -9,7 +9,7 @@ import pytest
 
 from ecotope.brains import Dense, Network, Scripted
 from ecotope.ecs import EcotopeError, sensor, settings
-from ecotope.systems.brain import brains_of
+from ecotope.systems.brain import brains_of, migrate
 
 from .breeders import scenario
 
@@ -52,6 +52,13 @@ def test_brains_stay_with_their_kinds_when_those_change_places():
     expected = world.step(1)
     for kind in scenario.kinds:
         assert sorted(loaded[kind].voice.sound) == sorted(expected[kind].voice.sound)
+
+
+def test_islands_are_joined_in_mid_run():
+    islands = scenario.extend(systems=[migrate("dense", "neat")], set={"migration.every": 0, "migration.chance": 0.5})
+    world = islands.world(arenas=2, debug=True).step(2).set({"migration.every": 1}).step(2)
+    assert "python" in world.fork(events=True).step(1).events()["cause"]
+    assert world.fork().step(2).digest() == world.step(2).digest()
 
 
 def hum(inputs, outputs):
