@@ -1,8 +1,16 @@
 """The brain of one agent. The `think` system fills it in at the start of each life."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from ..ecs import Blob, Id, component, from_mate
+
+if TYPE_CHECKING:  # a rule reads and writes them as ints
+    _Int8 = int
+    _Int32 = int
+else:
+    _Int8, _Int32 = np.int8, np.int32
 
 
 @component
@@ -15,14 +23,14 @@ class Brain:
     """While not 0, it awaits a genome that Python must make: first the seed for that, then below 0 where it lies."""
     parameters: Blob
     state: Blob
-    workspace: np.int32
+    workspace: _Int32
     """How many floats a network that remembers nothing needs in place of `state`."""
-    role: np.int8
+    role: _Int8
     """The number of the kind that it was made for. An entity that becomes another kind gets one of that kind's."""
-    family: np.int8 = np.int8(-1)
+    family: _Int8 = -1
     """Its number among the kind's families, or -1 for no brain."""
-    mate_role: np.int8 = from_mate("role")
-    mate_family: np.int8 = from_mate("family", -1)
+    mate_role: _Int8 = from_mate("role")
+    mate_family: _Int8 = from_mate("family", -1)
     """-1, unless it is a newborn whose mate's brain is still to be crossed with it. The mate may be dead by then."""
     mate_genome: int = from_mate("genome")
     mate_parameters: Blob = from_mate("parameters")

@@ -18,6 +18,12 @@ from .library import Child, Counter, as_founder, drawing_from, freeze, make_conf
 _NEW_KEYS = 2**20, 2**40  # above those that a population counts out
 
 
+class _Node(neat.DefaultNodeGene):
+    """It spends no time on the time constant, which our networks lack."""
+
+    _gene_attributes = tuple(part for part in neat.DefaultNodeGene._gene_attributes if part.name != "time_constant")
+
+
 class PairTracker:
     """Stands in for neat-python's innovation tracker."""
 
@@ -53,7 +59,7 @@ def offspring(rules: Rules, parents: Sequence[tuple[Genes, Genes | None]], rng: 
     with drawing_from(stream := _stream(rng)):
         for (own, mate), new_key in zip(parents, new_keys, strict=True):
             if mate is None:
-                genome = thaw(own, neat.DefaultGenome(0))
+                genome = thaw(own, neat.DefaultGenome(0), node_type=_Node)
             else:
                 if stream.random() < 0.5:
                     own, mate = mate, own
@@ -72,7 +78,7 @@ def offspring(rules: Rules, parents: Sequence[tuple[Genes, Genes | None]], rng: 
 
 def _as_parent(genes: Genes) -> Any:
     """Numbered by `PairTracker`, since its own numbers may be those of some population."""
-    return thaw(genes, neat.DefaultGenome(0), PairTracker())
+    return thaw(genes, neat.DefaultGenome(0), PairTracker(), _Node)
 
 
 def _crossed(fitter: Any, other: Any) -> Any:

@@ -38,6 +38,7 @@ __all__ = [
 _NODE = operator.attrgetter("key", "bias", "response", "activation", "aggregation")
 _LINK = operator.attrgetter("key", "weight", "enabled", "innovation")
 _NO_CYCLE_CHECK = types.SimpleNamespace(feed_forward=False)  # all that crossover reads of its config
+_blank: Any = object.__new__  # the genes' constructors only check types, which takes longer than all the rest
 _RANDOM_LOCK = threading.RLock()
 _DRAWS = {
     neat.attributes: ("choice", "gauss", "randint", "random", "uniform"),
@@ -119,14 +120,20 @@ def freeze(genome: Any, genome_config: Any) -> Genes:
     return Genes(genome_config.feed_forward, genome_config.num_inputs, genome_config.num_outputs, nodes, links)
 
 
-def thaw(genes: Genes, genome: Any, tracker: Any = None) -> Any:
+def thaw(genes: Genes, genome: Any, tracker: Any = None, node_type: type = DefaultNodeGene) -> Any:
     """Fill an empty neat-python genome with our genes. A `tracker` gives new innovation numbers, one to a pair."""
     for key, bias, response, activation, aggregation in genes.nodes:
-        node = genome.nodes[key] = DefaultNodeGene(key)
-        node.bias, node.response, node.activation, node.aggregation = bias, response, activation, aggregation
+        node = genome.nodes[key] = _blank(node_type)
+        node.key, node.bias, node.response, node.activation, node.aggregation = (
+            key,
+            bias,
+            response,
+            activation,
+            aggregation,
+        )
         node.time_constant = 1.0
     for pair, weight, enabled, innovation in genes.connections:
         number = tracker.get_innovation_number(*pair, "initial_connection") if tracker else innovation
-        link = genome.connections[pair] = DefaultConnectionGene(pair, number)
-        link.weight, link.enabled = weight, enabled
+        link = genome.connections[pair] = _blank(DefaultConnectionGene)
+        link.innovation, link.key, link.weight, link.enabled = number, pair, weight, enabled
     return genome

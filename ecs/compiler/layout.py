@@ -284,7 +284,7 @@ def _heredity(rows: RowLayout) -> tuple[dict[type, Any], dict[str, Any]]:
         for part, field, offset in rows.fields()
         if field.from_mate
     )
-    members = {"_loci": loci, "_options": options, "_per_life": per_life, "_from_mate": from_mate}
+    members: dict[str, Any] = {"_loci": loci, "_options": options, "_per_life": per_life, "_from_mate": from_mate}
     members["_read_genes"] = reader_of(_what(part) for part, field, _ in rows.fields() if field.gene)
     if rows.mate is not None:
         members |= {"_mate_at": rows.mate, "mate": Slot(offset=rows.mate, locked="The engine keeps it.", exposed=True)}

@@ -91,7 +91,7 @@ def declared_gene(
             raise at_caller(f"{where} is a choice, so it has no `low`, `high` or `sigma`. Give only its `chance`.")
         low, high, sigma = min(options, default=0), max(options, default=1), 0.0
     else:
-        _check_bounds(where, field.default_factory() if shape else field.default, low, high, dtype)  # type: ignore[misc]
+        _check_bounds(where, field.default_factory() if shape else field.default, low, high, dtype)  # type: ignore[operator]
     if recombination is not None and not (shape or linked_to):
         raise at_caller(f'{where}: `recombination` needs a neighbour. Add linked_to="the gene before it".')
     sigma = (high - low) / 20 if sigma is None else sigma
