@@ -7,11 +7,17 @@ broad cloud of genomes is one species, however broad. Each species is stood for 
 import dataclasses
 import functools
 import math
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from ..components import Look, Species
 from ..ecs import EcotopeError, Kind, Random, Scenario, System, setting, settings, state, system, total, unknown
 from ..ecs.model.components import name_of
+from ..ecs.model.genes import Gene, distance
+from ..ecs.runtime import tables
+
+if TYPE_CHECKING:
+    from ..brains import Genome
 
 _SAMPLE = 48  # the members among which a species' type, and a rival to it, are sought
 _TRIES = 4  # samples in a row that show no valley, before a species counts as whole
@@ -36,10 +42,7 @@ def with_species(
     The kind gains the component `Species`, and is coloured by it unless its look has a `by`. The scenario gains the
     settings "KIND_census" and the series "KIND_species" and "KIND_diversity". Nothing else in a run changes.
     """
-    if kind not in scenario.kinds:
-        raise EcotopeError(f"with_species was given an {unknown('kind', kind, scenario.kinds)}")
-    if not scenario.rows[kind].genes:
-        raise EcotopeError(f"species are told apart by their genes, and {kind!r} has none. Give it a gene(...) field.")
+    _genes_of(scenario, kind)
     if (group := f"{kind}_census") in scenario.settings:
         raise EcotopeError(f"{kind!r} has species already. To change how they are found, use the settings {group!r}.")
     tally, take_census = _census_of(kind)
@@ -53,6 +56,25 @@ def with_species(
         series={f"{kind}_{name}": total(f"{name_of(tally)}.{name}") for name in ("species", "diversity")},
         looks={kind: look if look.by else _coloured(look)},
     )
+
+
+def genetic_distance(scenario: Scenario, kind: str, first: "Genome", second: "Genome") -> float:
+    """What `me.genetic_distance(other)` gives in a rule, for two creatures of a kind that have these genomes."""
+    genes, fields = _genes_of(scenario, kind), scenario.rows[kind].named_fields
+    for genome in first, second:
+        if lacking := [name for name in genes if name not in genome.traits]:
+            raise EcotopeError(f"a genome has no trait {lacking[0]!r}, which is a gene of {kind!r}. Give it them all.")
+    given = {name: tables.as_column([first.traits[name], second.traits[name]]) for name in genes}
+    columns = tables.converted(given, {name: fields[name] for name in genes}, "the pair of genomes")
+    return distance(genes, *({name: columns[name][row] for name in genes} for row in (0, 1)))
+
+
+def _genes_of(scenario: Scenario, kind: str) -> Mapping[str, Gene]:
+    if kind not in scenario.kinds:
+        raise EcotopeError(unknown("kind", kind, scenario.kinds))
+    if not scenario.rows[kind].genes:
+        raise EcotopeError(f"creatures are told apart by their genes, and {kind!r} has none. Give it a gene(...).")
+    return scenario.rows[kind].genes
 
 
 def _coloured(look: Look) -> Look:
@@ -195,8 +217,8 @@ def _nearest(one: Any, types: list[Any], own: Any) -> Any:
     """Of the types other than `own`, if there are any."""
     nearest, least = own, math.inf
     for other in types:
-        if other != own and (distance := one.genetic_distance(other)) < least:
-            nearest, least = other, distance
+        if other != own and (gap := one.genetic_distance(other)) < least:
+            nearest, least = other, gap
     return nearest
 
 
@@ -251,8 +273,8 @@ def _join(one: Any, member: Any) -> None:
 
 def _diversity(everyone: list[Any], rng: Random) -> float:
     """The mean distance between two that are drawn at random."""
-    count, distance = len(everyone), 0.0
+    count, summed = len(everyone), 0.0
     for _ in range(_PAIRS if count > 1 else 0):
         first = rng.integer(count)
-        distance += everyone[first].genetic_distance(everyone[(first + rng.between(1, count - 1)) % count])
-    return distance / _PAIRS
+        summed += everyone[first].genetic_distance(everyone[(first + rng.between(1, count - 1)) % count])
+    return summed / _PAIRS

@@ -5,9 +5,10 @@ import pickle
 import numpy as np
 import pytest
 
+from ecotope.brains import Genome
 from ecotope.components import Look, Species
-from ecotope.ecs import EcotopeError, Entity, Random, Scenario, component, gene, system
-from ecotope.systems.species import with_species
+from ecotope.ecs import EcotopeError, Entity, Random, Scenario, array, component, gene, system
+from ecotope.systems.species import genetic_distance, with_species
 
 
 @component
@@ -140,6 +141,21 @@ def test_a_saved_world_goes_on_with_its_species_and_their_numbering(tmp_path):
     for copy in SNAILS.load(tmp_path / "snails.arrow", debug=True), pickle.loads(pickle.dumps(world)), world:
         move(copy, first[:15], cloud(B, 15))
         assert species_of(copy.step(), first[:15]) == {(3, *species_of(copy, first[15:]).pop()[:1])}
+
+
+def test_the_distance_between_two_genomes_is_that_between_their_creatures():
+    @component
+    class Bands:
+        dark: np.ndarray = gene(array(2, dtype=int), 0, 4)
+
+    banded = BARE.extend(components={"snail": [Bands]})
+    world = banded.world(debug=True)
+    parts = [(Shell(*A), Bands(np.array([0, 1]))), (Shell(*B), Bands(np.array([4, 3])))]
+    first, second = (world.genome(world.spawn("snail", *own)) for own in parts)
+    assert genetic_distance(banded, "snail", first, second) == pytest.approx((0.3 + 0.3 + 1 + 0.5) / 4)
+    for traits in {"shell.width": 0.5}, {**first.traits, "bands.dark": [1, 2, 3]}:
+        with pytest.raises(EcotopeError, match=r"shell\.height|bands\.dark"):
+            genetic_distance(banded, "snail", first, Genome(traits=traits))
 
 
 def test_a_look_keeps_its_shape_and_its_own_field():
