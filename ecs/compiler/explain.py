@@ -31,6 +31,7 @@ _NUMBA_SAYS = (
         r"A list cannot hold \((?P<types>.+)\)",
         "one list cannot hold {0}. Use a tuple." + OR_AS_PYTHON,
     ),
+    (r"tuple index out of range", "this index is out of range. Keep it below the len() of the tuple."),
     (r"Int value is too large", OVERFLOW),
     (r"format spec in f-strings", "a format such as `:.2f` cannot be compiled. Use round()." + OR_AS_PYTHON),
     (r">>> setitem\(readonly", "this array is read-only. Keep what changes in a component or a @state class."),
@@ -92,7 +93,7 @@ class Problems:
         if is_foundation(function):
             text = f"`{function.__module__}.{function.__name__}` cannot be compiled. {WAYS_OUT}"
         if is_users and not placed:
-            loc = lowered or getattr(error, "loc", None)
+            loc: Any = lowered or getattr(error, "loc", None)
             stated = None if loc else re.search(r"line (\d+)", str(error))
             line = getattr(loc, "line", None) or (stated and int(stated[1])) or code.co_firstlineno
             filename = loc.filename if hasattr(loc, "within") else code.co_filename  # it may have been copied in

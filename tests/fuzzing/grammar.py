@@ -149,7 +149,7 @@ EVERYDAY = {
         *_each("float(statistics.@(<G>))", "mean fmean median geometric_mean harmonic_mean"), "float(statistics.mean(<H>))",
         *_each("@(<G>, key=lambda z: abs(z - <F>) // 1, default=<F>)", "min max"), "float(sum(<G>, <F>))",
         "float(np.clip(<F>, <F>, <F>))", "math.dist((<F>, <I>), <E>.position)", "math.dist(<L>, <L>)", "<E>.position[<X>]",
-        "<D>[<I>]", "<D>.get(<I>, <F>)", *_each("float(@[<X>])", "RATES MIXED"), "float(PAYOFF[bool(<B>), bool(<B>)])",
+        "<D>[<I>]", "<D>.get(<I>, <F>)", *_each("float(@[int(<X>)])", "RATES MIXED"), "float(PAYOFF[bool(<B>), bool(<B>)])",
         'float(BY_WAY[body.way]["rate"])', "(lambda p, q=<F>: p - q)(<F>)",
     ],
     "B": [

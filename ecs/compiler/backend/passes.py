@@ -202,8 +202,8 @@ class _BeforeTyping(_ClaimCallees):
 
     def run_pass(self, state: Any) -> bool:
         interpreting = Interpreter(state.func_id)
-        if not session().current.is_rule:
-            interpreting.post_process = lambda peepholes, code: code  # they are for `with`, `*` and dicts
+        if not session().current.is_rule:  # the peepholes are for `with` and `*`
+            interpreting.post_process = lambda peepholes, code: code  # type: ignore[method-assign]
         state["func_ir"] = code = interpreting.interpret(state.bc)
         state["nargs"] = code.arg_count
         if session().current.is_rule:

@@ -84,6 +84,11 @@ class Interpreter(interpreter.Interpreter):
         return code
 
     @hook
+    def post_process(self, peepholes: list[Any], code: Any) -> Any:
+        """One of them only serves numba's own dicts, and fails on `{**a, key: value}`."""
+        return super().post_process([one for one in peepholes if "fuse_dict" not in one.__name__], code)
+
+    @hook
     def _var_used_in_binop(self, name: str, expression: Any) -> bool:
         """Keeps numba from dropping a temporary that `if found := query():` still needs."""
         return True

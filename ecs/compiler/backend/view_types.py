@@ -62,7 +62,7 @@ class Walkable(types.IterableType):
 
 class SequenceType(ViewType, Walkable):
     @property
-    def item_type(self) -> Any:  # type: ignore[override]
+    def item_type(self) -> Any:
         return view_type(self.view._entity.view)  # type: ignore[attr-defined]
 
     @property

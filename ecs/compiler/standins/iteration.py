@@ -250,14 +250,14 @@ def pairwise(items: Any, /) -> Iterator[Any]:
     is_first = True
     for item in items:
         if not is_first:
-            yield last, item  # type: ignore[has-type, used-before-def] # noqa: F821
+            yield last, item  # type: ignore[has-type] # noqa: F821
         last, is_first = item, False  # noqa: F841
 
 
 def accumulate(iterable: Any, func: Any = ABSENT) -> Iterator[Any]:
     is_first = True
     for item in iterable:
-        total = item if is_first else total + item if func is ABSENT else func(total, item)  # type: ignore[has-type, used-before-def] # noqa: F821
+        total = item if is_first else total + item if func is ABSENT else func(total, item)  # type: ignore[has-type] # noqa: F821
         is_first = False
         yield total
 

@@ -58,6 +58,9 @@ VALUES = {
     "body.friend = ant[3]; x, y = ant[body.friend].position; body.value = x + 10 * (me.position == (0, 0))": 12,
     "a = b = ant.near(me, 9)\n        for k in range(3000):\n            a[0] = b[1 + k % 2]\n"
     "            if k % 7 == 0: a = b = ant.near(ant[1 + k % 2], 9)\n            body.value += a[0] == b[0]": 3000,
+    "walk = iter(ant.near(me, 9))\n        for k in range(3):\n"
+    "            body.value = 10 * body.value + len(ant.near(ant[4], 1))\n"
+    "            body.value += k > 0 and next(walk).id == 2; walk = iter(ant.near(me, 1))": 122,
     "old = [0]\n        for k in range(3): new = [k + 1]; body.value = 10 * body.value + old[0]; old = new": 12,
 }
 ERRORS = {
@@ -73,7 +76,8 @@ ERRORS = {
 HOARDING = (
     "for k in range(20_000):\n"
     "            rows = {j: counted(200) for j in range(k % 12)}\n"
-    "            body.value += len([row[1:] for row in rows.values()] + [[k]]) + len(ant.near(me, 9) + [me])"
+    "            body.value += len([row[1:] for row in rows.values()] + [[k]]) "
+    "\n            shrunk = ant.near(me, 9); shrunk.pop(); body.value += len(shrunk)"
 )
 WRITING = "TABLE[0] = 2"
 REFUSED = {
@@ -134,7 +138,7 @@ def test_a_long_loop_that_makes_containers_keeps_none(run):
     run(next(iter(VALUES)))
     tracemalloc.start()
     try:
-        assert run(HOARDING)["ant"].body.value[0] == sum(k % 12 + 5 for k in range(20_000))
+        assert run(HOARDING)["ant"].body.value[0] == sum(k % 12 + 3 for k in range(20_000))
         assert tracemalloc.get_traced_memory()[1] < 1_000_000
     finally:
         tracemalloc.stop()

@@ -51,7 +51,7 @@ def borrowing(code: Any, typemap: Mapping[str, Any]) -> Borrowing:
     uses = analysis.compute_use_defs(code.blocks)
     graph = analysis.compute_cfg_from_blocks(code.blocks)
     doubtful = analysis.compute_live_map(graph, code.blocks, uses.usemap, uses.defmap)[graph.entry_point()]
-    found = Borrowing(set(), [])
+    result = Borrowing(set(), [])
     for name, (first, *others) in assigned.items():
         is_made = isinstance(first.value, ir.Arg) or (isinstance(first.value, ir.Expr) and lenders[name] == {None})
         if others or not is_made or not isinstance(typemap[name], types.List | TableType) or _is_result(first):
@@ -63,9 +63,9 @@ def borrowing(code: Any, typemap: Mapping[str, Any]) -> Borrowing:
         while strays := {member for member in members - {name} if not lenders[member] <= members}:
             members -= strays
         if members.isdisjoint(doubtful):  # so none still holds the last value when the next is made
-            found.names.update(members)
-            found.makers.extend([] if isinstance(first.value, ir.Arg) else [first])
-    return found
+            result.names.update(members)
+            result.makers.extend([] if isinstance(first.value, ir.Arg) else [first])
+    return result
 
 
 def _is_result(assignment: Any) -> bool:

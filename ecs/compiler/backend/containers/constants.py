@@ -22,7 +22,13 @@ MIXED = (
     "this table cannot be compiled: its keys must be alike, and so must its values, at every depth. "
     "Keep to numbers, enums, text, tuples, arrays, lists, dicts and sets, or make it two tables."
 )
-_FLAVOURS = {dict: "dict", Counter: "Counter", defaultdict: "defaultdict", set: "set", frozenset: "set"}
+_FLAVOURS: dict[type, str] = {
+    dict: "dict",
+    Counter: "Counter",
+    defaultdict: "defaultdict",
+    set: "set",
+    frozenset: "set",
+}
 _DEEPEST = 12
 
 

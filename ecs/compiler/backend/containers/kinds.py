@@ -66,7 +66,7 @@ class TableType(Walkable):
         return self.flavour, self.keys, self.values, self.fields
 
     @property
-    def item_type(self) -> Any:  # type: ignore[override]
+    def item_type(self) -> Any:
         return {"values": self.values, "items": types.Tuple((self.keys, self.values))}.get(self.flavour, self.keys)
 
     @property

@@ -100,7 +100,7 @@ class _Inliner:
         body = self.body
         block = body.blocks[body.find(assignment)[0]]
         branch = block.terminator
-        tested = body.source(branch.cond) if isinstance(branch, ir.Branch) else None
+        tested: Any = body.source(branch.cond) if isinstance(branch, ir.Branch) else None
         while is_expression(tested, "call") and body.known(tested.func) is bool:
             tested = body.source(tested.args[0])
         if tested is assignment.value:
@@ -208,7 +208,8 @@ class _Inliner:
 
     def clear_away(self) -> dict[str, str]:
         """What has been copied in leaves None behind. Any other use of a closure or a generator is refused."""
-        body, used, fixed = self.body, set(), {}
+        body, used = self.body, set()
+        fixed: dict[str, str] = {}
         gone = [a for a in body.assignments() if not isinstance(a.value, ir.Var) and _is_gone(body.known(a.value))]
         if not gone:
             return fixed

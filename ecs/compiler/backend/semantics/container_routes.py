@@ -59,13 +59,13 @@ _OF_TABLES: dict[str, dict[Any, Any]] = {
     "values": {**_SIZED, operator.contains: sequences.search},
     "items": {**_SIZED, operator.contains: sequences.search},
 }  # fmt: skip
-_BETWEEN_SETS = {
+_BETWEEN_SETS: dict[Any, Any] = {
     operator.or_: tables.union, operator.and_: tables.intersection, operator.sub: tables.difference,
     operator.xor: tables.symmetric_difference, operator.le: tables.is_subset, operator.ge: tables.is_superset,
     operator.eq: tables.sets_equal, operator.ne: sequences.differ,
     operator.ior: tables.unite, operator.iand: tables.keep_shared, operator.isub: tables.take_away,
 }  # fmt: skip
-_BETWEEN_DICTS = {operator.eq: tables.dicts_equal, operator.ne: sequences.differ}
+_BETWEEN_DICTS: dict[Any, Any] = {operator.eq: tables.dicts_equal, operator.ne: sequences.differ}
 _VIEWS = ("keys", "values", "items")
 _HELD = "a helper cannot make a query's result that it is given longer or shorter. Give it a list() of the result."
 
@@ -132,7 +132,7 @@ def _primitive(key: Any, kind: Any, *rest: Any) -> Route | None:
     if key == "append" and len(rest) == 1:
         return route(types.none, lists.append)
     if key == "pop" and not rest:
-        return route(kind.dtype, lambda *operands: lists.pop(*operands, WORD(-1)))
+        return route(kind.dtype, lambda lower, kind, items: lists.pop(lower, kind, items, WORD(-1)))
     if (key == "_pop_at" or (key == "pop" and not isinstance(kind, Deque))) and is_placed and len(rest) == 1:
         return route(kind.dtype, lists.pop)
     if key is operator.getitem and is_placed:

@@ -46,7 +46,8 @@ class LowerLoops(LowerReferences):
         typemap = self.fndesc.typemap
         self._ending = {label for label, loop in self._loops.items() if must_end(loop, self.blocks, graph, typemap)}
         self._turns, self._asked = (cgutils.alloca_once_value(self.builder, _INT(0)) for _ in range(2))
-        kinds = set(typemap.values())
+        results = (signature.return_type for signature in self.fndesc.calltypes.values() if signature)
+        kinds = {*typemap.values(), *results}  # a result that is made a list at once has no variable
         in_containers = any(isinstance(kind, types.List | TableType) and _leads_to_found(kind) for kind in kinds)
         self._arena = self._find_arena() if any(map(_holds_found, kinds)) and not in_containers else None
         if self._arena:
@@ -84,6 +85,8 @@ class LowerLoops(LowerReferences):
     def _free_results(self, label: int) -> None:
         """Only results that a later turn can still reach are kept."""
         assert self._arena
+        if self._carries_iterator(label):
+            return
         builder, start = self.builder, self.builder.load(self._tops[label])
         kept = sorted(name for name in self._live[label] if _holds_found(self.typeof(name)))
         if not kept:
@@ -96,6 +99,18 @@ class LowerLoops(LowerReferences):
                 self._alloca_var(name, self.typeof(name))
                 builder.store(self._moved(self.typeof(name), self.loadvar(name), bounds), self.getvar(name))
             self.run(session().root._drop_scratch, self._arena, *bounds)
+
+    def _carries_iterator(self, label: int) -> bool:
+        """Whether one turn may leave the next an iterator over a result, which could not be told that it has moved."""
+        kinds = {name: self.typeof(name) for name in self._live[label]}
+        names = [name for name, kind in kinds.items() if _leads_to_found(kind) and not _holds_found(kind)]
+        inside = [found for part in self._loops[label].body for found in self.blocks[part].find_insts(ir.Assign)]
+        for name in names:
+            for value in (assignment.value for assignment in inside if assignment.target.name == name):
+                if not isinstance(value, ir.Var):
+                    return True
+                names += [value.name] * (value.name not in names)
+        return False
 
     def _moved(self, given: Any, value: Any, bounds: tuple[Operand, Operand]) -> Any:
         builder = self.builder
