@@ -1,5 +1,6 @@
 """A kind's `gene` fields as a vector that a search can vary."""
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -28,6 +29,7 @@ class TraitSpace:
             self._places[name], self.size = slice(self.size, self.size + count), self.size + count
             ranges += [_range(genes[name])] * count
         self._low, self._high, self._unit = np.array(ranges).reshape(-1, 3).T
+        self._decoded = functools.lru_cache(4096)(self._decode)  # a parent is read for each of its children
 
     def make(self, rng: np.random.Generator) -> np.ndarray:
         """A mutant of a founder."""
@@ -48,7 +50,10 @@ class TraitSpace:
         return vector / self._unit
 
     def traits(self, vector: np.ndarray) -> Traits:
-        values = vector * self._unit
+        return dict(self._decoded(vector.tobytes()))
+
+    def _decode(self, vector: bytes) -> Traits:
+        values = np.frombuffer(vector) * self._unit
         if ((values < self._low) | (values > self._high)).any():
             values = np.array([_reflected(*each) for each in zip(values, self._low, self._high, strict=True)])
         traits = {}
