@@ -27,6 +27,10 @@ nav:
       - guide/networks.md
       - guide/data.md
       - guide/training.md
+      - guide/sex.md
+      - guide/species.md
+      - guide/travel.md
+      - guide/snapshots.md
       - guide/how-to.md
       - examples/README.md
       - gallery/index.md
@@ -57,6 +61,8 @@ nav:
       - experiments/arms-race.md
       - experiments/maze.md
       - experiments/ecosystem.md
+      - experiments/finches.md
+      - experiments/replay.md
   - Internals:
       - internals/architecture.md
       - internals/compiler.md

@@ -18,7 +18,7 @@ def collector_paused() -> Iterator[None]:
         yield
     finally:
         if enabled:
-            if gc.get_count()[0] > _WORTH_AGEING:
+            if gc.get_count()[0] > _WORTH_AGEING and not gc.get_freeze_count():  # what a user froze stays so
                 gc.freeze()
                 gc.unfreeze()
                 if next(_ageings) % 1000 == 0:  # ageing resets the counts by which Python would do this itself

@@ -70,22 +70,23 @@ from .sensing import (
     sense_window_if,
 )
 from .spawning import Growth, Population, face_anywhere, populate, replenish, sprout
+from .species import Census, genetic_distance, with_species
 from .walls import border_cells, border_walls, raise_walls
 
 __all__ = [
-    "Ageing", "Agility", "Antennae", "Appetite", "Breeding", "Build", "Caution", "Contact", "Courtship", "Curiosity",
-    "Diet", "Driving", "Effort", "Ending", "Exertion", "Fading", "Feeling", "Fertility", "FieldOfView", "Friction",
-    "Grazing", "Growth", "Health", "Heredity", "Inertia", "Learning", "Marking", "Metabolism", "Migration", "Noise",
-    "Pace", "Population", "Rangefinders", "Record", "Regrowth", "Ripeness", "Sight", "Spreading", "Steering", "Upkeep",
-    "Vision", "accelerate", "block_at_walls", "blur_inputs", "blur_outputs", "border_cells", "border_walls",
+    "Ageing", "Agility", "Antennae", "Appetite", "Breeding", "Build", "Caution", "Census", "Contact", "Courtship",
+    "Curiosity", "Diet", "Driving", "Effort", "Ending", "Exertion", "Fading", "Feeling", "Fertility", "FieldOfView",
+    "Friction", "Grazing", "Growth", "Health", "Heredity", "Inertia", "Learning", "Marking", "Metabolism", "Migration",
+    "Noise", "Pace", "Population", "Rangefinders", "Record", "Regrowth", "Ripeness", "Sight", "Spreading", "Steering",
+    "Upkeep", "Vision", "accelerate", "block_at_walls", "blur_inputs", "blur_outputs", "border_cells", "border_walls",
     "breed_by_chance", "build_bodies", "bump", "cast_rays", "combined", "devour", "die_of_age", "disinherit", "drive",
     "eat", "eat_nearest", "eat_nearest_if", "endow", "face_anywhere", "fade", "feed", "feel_energy", "find_ranges",
-    "graze", "grow_hungry", "learn", "leave_mark", "look_ahead", "mate_when_fed", "metabolise", "migrate", "move",
-    "move_if_empty", "move_if_room", "move_on_grid", "note_what_is_ahead", "pay_for_body", "pay_for_motion",
-    "pay_for_steps", "populate", "raise_walls", "regrow", "replenish", "reproduce", "reproduce_if_hungry",
-    "reward_caution", "reward_exploring", "reward_health", "see_kin", "see_nearest", "see_rays", "send", "sense_layer",
-    "sense_layer_window", "sense_nearest", "sense_nearest_by_body", "sense_nearest_if", "sense_sectors",
-    "sense_sectors_if", "sense_window", "sense_window_if", "separate_discs", "slide_along_walls", "slow_down",
-    "split_by_chance", "split_when_fed", "spread", "sprout", "starve", "steer", "stop_when_gone", "tally_choices",
-    "think", "turn_and_go", "turn_and_go_by_body", "walk", "wander",
+    "genetic_distance", "graze", "grow_hungry", "learn", "leave_mark", "look_ahead", "mate_when_fed", "metabolise",
+    "migrate", "move", "move_if_empty", "move_if_room", "move_on_grid", "note_what_is_ahead", "pay_for_body",
+    "pay_for_motion", "pay_for_steps", "populate", "raise_walls", "regrow", "replenish", "reproduce",
+    "reproduce_if_hungry", "reward_caution", "reward_exploring", "reward_health", "see_kin", "see_nearest", "see_rays",
+    "send", "sense_layer", "sense_layer_window", "sense_nearest", "sense_nearest_by_body", "sense_nearest_if",
+    "sense_sectors", "sense_sectors_if", "sense_window", "sense_window_if", "separate_discs", "slide_along_walls",
+    "slow_down", "split_by_chance", "split_when_fed", "spread", "sprout", "starve", "steer", "stop_when_gone",
+    "tally_choices", "think", "turn_and_go", "turn_and_go_by_body", "walk", "wander", "with_species",
 ]  # fmt: skip

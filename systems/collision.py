@@ -11,7 +11,7 @@ MOST_TURNS = 4
 """How many walls a disc can meet in one move. At the last of them it stops."""
 
 
-def _offset(position: Any, space: Space, x: int, y: int) -> tuple[float, float, int]:
+def _offset(position: Any, space: Space, x: Any, y: Any) -> tuple[float, float, int]:
     """The offset to a cell, not wrapped, and how many steps that is."""
     dx, dy = x - position.x, y - position.y
     if space.neighbours == 6:  # this needs a Grid; on a Plane use slide_along_walls

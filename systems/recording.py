@@ -205,7 +205,7 @@ def _part(folder: Path, number: int) -> Path:
 
 
 def _events(world: World, changes: dict[str, tuple[np.ndarray, np.ndarray]]) -> Table:
-    """With a column for each gene, which is NaN for the kinds that lack it. Words are numbered: text is far slower."""
+    """With a column for each gene or element of one, NaN for kinds without it. Words are numbered: text is slow."""
     numbered: Any = dict(enumerate(changes.values())), range(len(world.causes))
     table = events_table(*numbered)
     table["event"] = (table["event"] == _EVENTS[1]).view(np.int8)
@@ -216,7 +216,10 @@ def _events(world: World, changes: dict[str, tuple[np.ndarray, np.ndarray]]) -> 
             by_id = np.argsort(rows["id"])
             order = by_id[np.searchsorted(rows["id"][by_id], table["id"][at])]
             for gene in genes:
-                table.setdefault(gene, np.full(len(table["id"]), np.nan))[at] = rows[gene][order]
+                values = rows[gene][order]
+                for element in np.ndindex(values.shape[1:]):
+                    column = gene + "".join(f"[{i}]" for i in element)
+                    table.setdefault(column, np.full(len(table["id"]), np.nan))[at] = values[:, *element]
     return table
 
 

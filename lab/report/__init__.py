@@ -5,6 +5,7 @@ Every function takes a folder, or the record that `lab.read` gave for it. None r
 
 from .page import write_report
 from .run_figures import population_figure, series_figure
+from .species_figures import muller_figure, species_tree_figure
 from .statistics import sweep_estimates, sweep_tests
 from .sweep_figures import curves_figure, measures_figure, responses_figure
 from .tournament import tournament_figure
@@ -18,7 +19,7 @@ from .training_figures import (
 )
 
 __all__ = [
-    "curves_figure", "fitness_figure", "measures_figure", "network_figure", "path_figure", "population_figure",
-    "responses_figure", "search_figure", "series_figure", "size_figure", "species_figure", "sweep_estimates",
-    "sweep_tests", "tournament_figure", "write_report",
+    "curves_figure", "fitness_figure", "measures_figure", "muller_figure", "network_figure", "path_figure",
+    "population_figure", "responses_figure", "search_figure", "series_figure", "size_figure", "species_figure",
+    "species_tree_figure", "sweep_estimates", "sweep_tests", "tournament_figure", "write_report",
 ]  # fmt: skip

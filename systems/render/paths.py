@@ -71,12 +71,14 @@ class Paths(_Data):
         scene = Scene(self.first_tick, space, *self.sides, self.period, {}, [])
         for marks in self.marks:
             x, y, size, degrees, colours = np.array(marks.rows, float).reshape(-1, 5).T
+            colours = colours.astype(np.uint32)
             style, shapes = KindStyle("", 0, marks.shape, {}), [(marks.shape, slice(None))]
             size = size[0] if len(set(size)) == 1 else size
             scene.crowds.append(Crowd(style, x, np.arange(len(x)), x, y, size, degrees, colours, shapes))
         for lines in self.lines:
             rows = np.array(lines.rows, float).reshape(-1, 6)
-            drawn = Lines(rows[:, :4], rows[:, 5], rows[:, 4] if lines.has_widths else None, lines.directed)
+            widths = rows[:, 4] if lines.has_widths else None
+            drawn = Lines(rows[:, :4], rows[:, 5].astype(np.uint32), widths, lines.directed)
             (scene.walls if lines.is_wall else scene.links).append(drawn)
         for layer in self.layers:
             colours, opacities = np.array(layer.shades, float).reshape(-1, 2).T.copy()

@@ -95,7 +95,10 @@ class Session:
     def entry_point(self, function: Any) -> Any:
         """Compile the whole program, and give numba's result."""
         names = function.__globals__
-        self.library.turns = {n: (self._kept(names[f"turn_{n}"]), *facts) for n, facts in enumerate(names["SIEVES"])}
+        self.library.turns = {
+            number: (self._kept(names[f"turn_{number}"]), stride, by_lot)
+            for number, (stride, by_lot) in enumerate(names["SIEVES"])
+        }
         self._stack.append(Compiled(function, is_entry=True))
         function.__module__ = __name__
         arguments = (types.int64,) * function.__code__.co_argcount

@@ -1,6 +1,5 @@
 """Views and plain functions as numba types. A view is two pointers, so passing one costs nothing."""
 
-import functools
 import inspect
 import itertools
 import operator
@@ -82,8 +81,7 @@ class CursorType(types.SimpleIteratorType):
         return self.sequence
 
 
-@functools.lru_cache(maxsize=4096)
-def view_type(view: Any) -> ViewType:
+def view_type(view: type[View]) -> ViewType:
     return (SequenceType if issubclass(view, Sequence) else ViewType)(view)
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from ecotope import lab
-from ecotope.ecs import EcotopeError, Entity, Grid, Kind, Random, Scenario, component, gene, system
+from ecotope.ecs import EcotopeError, Entity, Grid, Kind, Random, Scenario, array, component, gene, system
 from ecotope.lab import report
 from ecotope.scenarios import wolf_sheep
 from ecotope.systems import Record, recording
@@ -21,6 +21,7 @@ from ..helpers import start, wait_for
 @component
 class Body:
     size: float = gene(0.5, 0, 1)
+    spots: np.ndarray = gene(array(2, default=0.75), 0, 1)
 
 
 @system
@@ -64,6 +65,7 @@ def test_genes_are_recorded_with_births_and_deaths_and_fields_with_ticks():
     assert len(set(sizes.values())) > 20
     assert set(moths["event"]) == {"birth", "death"}
     assert moths["body.size"].tolist() == [sizes[id] for id in moths["id"]]
+    assert set(events[events["tick"] == 0]["body.spots[1]"].dropna()) == {0.75} < set(moths["body.spots[1]"])
     assert events[events["kind"] == "stone"]["body.size"].isna().tolist() == [True]
 
 
