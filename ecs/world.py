@@ -70,6 +70,7 @@ class World(Summarised):
         check_whole("the number of arenas", arenas, 1, MOST_ARENAS)
         check_whole("the number of threads", 1 if threads is None else threads, 1, 1024)
         check_layers(scenario.model, arenas)
+        scenario = _embodied(scenario, options.get("brains"), _saved)
         self.seed, self.arenas, self._threads, self.debug = seed, arenas, threads, debug
         self.attached: dict[str, Any] = {}
         """What plugins keep for this world, by their names."""
@@ -503,6 +504,7 @@ class World(Summarised):
                 scenario = scenario.set(snapshots.changes_to_restore(about["settings"], scenario.settings, set or {}))
                 options = {"series": about["series"], "events": about["events"], "arenas": about["arenas"]} | options
                 options["interventions"] = merged(dict(about["added"]), new)
+            scenario = _embodied(scenario, None, saved)
             for name in saved.keys() - {step.name for step in scenario.steps if isinstance(step, Plugin)}:
                 raise EcotopeError(f"{reader.name} holds what `{name}` kept, and this scenario lacks it. Put it back.")
             if min(new, default=MOST_TICKS) < about["tick"]:
@@ -558,6 +560,12 @@ class World(Summarised):
 def _unpickled(recipe: bytes, snapshot: bytes) -> World:
     cls, parts, options = pickle.loads(recipe)
     return World._loaded(cls(**parts), io.BytesIO(snapshot), **options)
+
+
+def _embodied(scenario: "Scenario", brains: Any, saved: Mapping[str, Any] | None) -> "Scenario":
+    """With the steps that give creatures their genomes' traits, if any could have some."""
+    may_have_traits = (brains or scenario.champions or saved) and any(rows.genes for rows in scenario.rows.values())
+    return _provided("embodied")(scenario, brains, saved) if may_have_traits else scenario
 
 
 def _check_options(options: Mapping[str, Any], accepted: list[str]) -> None:

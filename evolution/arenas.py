@@ -8,9 +8,9 @@ import numpy as np
 from ..brains import Genome
 from ..brains.genome import networks_of, one_of_each
 from ..ecs import EcotopeError, Scenario, World
-from ..systems.brain import as_genomes, brains_of, embodied
+from ..systems.brain import as_genomes, brains_of
 from ..systems.brain.choice import check_playable, lesions_of
-from ..systems.brain.migration import Migrate
+from ..systems.brain.migration import without_migration
 from ..systems.brain.traits import traits_of
 
 Measures = dict[str, np.ndarray]
@@ -37,8 +37,7 @@ class Arenas:
         self.agent_steps = 0
         """How many have really been simulated."""
         self._options: dict[str, Any] = {"seed": seed, "threads": threads, "debug": debug, "lesions": lesions}
-        if any(isinstance(step, Migrate) for step in scenario.systems):
-            self._options["islands"] = False
+        self._options |= without_migration(scenario)
         self._batch = batch
         self._worlds: dict[Any, World] = {}
         self._counts: dict[str, int] | None = None
@@ -138,8 +137,7 @@ class Arenas:
             brains = {role: list(sample.values()) for role, sample in samples.items()}
             if len(self._worlds) >= 16:
                 self._worlds.clear()
-            scenario = embodied(self.scenario, brains)
-            self._worlds[key] = World(scenario, arenas=arenas, series=False, brains=brains, **self._options)
+            self._worlds[key] = World(self.scenario, arenas=arenas, series=False, brains=brains, **self._options)
         return self._worlds[key]
 
 

@@ -24,12 +24,16 @@ class _Member(Child):
 class _Reproduction(neat.DefaultReproduction):
     """Cuts the species' shares to fit the population, where neat-python would raise an error."""
 
+    lately: dict[int, tuple[int, ...]]
+    """The parents of the latest children, by their keys."""
+
     def reproduce(self, config: Any, species: Any, pop_size: int, generation: int) -> dict[int, Any]:
         elitism = self.reproduction_config.elitism
         try:
             return super().reproduce(config, species, pop_size, generation)
         finally:
             self.reproduction_config.elitism = elitism
+            self.lately = dict(self.ancestors)
             self.ancestors.clear()
 
     def compute_spawn(self, fitness: list[float], sizes: list[int], pop_size: int, least: int) -> list[int]:
@@ -84,6 +88,11 @@ class Population(Search):
         table, keys = self._table
         by_key = dict(zip(keys, self._pack(table), strict=False))
         return [by_key[key] for key in self._keys]
+
+    def parents(self) -> list[list[int] | None]:
+        """After a `tell`, the places of each genome's two parents in the generation before; None if it is no child."""
+        places, lately = {key: place for place, key in enumerate(self._former_keys)}, self._reproduction.lately
+        return [[places[parent] for parent in lately.get(key, ())] or None for key in self._keys]
 
     def save(self) -> Any:
         """Everything that the search needs to go on, as JSON data."""
@@ -164,6 +173,7 @@ class Population(Search):
     def _breed(self) -> None:
         config, size = self._config, len(self._keys)
         with drawing_from(self._random), collector_paused():
+            self._former_keys = self._keys
             members = self._reproduction.reproduce(config, self._species, size, self.generation)
             if members or config.reset_on_extinction:
                 self._settle(members or self._founders(size, ()))

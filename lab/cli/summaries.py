@@ -99,6 +99,8 @@ def _train(result: Result) -> Iterator[str]:
         f"Champions on {result['episodes']:,} unseen arenas (mean +/- standard error):",
         ((role, c["measure"] or "", _estimate(c["held_out"], c["stderr"])) for role, c in champions.items()),
     )
+    for role, champion in champions.items():
+        yield from _section(f"Traits of {role}:", _traits(champion.get("traits", {})))
     yield from _behaviour(result["behaviour"])
     yield from _next(
         (f"run {run} --render", "watch (or --video FILE.gif)"),
@@ -127,8 +129,15 @@ def _evaluate(result: Result) -> Iterator[str]:
     yield from _behaviour(result["behaviour"])
 
 
+def _traits(traits: Result) -> Iterator[tuple[str, str]]:
+    return ((name, _number(value) if type(value) is float else json.dumps(value)) for name, value in traits.items())
+
+
 def _network(result: Result) -> Iterator[str]:
-    yield f"A {result['brain']} brain, from {', '.join(result['inputs'])} to {', '.join(result['outputs'])}."
+    if result["brain"] == "none":
+        yield "A genome without a brain."
+    else:
+        yield f"A {result['brain']} brain, from {', '.join(result['inputs'])} to {', '.join(result['outputs'])}."
     if not result["viable"]:
         yield f"It cannot live: {result.get('status', 'it builds no network')}."
     if graph := result["graph"]:
@@ -140,6 +149,7 @@ def _network(result: Result) -> Iterator[str]:
         yield from _table((names[k["source"]], "->", names[k["target"]], f"{k['weight']:+.3f}") for k in shown)
         if len(links) > len(shown):
             yield f"  and {len(links) - len(shown):,} more; --json gives them all"
+    yield from _section("Traits:", _traits(result["traits"]))
     if "picture" in result:
         yield f"Wrote {typed(result['picture'])}"
 

@@ -71,7 +71,8 @@ def _not_empty(start: Start) -> list[Any]:
 
 
 def _roles_for(scenario: Scenario, start: Start) -> list[str]:
-    roles = list(scenario.brains)
+    stages = scenario.training.stages_for(scenario.settings) if scenario.training else ()
+    roles = list(dict.fromkeys([*scenario.brains, *(stage.role for stage in stages)]))
     if _is_run(start):
         had = champions_of(absolute(start))
         if not had.keys() & roles:

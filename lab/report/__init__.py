@@ -16,10 +16,11 @@ from .training_figures import (
     search_figure,
     size_figure,
     species_figure,
+    traits_figure,
 )
 
 __all__ = [
     "curves_figure", "fitness_figure", "measures_figure", "muller_figure", "network_figure", "path_figure",
     "population_figure", "responses_figure", "search_figure", "series_figure", "size_figure", "species_figure",
-    "species_tree_figure", "sweep_estimates", "sweep_tests", "tournament_figure", "write_report",
+    "species_tree_figure", "sweep_estimates", "sweep_tests", "tournament_figure", "traits_figure", "write_report",
 ]  # fmt: skip

@@ -12,6 +12,7 @@ from ...ecs.errors import check_whole
 from ...ecs.model.systems import step_name
 from ...ecs.world import MOST_TICKS
 from ...systems.brain import roles_of
+from ...systems.brain.migration import without_migration
 
 METADATA = {"render_modes": ["rgb_array"], "render_fps": 30}
 
@@ -105,7 +106,7 @@ class Game:
         thinkers = [role for role in roles if _thinks(scenario) and role in roles_of(scenario)]
         idle = dict.fromkeys(role for role in thinkers if whole_roles or role not in scenario.brains)
         options["brains"] = idle | dict(options.get("brains") or {})
-        self.world = played.world(**{"series": False, **options})
+        self.world = played.world(**{"series": False, **without_migration(scenario), **options})
 
     def observation_space(self, role: str) -> spaces.Box:
         return spaces.Box(-np.inf, np.inf, self.world.scenario.rows[role].dtype["inputs"].shape, np.float32)

@@ -48,6 +48,11 @@ def migrate(kind: str, *more: str) -> Plugin:
     return Migrate((kind, *more))
 
 
+def without_migration(scenario: Scenario) -> dict[str, bool]:
+    """The options of a world whose arenas are separate trials."""
+    return {"islands": False} if any(isinstance(step, Migrate) for step in scenario.systems) else {}
+
+
 class _Crossing(WorldStep):
     name = "migrate"
 

@@ -57,9 +57,13 @@ class Brains:
             self._provide(role, "traits", trait_table(self._world.scenario, role, genomes))
             if role not in self._tables:
                 return
+        elif any(genome and genome.traits for genome in genomes) and trait_columns(self._world.scenario, role, genomes):
+            raise EcotopeError(
+                f"this world was not made for traits in {role!r}. Make it with such a genome among its `brains`."
+            )
         if not all(genome.has_brain for genome in one_of_each(genomes) if genome):  # they keep the scripted one
             own = Genome(self._world.scenario.brains[role], None, channels_of(self._world.scenario, role))
-            genomes = [replace(own, traits=g.traits) if g and not g.has_brain else g for g in genomes]
+            genomes = [own if genome and not genome.has_brain else genome for genome in genomes]
         table, numbers = self._table(role), self._family_numbers(role, genomes)
         networks = networks_of(genomes)
         viable = np.array([network is not None for network in networks], bool)
@@ -117,18 +121,6 @@ class Brains:
             self._provide(role, "trait_seats", plan, per_arena=plan.ndim == 2)
         if table := self._tables.get(role):
             self._provide(role, "seats", np.where(table.viable[plan], plan, -1), per_arena=plan.ndim == 2)
-            if role not in self.embodied and any(genome and genome.traits for genome in table.genomes):
-                self._write_traits(role, np.broadcast_to(plan, (self._world.arenas, plan.shape[-1])))
-
-    def _write_traits(self, role: str, plan: np.ndarray) -> None:
-        """In a world whose scenario is not `embodied`, the founders get theirs once set-up is over."""
-        columns = trait_columns(self._world.step(0).scenario, role, self.genomes(role))
-        for arena, seats in enumerate(plan):
-            rows = living_rows(self._world, role, arena)
-            seated = np.where(rows["seat"] >= 0, seats[rows["seat"] % len(seats)], -1)
-            for name, (numbers, values) in columns.items():
-                given = np.isin(seated, numbers)
-                rows[name][given] = values[np.searchsorted(numbers, seated[given])]
 
     def genomes(self, role: str) -> Sequence[Genome | None]:
         """Those that were last loaded."""

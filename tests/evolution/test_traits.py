@@ -211,6 +211,28 @@ def test_mistakes_are_refused(attempt, message):
         attempt()
 
 
+def test_neat_children_have_the_traits_of_their_own_parents():
+    scenario = WHOLE.extend(brains={"bug": Neat()})
+    start = Trainer(scenario, debug=True).population("bug")[:2]
+    start = [
+        dataclasses.replace(genome, traits={"build.size": size}) for genome, size in zip(start, (1, 9), strict=True)
+    ]
+    search = Trainer(staged(scenario, genes="build.size"), start={"bug": start}, debug=True)._searches["bug"]
+    before = np.array([genome.traits["build.size"] > 5 for genome in search.genomes()])
+    search.optimiser.tell(np.arange(len(before)))
+    children = zip(search.genomes(), search.optimiser._search.parents(), strict=True)
+    like = [(child.traits["build.size"] > 5) in before[parents] for child, parents in children if parents]
+    assert len(like) > 15 and all(like)
+
+
+def test_a_world_with_traits_keeps_them_through_a_load_and_a_reset(tmp_path):
+    world = BODIES.world(brains={"bug": [Genome(traits=BEST), None]})
+    world.step().save(tmp_path / "world")
+    for other in BODIES.load(tmp_path / "world"), world.fork():
+        other.reset()
+        assert other.step(0).entities("bug")["result.size_at_birth"].tolist() == [6, 2]
+
+
 def test_a_run_folder_holds_the_traits(tmp_path):
     result = lab.train(BODIES, out=tmp_path / "run", generations=3)
     traits = result["champions"]["bug"]["traits"]

@@ -51,7 +51,7 @@ def test_a_mistake_points_at_the_users_line(town, file, old, new, words):
     message = refusal("train", town)
     assert f"{file}, line {line}:" in message
     assert words in message
-    assert len(message.splitlines()) <= 5
+    assert len(message.splitlines()) <= 5 + message.startswith("Compiling")
 
 
 def test_a_run_that_fails_at_once_leaves_its_folder_free(town):

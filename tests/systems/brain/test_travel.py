@@ -159,7 +159,7 @@ def test_a_world_with_a_guest_and_migrants_goes_on_after_a_load(scenario, tmp_pa
 
 def test_many_islands_on_threads_and_the_rate_and_route_of_migration():
     changes = {"migration.every": 2, "migration.chance": 0.25, "migration.route": "ring"}
-    one, many = (DENSE.world(arenas=400, set=changes, threads=n) for n in (1, 4))
+    one, many = (DENSE.world(arenas=400, threads=n).set(changes) for n in (1, 4))
     before, after = one.step().entities("bird", None), one.step().entities("bird", None)
     arenas = dict(zip(before["plumage.home"], before["arena"], strict=True))
     hops = np.bincount((after["arena"] - [arenas[home] for home in after["plumage.home"]] + 1) % 400)
