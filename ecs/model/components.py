@@ -75,7 +75,7 @@ def per_life(default: Any) -> Any:
     """
     field = default if isinstance(default, dataclasses.Field) else dataclasses.field(default=default)
     if field.metadata.keys() & {"gene", "from_mate"}:
-        raise at_caller("a gene or a mate's value is inherited, so it cannot be per_life(). Choose one.")
+        raise at_caller("a gene is inherited, as is a from_mate() field, so it cannot be per_life(). Choose one.")
     field.metadata = MappingProxyType({**field.metadata, "per_life": True})
     return field
 
