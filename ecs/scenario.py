@@ -25,7 +25,7 @@ from .model.layers import check_shape, starting_values
 from .model.model import Model
 from .model.reach import Reach
 from .model.relations import named_relations, resolved
-from .model.rows import RowLayout
+from .model.rows import RowLayout, component_type
 from .model.series import checked_series, readers
 from .model.spaces import Position, SpaceSettings
 from .model.systems import System
@@ -212,7 +212,11 @@ class Scenario(Summarised):
     def rows(self) -> dict[str, RowLayout]:
         """The layout of each kind."""
         coordinate = self.space.coordinate if self.space else float
-        return {name: RowLayout(name, parts, coordinate) for name, parts in self.kinds.items()}
+        systems = [step for step in (*self.setup, *self.systems) if isinstance(step, System)]
+        listed_parts = [part for parts in self.kinds.values() if isinstance(parts, list | tuple) for part in parts]
+        classes = [cls for cls in map(component_type, listed_parts) if dataclasses.is_dataclass(cls)]
+        mates = Reach(systems, classes, compiled=False).passes_arguments_to("breed")
+        return {name: RowLayout(name, parts, coordinate, mates) for name, parts in self.kinds.items()}
 
     @cached_property
     def model(self) -> Model:

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..ecs import EcotopeError, Observer, Plugin, Scenario, World, unknown, write_atomically
 from ..ecs.errors import as_names, check_whole
-from ..ecs.runtime.export import Table, events_table
+from ..ecs.runtime.export import Table, element_names, events_table
 from ..ecs.world import MOST_TICKS
 
 _EVENTS = ("birth", "death")
@@ -210,16 +210,17 @@ def _events(world: World, changes: dict[str, tuple[np.ndarray, np.ndarray]]) -> 
     table = events_table(*numbered)
     table["event"] = (table["event"] == _EVENTS[1]).view(np.int8)
     for number, kind in enumerate(changes):
-        genes = [f"{part.name}.{field.name}" for part, field, _ in world.scenario.rows[kind].fields() if field.gene]
+        genes = {
+            column: (name, index)
+            for name, gene in world.scenario.rows[kind].genes.items()
+            for column, index in element_names(name, gene.shape).items()
+        }
         for event, rows in enumerate(changes[kind] if genes else ()):
             at = np.flatnonzero((table["kind"] == number) & (table["event"] == event))
             by_id = np.argsort(rows["id"])
             order = by_id[np.searchsorted(rows["id"][by_id], table["id"][at])]
-            for gene in genes:
-                values = rows[gene][order]
-                for element in np.ndindex(values.shape[1:]):
-                    column = gene + "".join(f"[{i}]" for i in element)
-                    table.setdefault(column, np.full(len(table["id"]), np.nan))[at] = values[:, *element]
+            for column, (name, index) in genes.items():
+                table.setdefault(column, np.full(len(table["id"]), np.nan))[at] = rows[name][(order, *index)]
     return table
 
 
@@ -259,7 +260,7 @@ def _as_parquet(table: Table, words: Mapping[str, Sequence[str]]) -> bytes:
 
     texts = {name: pyarrow.array(listed).take(table[name]) for name, listed in words.items()}
     arrow, contents = pyarrow.table(table | texts, metadata={"ecotope.format": "1"}), pyarrow.BufferOutputStream()
-    repetitive = [name for name in table if name not in ("tick", "id", "parent")]
+    repetitive = [name for name in table if name not in ("tick", "id", "parent", "mate")]
     rising = {name: "DELTA_BINARY_PACKED" for name in table if name not in repetitive and table[name].dtype.kind == "i"}
     pyarrow.parquet.write_table(arrow, contents, use_dictionary=repetitive, column_encoding=rising)
     return contents.getvalue().to_pybytes()

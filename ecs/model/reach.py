@@ -5,6 +5,7 @@ import enum
 import functools
 import hashlib
 import inspect
+import itertools
 import operator
 import random
 import sys
@@ -113,6 +114,10 @@ class Reach:
                 return False
         return all(array.tobytes() == contents for array, contents in self._arrays)
 
+    def passes_arguments_to(self, method: str) -> bool:
+        """Whether the code does anything with a method of this name but call it with no arguments."""
+        return any(_passes_arguments(function.__code__, method) for function in self.functions)
+
     def line_of(self, site: int) -> tuple[str, int] | None:
         for function in self.functions:
             code = function.__code__
@@ -209,6 +214,16 @@ class Reach:
                     self._reference(value, used, (), filename, line)
         else:
             self._value(value)
+
+
+def _passes_arguments(code: types.CodeType, method: str) -> bool:
+    pairs = itertools.pairwise(dis.get_instructions(code)) if method in code.co_names else ()
+    return any(
+        one.opname in ("LOAD_ATTR", "LOAD_METHOD")
+        and one.argval == method
+        and not (after.opname.endswith("CALL") and after.arg == 0)
+        for one, after in pairs
+    ) or any(_passes_arguments(inner, method) for inner in code.co_consts if isinstance(inner, types.CodeType))
 
 
 def _held_by(table: Any) -> list[Any]:

@@ -97,8 +97,8 @@ def component_type(part: Any) -> type:
 class RowLayout:
     """The layout of one kind."""
 
-    def __init__(self, name: str, parts: Sequence[Any], coordinate: type) -> None:
-        """`coordinate` is the type of a Position's fields."""
+    def __init__(self, name: str, parts: Sequence[Any], coordinate: type, mates: bool = False) -> None:
+        """`coordinate` is the type of a Position's fields, and `mates` whether any system breeds with a mate."""
         self.name = name
         self.components: dict[type, ComponentLayout] = {}
         if not isinstance(parts, list | tuple):
@@ -112,8 +112,8 @@ class RowLayout:
             self.components[cls] = place(part() if isinstance(part, type) else part, end, coordinate)
             end = self.components[cls].end
         self.mate: int | None = None
-        """Where the id of its second parent lies. Only a kind that can inherit from one has room for it."""
-        if any(field.gene or field.from_mate for _, field, _ in self.fields()):
+        """Where the id of its second parent lies. A kind that can have no use for it has no room for it."""
+        if mates or any(field.gene or field.from_mate for _, field, _ in self.fields()):
             self.mate, end = end, end + 8
         for cls, part in chosen.items():
             if isinstance(part, OptionalComponent):

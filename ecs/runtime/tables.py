@@ -110,12 +110,12 @@ def _converted(column: np.ndarray, field: Field, shape: tuple[int, ...], what: s
         fits = (column >= bounds.min) & (column < bounds.max + 1) if column.dtype != bool else np.True_
         refuse(~fits, given, what, name, f"which does not fit in {field.dtype}.")
         refuse(column != column.astype(field.dtype), given, what, name, f"{wanted} Round it, or use a float field.")
-    elif field.gene:
-        low, high = field.gene.low, field.gene.high
-        refuse((column < low) | (column > high), given, what, name, f"outside the gene's bounds, {low} to {high}.")
     elif field.dtype == np.float32:
         too_large = np.isfinite(column.astype(float)) & (abs(column) > np.finfo(np.float32).max)
         refuse(too_large, given, what, name, "which does not fit in float32.")
+    if field.gene:
+        low, high = field.gene.low, field.gene.high
+        refuse((column < low) | (column > high), given, what, name, f"outside the gene's bounds, {low} to {high}.")
     return column.astype(field.dtype, copy=False)
 
 

@@ -3,17 +3,19 @@
 import csv
 import json
 
+import numpy as np
 import pandas as pd
 import pyarrow.parquet
 import pytest
 
 from ecotope import lab
-from ecotope.ecs import Entity, Kind, Random, Scenario, component, gene, system
+from ecotope.ecs import EcotopeError, Entity, Kind, Random, Scenario, array, component, gene, system
 
 
 @component
 class Shell:
     whorls: int = gene(3, 1, 9, chance=0.5)
+    bands: np.ndarray = gene(array(2, dtype=bool), chance=0.5)
 
 
 @system
@@ -59,6 +61,7 @@ def test_the_phylogeny_and_its_export_list_both_parents(folder):
         rows = sorted(csv.DictReader(file), key=lambda row: int(row["id"]))
     assert [json.loads(row["ancestor_list"].replace("NONE", "")) for row in rows] == wanted
     assert [int(row["shell.whorls"]) for row in rows] == table["shell.whorls"].tolist()
+    assert set(table["shell.bands[1]"]) == {0, 1}
 
 
 def test_a_recording_from_before_mates_were_kept_still_reads(folder):
@@ -66,3 +69,18 @@ def test_a_recording_from_before_mates_were_kept_still_reads(folder):
         pyarrow.parquet.write_table(pyarrow.parquet.read_table(part).drop_columns("mate"), part)
     wanted = [f"[{parent or ''}]" for parent in births().parent]
     assert lab.phylogeny(folder)["ancestor_list"].tolist() == wanted
+
+
+def test_a_kind_without_genes_has_room_for_a_mate_only_if_a_system_gives_one():
+    @system(on="snail")
+    def bud(me: Entity) -> None:
+        me.breed()
+
+    plain = SNAILS.extend(remove=Shell)
+    assert plain.world(events=True, debug=True).step(3).events()["mate"].any()
+    assert plain.extend(replace={live: bud}).rows["snail"].stride == plain.rows["snail"].stride - 8
+
+
+def test_an_int_gene_from_a_table_must_be_within_its_bounds():
+    with pytest.raises(EcotopeError, match="outside the gene's bounds"):
+        SNAILS.world(debug=True).spawn_table("snail", {"shell.whorls": [12.0]})
