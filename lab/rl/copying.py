@@ -1,6 +1,5 @@
 """Copying an environment, which is how SuperSuit and other libraries make many of one."""
 
-import dataclasses
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -17,13 +16,9 @@ class Copyable:
         self._recipe = scenario, arguments, options
 
     def __reduce__(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
-        scenario, arguments, options = self._recipe
-        parts: Any = scenario
-        if isinstance(scenario, Scenario):  # its compiled code stays behind
-            parts = {part.name: getattr(scenario, part.name) for part in dataclasses.fields(scenario)}
-        return _remake, (type(self), cloudpickle.dumps((parts, arguments, options)))  # pickle cannot name a system
+        return _remake, (type(self), cloudpickle.dumps(self._recipe))  # pickle cannot name a lambda
 
 
 def _remake(cls: type, recipe: bytes) -> Any:
-    parts, arguments, options = cloudpickle.loads(recipe)
-    return cls(Scenario(**parts) if isinstance(parts, dict) else parts, *arguments, **options)
+    scenario, arguments, options = cloudpickle.loads(recipe)
+    return cls(scenario, *arguments, **options)

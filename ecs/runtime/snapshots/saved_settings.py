@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+from ...errors import EcotopeError
 from ...model.groups import Settings, names_a_path
 
 _log = logging.getLogger("ecotope")
@@ -24,6 +25,8 @@ def changes_to_restore(saved: Mapping[str, Any], settings: Settings, wanted: Map
     values, paths = _shareable(settings)
     known = settings.flat()
     changes = {key: value for key, value in saved["values"].items() if key in known and values.get(key, ...) != value}
+    for key in changes.keys() & _shareable(settings.override(changes))[1].keys() if changes else ():
+        raise EcotopeError(f"{key} takes a path, and a snapshot may not choose one. Give it the type that it had.")
     for key in (key for key in changes if key not in wanted):
         if values.get(key, ...) not in saved["former"].get(key, ()):
             _log.warning(

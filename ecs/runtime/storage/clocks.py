@@ -32,6 +32,8 @@ def write(storage: Storage, saved: Mapping[str, np.ndarray]) -> None:
         raise ValueError("a clock is below zero")
     for name, column in _columns(storage).items():
         column[:] = saved.get(name, column)
+    for kind in storage.model.rows:
+        storage.set_acting(kind, storage.column(kind_key(kind), "_acts")[0])  # for later resets too
     storage.headers[:, word("_tick")] = storage.done
 
 

@@ -27,6 +27,7 @@ from ecotope.ecs import (
     WorldStep,
     component,
     optional,
+    settings,
     system,
     total,
 )
@@ -170,6 +171,20 @@ def test_the_saved_settings_win_and_an_edit_is_pointed_out(tmp_path, caplog):
     assert scenario.load(tmp_path / "a").settings.space.width == 9 and not caplog.text
     assert scenario.set({"rules.wage": 6}).load(tmp_path / "a").settings.rules.wage == 5
     assert "rules.wage stays 5.0" in caplog.text
+
+
+def test_a_snapshot_neither_tells_a_path_nor_chooses_one(tmp_path):
+    def with_source(kind, value):
+        group = settings(type("Source", (), {"__annotations__": {"file": kind}, "file": value}))
+        return Scenario(settings=[group])
+
+    private = with_source(Path, tmp_path / "map.txt")
+    private.world(debug=True).save(tmp_path / "a")
+    assert tmp_path.name.encode() not in (tmp_path / "a").read_bytes()
+    assert private.load(tmp_path / "a", debug=True).settings.source.file == tmp_path / "map.txt"
+    with_source(str, "other.txt").world(debug=True).save(tmp_path / "b")
+    with pytest.raises(EcotopeError, match="may not choose"):
+        private.load(tmp_path / "b", debug=True)
 
 
 # Damage
