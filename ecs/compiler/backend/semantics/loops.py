@@ -26,7 +26,8 @@ _INT = llvm.IntType(32)
 
 def _holds_found(given: Any) -> bool:
     """In itself, or in a tuple."""
-    return any(map(_holds_found, given)) if isinstance(given, types.BaseTuple) else is_found(present(given))
+    given = present(given)
+    return any(map(_holds_found, given)) if isinstance(given, types.BaseTuple) else is_found(given)
 
 
 def _leads_to_found(given: Any) -> bool:
