@@ -26,10 +26,9 @@ def crowd(name):
 
 
 def seconds(work):
-    """Of this process, so that a disk's delays, which fall on both sides, hide nothing."""
-    started = time.process_time()
+    started = time.perf_counter()
     kept = work()
-    return time.process_time() - started, kept
+    return time.perf_counter() - started, kept
 
 
 def write_raw(file, contents):

@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+_NUMBERS = {"halffloat": "float16", "float": "float32", "double": "float64"}
+_NUMBERS |= {name: name for bits in (8, 16, 32, 64) for name in (f"int{bits}", f"uint{bits}")}
+
 
 class Ragged(NamedTuple):
     """A column of lists of floats."""
@@ -45,15 +48,15 @@ def decode(contents: bytes) -> dict[str, Any]:
     import pyarrow
 
     def column(array: Any) -> Any:
-        if pyarrow.types.is_large_list(array.type):
+        kind = str(array.type)
+        if kind.startswith("large_list"):
             return Ragged(np.diff(column(array.offsets)), column(array.values))
-        if pyarrow.types.is_fixed_size_list(array.type):
+        if kind.startswith("fixed_size_list"):
             return column(array.values).reshape(len(array), array.type.list_size)
         data = array.buffers()[1] or b""
-        if pyarrow.types.is_boolean(array.type):
+        if kind == "bool":
             return np.unpackbits(np.frombuffer(data, np.uint8), count=len(array), bitorder="little").view(bool)
-        letter = "f" if pyarrow.types.is_floating(array.type) else str(array.type)[0]
-        return np.frombuffer(data, f"{letter}{array.type.bit_width // 8}", len(array))
+        return np.frombuffer(data, _NUMBERS[kind], len(array))
 
     try:
         batch = pyarrow.ipc.open_file(pyarrow.py_buffer(contents)).get_batch(0)

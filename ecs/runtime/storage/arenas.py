@@ -1,6 +1,8 @@
 """The memory of a world's arenas: their headers, layers and provided arrays, and numpy's way into their tables."""
 
+import ctypes
 import dataclasses
+import mmap
 import weakref
 from collections.abc import Callable
 from typing import Any
@@ -217,6 +219,7 @@ class Storage:
             return memory.array_at(table._log.address, (count,), dtype)
         capacity = count + count // 8 + 32
         block = require(memory.allocate(capacity * dtype.itemsize))
+        _prefer_huge_pages(block, count * dtype.itemsize)
         if not table._adopted:
             memory.release(table._rows)
         table._rows = table._birth_block = block
@@ -256,6 +259,13 @@ class Storage:
 def blob_floats(blob: np.void) -> np.ndarray:
     """The floats behind a row's Blob field. They are live, and valid until the next call."""
     return memory.float_array(int(blob["address"]), int(blob["length"]))
+
+
+def _prefer_huge_pages(address: int, size: int) -> None:
+    """As numpy does for its large arrays on Linux. Faulting small pages in takes a third of loading."""
+    if size >= 4 << 20 and (advice := getattr(mmap, "MADV_HUGEPAGE", None)):
+        skipped = -address % mmap.PAGESIZE
+        ctypes.CDLL(None).madvise(ctypes.c_void_p(address + skipped), ctypes.c_size_t(size - skipped), advice)
 
 
 def _under_way(headers: np.ndarray) -> np.ndarray:

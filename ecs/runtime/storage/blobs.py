@@ -23,15 +23,15 @@ def own(blobs: np.ndarray, lengths: np.ndarray, values: np.ndarray) -> None:
     """The reverse, for blobs that are empty."""
     if lengths.min() < 0 or lengths.max() >= 2**31 or lengths.sum() > len(values):
         raise ValueError("a blob has the wrong length")
-    holders = np.flatnonzero(lengths)
+    if not len(holders := np.flatnonzero(lengths)):
+        return
     blocks = np.fromiter(map(memory.allocate, (_HEADER + 8 * lengths[holders]).tolist()), np.int64, len(holders))
     blobs["address"][holders], blobs["owned"][holders] = blocks + _HEADER, blocks != 0
     if not blocks.all():
         raise MemoryError
     blobs["length"] = lengths
-    if len(holders):
-        heap, in_heap = _stretches(blocks + _HEADER - 8, 1)
-        heap[in_heap] = lengths[holders].astype(np.int64).view("V8")  # how many there is room for
+    heap, in_heap = _stretches(blocks + _HEADER - 8, 1)
+    heap[in_heap] = lengths[holders].astype(np.int64).view("V8")  # how many there is room for
     for heap, in_heap, flat, in_flat in _by_length(blobs["address"], lengths, values):
         heap[in_heap] = flat[in_flat]
 
@@ -53,12 +53,13 @@ def loans(blobs: np.ndarray, lenders: Sequence[np.ndarray]) -> np.ndarray | None
 
 def borrow(blobs: np.ndarray, found: np.ndarray, lenders: Sequence[np.ndarray]) -> None:
     """The reverse of `loans`."""
-    borrowers = np.flatnonzero(found[:, 2])
-    numbers, starts, lengths = found[borrowers].T
-    addresses, sizes = np.array([(values.ctypes.data, values.size) for values in lenders], np.int64)[numbers].T
-    if found.min() < 0 or np.any((starts > sizes) | (lengths > sizes - starts) | (blobs["owned"][borrowers] != 0)):
+    numbers, starts, lengths = np.ascontiguousarray(found.T)
+    addresses = np.array([values.ctypes.data for values in lenders], np.int64).take(numbers)
+    sizes, borrows = np.array([values.size for values in lenders]).take(numbers), lengths > 0
+    if found.min() < 0 or (lengths > sizes - starts).any() or (borrows & (blobs["owned"] != 0)).any():
         raise ValueError("a blob borrows what is not there")
-    blobs["address"][borrowers], blobs["length"][borrowers] = addresses + 8 * starts, lengths
+    np.copyto(blobs["address"], addresses + 8 * starts, where=borrows)
+    np.copyto(blobs["length"], lengths, where=borrows)
 
 
 def _by_length(addresses: np.ndarray, lengths: np.ndarray, values: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
