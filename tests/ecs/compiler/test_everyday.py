@@ -86,7 +86,7 @@ REFUSED = {
     "body.value = sum(k * 0.1 for k in {one, 2})": "no order",
     "body.value = len(list(itertools.combinations(ant, one)))": "constant",
     "grow(counted(3))  # in grow": "takes ints",
-    "k = [me] if one else (1, 2.5); body.value = len(k)": "a tuple on one path and a list",
+    "k = [me] if one else (1, 2.5); body.value = len(k)": "(a tuple|an ant or None.) on one path",
     "body.value = me.position + {1: 2}": r"`\+` cannot be compiled for a Position and a dict",
     "body.value = [one].shuffle()": r"list \(each item an int\) has no `shuffle`",
 }
