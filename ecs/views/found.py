@@ -110,5 +110,6 @@ class Listing(Maker):
     """Makes a `Found`. Compiled loops give its scratch back when they can; plain Python takes it out at once."""
 
     def load(self, kind: Any) -> Any:
-        take_out, base, arena = taker(self.view), kind._base, kind._arena
+        view: Any = self.view
+        take_out, base, arena = taker(view), kind._base, kind._arena
         return lambda start: take_out(base, give_back(arena, start))
