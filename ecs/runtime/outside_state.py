@@ -30,7 +30,7 @@ def python_steps(steps: Iterable[Any], series: Mapping[str, Any]) -> list[Any]:
 
 def fingerprints(steps: Iterable[Any]) -> dict[str, int]:
     """Of the attributes, globals and closures that each step reaches, by words that say which it is."""
-    prints = {}
+    prints: dict[str, int] = {}
     for step in steps:
         root = step.function if isinstance(step, System) else step
         seen = {id(root)}
@@ -91,7 +91,7 @@ def _fingerprint(value: Any, seen: set[int], depth: int) -> int:
     if not isinstance(value, tuple):  # one may be made for the occasion, and its id be used again
         seen.add(id(value))
     if isinstance(value, dict | list | tuple | set | deque):
-        items = value.items() if isinstance(value, dict) else value
+        items: Iterable[Any] = value.items() if isinstance(value, dict) else value
     else:
         items = _parts(value)
     return hash(tuple(_fingerprint(item, seen, depth + 1) for item in items))

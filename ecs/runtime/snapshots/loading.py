@@ -122,7 +122,9 @@ def _fill(
     if starts is not None:
         rows.view(np.uint8).reshape(len(rows), -1)[:] = starts
     for name in part.keys() & plain_columns(layout):
-        _put(rows, name, part[name][span])
+        values = part[name][span]
+        if starts is not None or values[:1].any() or values.view(np.uint8).max():  # else the zeros are there already
+            _put(rows, name, values)
     for name in part.keys() & layout.blobs.keys():
         lengths, values = part[name]
         blobs.own(rows[name], lengths[span], values[lengths[: span.start].sum() :])
