@@ -321,7 +321,7 @@ def _as_own(view: Any) -> Any:
 def _component_view(placement: ComponentLayout, shared: Mapping[str, Any], frozen: bool) -> type[View]:
     what = _what(placement)
     locked = f"It {_FROZEN[3:]}" if frozen else ""
-    members: dict[str, Any] = {"__eq__": _NO_EQUALITY}
+    members: dict[str, Any] = {} if placement.type is Position else {"__eq__": _NO_EQUALITY}
     if placement.type is Position:
         for field, offset in placement.fields:
             members[f"_{field.name}"] = Slot(field.dtype, offset)

@@ -139,11 +139,6 @@ class Placed(InArena):
 class PositionView(InArena):
     """Every store wraps or clamps the value into the space, and keeps the kind's index true. It reads as `(x, y)`."""
 
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        if "__eq__" in vars(cls):  # a layout refuses `==` on the other components
-            delattr(cls, "__eq__")
-
     def __eq__(self, other: Any) -> bool:
         return self._locate() == (other._locate() if isinstance(other, PositionView) else other)
 

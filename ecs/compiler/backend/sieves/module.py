@@ -40,7 +40,8 @@ def sieves_of(module: Any, turns: Turns) -> Any:
         text = next((str(value) for value in module.global_variables if value.name == name[1:].strip('"')), "")
         return text if _CONSTANT.match(text) else None
 
-    sieves, declarations = {}, {}
+    sieves: dict[int, str] = {}
+    declarations: dict[str, None] = {}
     for number, (symbol, stride, by_lot) in turns.items():
         function = Function(str(module.get_function(symbol)))
         trial = Turn(function, function.blocks, stride, _PRIVATE, constant)
