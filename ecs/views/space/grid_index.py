@@ -48,11 +48,11 @@ class GridKind(SpatialKind):
         self._ready()
         x, y = cell_at(place, self._space)
         found, count, skip = words(self._open(self._count)), 0, own_row(place, self)
-        row = self._next_in_cell(x, y, skip, -1)
+        row, x, y = self._first_in_bucket(x, y)
         while row >= 0:
             found[count] = self._entry_address(row)
-            count += 1
-            row = self._next_in_cell(x, y, skip, row)
+            count += (row != skip) & self._lies_at(row, x, y)
+            row = halves(self._links.address)[row]
         return self._close(count)
 
     @effect("read", "position", "alive")
@@ -61,7 +61,7 @@ class GridKind(SpatialKind):
         """The first of `at(place)`, or None. Faster."""
         self._ready()
         x, y = cell_at(place, self._space)
-        row = self._next_in_cell(x, y, own_row(place, self), -1)
+        row = self._first_in_cell(x, y, own_row(place, self))
         return self._item(row) if row >= 0 else None
 
     @effect("read", "position", "alive")
@@ -72,7 +72,7 @@ class GridKind(SpatialKind):
         x, y = cell_at(place, self._space)
         if self._exact and own_row(place, self) < 0 and self._space.contains((x, y)):
             return self._first_rows()[self._cell_number(x, y)] >= 0
-        return self._next_in_cell(x, y, own_row(place, self), -1) >= 0
+        return self._first_in_cell(x, y, own_row(place, self)) >= 0
 
     def _cell_number(self, x: int, y: int) -> int:
         """The margin at the end of one line is also that before the next."""
@@ -100,20 +100,23 @@ class GridKind(SpatialKind):
     def _entry_address(self, row: int) -> int:
         return self._item(row)._at
 
-    def _next_in_cell(self, x: int, y: int, skip: int, row: int) -> int:
+    def _first_in_bucket(self, x: int, y: int) -> tuple[int, int, int]:
+        """The row, or -1; and the cell, brought in across an edge."""
         if not self._space.contains((x, y)):
             if not self._space.see_across:
-                return -1
+                return -1, x, y
             x, y = self._space._bring_in(x, y)
-        links = halves(self._links.address)
-        row = links[row] if row >= 0 else self._first_rows()[self._bucket(x, y)]
-        while row >= 0 and (row == skip or not (self._exact or self._lies_at(row, x, y))):
-            row = links[row]
+        return int(self._first_rows()[self._bucket(x, y)]), x, y
+
+    def _first_in_cell(self, x: int, y: int, skip: int) -> int:
+        row, x, y = self._first_in_bucket(x, y)
+        while row >= 0 and (row == skip or not self._lies_at(row, x, y)):
+            row = halves(self._links.address)[row]
         return row
 
     def _lies_at(self, row: int, x: int, y: int) -> bool:
-        position = self._item(row).position
-        return (position._x == x) & (position._y == y)
+        """Of a row in that cell's bucket."""
+        return self._exact != 0 or (self._item(row).position._x == x) & (self._item(row).position._y == y)
 
     def _gather(self, x: int, y: int, radius: float, skip: int, as_addresses: bool) -> int:
         """A radius of 1 or 2 is by far the commonest. Given as a constant, it has its loops unrolled."""
@@ -181,7 +184,7 @@ class GridKind(SpatialKind):
             start = self._cell_number(0, line)
             while left < end:
                 for column in range(left, min(end, space.width)):
-                    row = int(heads[start + column]) if self._exact else self._next_in_cell(column, line, -1, -1)
+                    row = int(heads[start + column]) if self._exact else self._first_in_cell(column, line, -1)
                     listed[count] = self._entry_address(row) if as_addresses else row
                     count += (row >= 0) & (row != skip)
                 left, end = 0, end - space.width
