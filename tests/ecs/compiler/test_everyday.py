@@ -8,9 +8,10 @@ import pytest
 from ecotope.ecs import EcotopeError
 
 PRELUDE = """
-import itertools
+import enum, itertools
 from ecotope.ecs import *
 TABLE = [1, 2.5]
+Way = enum.Enum("Way", {"UP": 3, "DOWN": 5, "ROUND": 7})
 TREES = [{"name": "oak", "seeds": 3, "rate": 0.25}, {"name": "elm", "seeds": 2, "rate": 1}]
 LINKS = {0: (1, 2), 1: (3,), 2: (), **{k: (k,) for k in range(3, 30)}}
 
@@ -47,6 +48,8 @@ def rule(ant: Kind, pick: Pick):
 """
 ENDING = 'scenario = Scenario(kinds={"ant": [Position, Body]}, space=Grid(9, 9), setup=[fill], systems=[rule])'
 VALUES = {
+    "body.value = list(Way)[one].value + 10 * len(Way) + 100 * sum(way.value for way in Way)": 1535,
+    "body.value = max(Way, key=lambda way: way.value % 7).value + len({way: 0 for way in Way})": 8,
     "n = 1; late = lambda: n; early = lambda n=n: n; n = 5; body.value = 10 * late() + early()": 51,
     "body.value = any((last := k) > one for k in range(9)) + 10 * last": 21,
     "ks = [1]; lazy = (k for k in ks); ks.append(2); body.value = sum(lazy)": 3,

@@ -1,5 +1,6 @@
 """Dicts and sets that a rule spells out, and the global tables that it reads, become calls that make ours."""
 
+import enum
 import operator
 from typing import Any
 
@@ -12,8 +13,11 @@ from ..containers import constants
 from ..containers.kinds import Deque, Maker, TableType
 from .body import Body, is_expression, refusal
 
+_TAKE_MEMBERS = (len, list, set, sorted, reversed, enumerate, zip, iter, min, max)
+
 
 def rewrite_displays(body: Body) -> None:
+    _list_members(body)
     for assignment in body.assignments():  # `x in {a, b}` needs no set
         if is_expression(test := assignment.value, "binop") and test.fn is operator.contains and test.lhs.is_temp:
             display = next((found for found in body.sources(test.lhs) if found.target.name == test.lhs.name), None)
@@ -33,6 +37,23 @@ def rewrite_displays(body: Body) -> None:
             if (kind := constants.type_of([known])) is None:
                 raise refusal(loc, constants.MIXED + OR_AS_PYTHON)
             body.replace(assignment, ir.Assign(body.call(Maker(kind, known).value, [], loc), target, loc))
+
+
+def _list_members(body: Body) -> None:
+    """An enum that is looped over, or given to a built-in function, stands for the table of its members."""
+
+    def listed(variable: Any) -> Any:
+        known = body.known(variable)
+        return body.constant(list(known), variable.loc) if isinstance(known, enum.EnumType) else variable
+
+    for assignment in body.assignments():
+        value = assignment.value
+        if is_expression(value, "getiter"):
+            value.value = listed(value.value)
+        elif is_expression(value, "call") and any(body.known(value.func) is taker for taker in _TAKE_MEMBERS):
+            value.args = list(map(listed, value.args))
+        if body.pending:
+            body.replace(assignment, assignment)
 
 
 def _type_of(empty: Empty) -> Any:
