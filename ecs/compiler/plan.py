@@ -11,7 +11,7 @@ from ..model.systems import System
 from ..views.parts import PartKey
 from .layout import Layout
 from .program import Program
-from .tick_source import Blueprint
+from .tick_source import Blueprint, python_steps
 
 
 class Plan:
@@ -22,6 +22,7 @@ class Plan:
         bound = bind(model, [*setup, None, *tick])
         split = bound.index(None)
         self.setup, self.tick = bound[:split], bound[split + 1 :]
+        self.python_steps = python_steps([*self.setup, *self.tick])
         calls = [step for step in bound if isinstance(step, Call)]
         self.causes = ["python", *dict.fromkeys(call.system.name for call in calls)]
         if len(self.causes) > 256:

@@ -58,14 +58,14 @@ def _reworded(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _describe(view: type[View], seen: set[type]) -> list[Any]:
-    """All that a layout has decided about a view and those that it leads to."""
+    """All that a layout has decided about a view and those that it leads to. `Reach` would watch a list within it."""
     if view in seen:
         return []
     seen.add(view)
-    facts: list[Any] = [[base.__name__ for base in view.__mro__]]
+    facts: list[Any] = [tuple(base.__name__ for base in view.__mro__)]
     for name, member in vars(view).items():
         if isinstance(member, Member):
-            details = [value for key, value in vars(member).items() if not key.startswith("_")]
+            details = tuple(value for key, value in vars(member).items() if not key.startswith("_"))
             facts += [
                 name,
                 type(member).__name__,

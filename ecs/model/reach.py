@@ -186,7 +186,7 @@ class Reach:
         else:
             self.functions[function] = len(self.functions)
             self._watched += [(function, "__code__", code), (function, "__defaults__", function.__defaults__)]
-            self._value((code, function.__defaults__, list((function.__kwdefaults__ or {}).items())))
+            self._value((code, function.__defaults__, tuple((function.__kwdefaults__ or {}).items())))
             cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
             for line, free, name, attributes in _references(code):
                 if not free:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import esper
 import numpy as np
 
-from ..compiler.tick_source import plain_name, python_steps
+from ..compiler.tick_source import plain_name
 from ..model.binding import Call
 from ..model.systems import step_name
 from ..views.random import mix
@@ -45,7 +45,7 @@ class Schedule:
         plan, program = storage.plan, storage.plan.program
         self.mid_tick = False
         self.bridges: dict[int, Bridge] = {}
-        python = python_steps([*plan.setup, *plan.tick])
+        python = plan.python_steps
         seen: Counter[str] = Counter()
         self._python_steps = []
         for phase, step in zip(program.python_steps, python, strict=True):

@@ -33,7 +33,7 @@ class Context:
     """An esper world of our own. Leaving it brings back the one that was current."""
 
     def __init__(self, processors: Sequence[esper.Processor] = (), exclusive: bool = True) -> None:
-        """Processors that are not `exclusive` never touch esper, so other threads may run them without it."""
+        """Processors that are not `exclusive` never touch esper, and so run without a world of its or the lock."""
         self.processors, self._exclusive = processors, exclusive
         self._name: str | None = None
         self._outer: list[str] = []
@@ -54,7 +54,7 @@ class Context:
         _LOCK.release()
 
     def process(self) -> None:
-        if self._exclusive or threading.current_thread() is threading.main_thread():
+        if self._exclusive:
             with self:
                 esper.process()
         else:
