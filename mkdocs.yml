@@ -67,3 +67,4 @@ nav:
       - internals/architecture.md
       - internals/compiler.md
       - internals/plain-python.md
+      - internals/snapshots.md

@@ -92,6 +92,9 @@ class Family:
     name: ClassVar[str]
     """What genome files call this family."""
 
+    packing: ClassVar[int] = 1
+    """Raise it when `build` lays the parameters out anew, since snapshots hold living brains as they are packed."""
+
     usual_channels: ClassVar[Channels | None] = None
     """The channels of a genome file that names none, when no scenario is at hand."""
 

@@ -67,6 +67,8 @@ def _description(result: Result) -> Iterator[str]:
 
     yield f"{result['name']}: {result['description']}".rstrip(": ")
     yield from _section("Kinds:", ((kind, ", ".join(parts)) for kind, parts in result.get("kinds", {}).items()))
+    links = result.get("links", {}).items()
+    yield from _section("Links:", ((name, " to ".join(its["kinds"]), ", ".join(its["fields"])) for name, its in links))
     settings = result["settings"].items()
     yield from _section("Settings (--set KEY=VALUE):", ((key, value(s), s["doc"]) for key, s in settings))
     if "run" in result:

@@ -150,7 +150,7 @@ def _describe(family: Family) -> dict[str, Any]:
     return {
         "name": family.name,
         "rule": _rule_name(family),
-        "packing": getattr(family, "packing", 1),
+        "packing": family.packing,
         "settings": describe_settings(Settings({"brain": family})),
     }
 
@@ -173,10 +173,10 @@ def _family(role: str, about: Mapping[str, Any], known: Iterable[Family]) -> Fam
         )
     same = [family for family in alike if _describe(family)["settings"] == about["settings"]]
     family = (same or alike or [_family_named(about["name"], ())])[0]
-    if about["packing"] != (packing := getattr(family, "packing", 1)):
+    if about["packing"] != family.packing:
         raise EcotopeError(
             f"the {family.name} brains of {role!r} were saved with packing {about['packing']}, and the family now has "
-            f"{packing}. Load it with the version that saved it."
+            f"{family.packing}. Load it with the version that saved it."
         )
     group = Settings({"brain": family})
     return group.override(changes_to_restore(about["settings"], group, about["settings"]["values"]))["brain"]

@@ -102,7 +102,7 @@ def test_cma_says_when_it_has_converged_and_what_it_cannot_search():
 
 @pytest.mark.parametrize("tournament", [1, 2, 4])
 def test_tournaments_are_of_distinct_genomes_and_keep_the_objects(tournament):
-    options = Genetic(elites=1, tournament=tournament, mutation_start=0, mutation_floor=0)
+    options = Genetic(elites=1, tournament=tournament, crossover=0, mutation_start=0, mutation_floor=0)
     ranks = []
     for seed in range(400):
         search = GeneticAlgorithm(Dense(hidden=0), CHANNELS, 5, seed, options=options)
@@ -116,7 +116,7 @@ def test_tournaments_are_of_distinct_genomes_and_keep_the_objects(tournament):
 
 
 def test_the_chance_of_mutation_falls_to_its_floor():
-    search, shares = GeneticAlgorithm(Dense(hidden=0), CHANNELS, 302, 0), []
+    search, shares = GeneticAlgorithm(Dense(hidden=0), CHANNELS, 302, 0, options=Genetic(crossover=0)), []
     for _ in range(100):
         parents = search.ask()
         search.tell(np.zeros(302))

@@ -13,7 +13,7 @@ EMPTY = {"plant.count": 0, "prey.count": 0, "predator.count": 0, "ending.on_exti
 
 
 def weights(world, id):
-    return np.array([link.weight for link in brain_graph(world, "prey", id).links])
+    return np.array([link.weight for link in brain_graph(world, "prey", id).links], np.float32)  # as brains hold them
 
 
 def table(world, kind):
