@@ -86,7 +86,8 @@ class LoopWriter:
         title = f"# {', '.join(call.system.name for call in calls)}"
         if first.kind is None:
             return LoopSource([title, *_when_due(first, [*before, *self._calls(calls), *after])], [], [])
-        sieve = self._add_sieve(group) if group.can_be_sifted else None
+        # Brains take so much of a tick that a sieve would save less than it takes to compile.
+        sieve = self._add_sieve(group) if group.can_be_sifted and not self.layout.kinds[str(first.kind)].blobs else None
         if sieve is not None and Effect("own", kind_key(first.kind), "position") in effects:
             before.append(f"{table}._outdate()")  # or else each that moves would be left over to do so
         if group.by_lot:

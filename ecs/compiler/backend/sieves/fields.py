@@ -6,6 +6,8 @@ from typing import NamedTuple
 from ....views.sifting import WIDTH
 from .writing import SIZES, Code, Unsupported, vector
 
+_GATHER = 6  # costs as much as so many fields
+
 
 class Place(NamedTuple):
     """So many bytes into the arena's "header" or the lane's own "row"."""
@@ -44,7 +46,7 @@ class Fields:
         code = self._code
         vector(kind)
         safe = code.select(mask, "ptr", addresses, self.addresses(Place("header", 0)))
-        self.accesses += 2
+        self.accesses += _GATHER
         loads = [code.value(f"load {kind}, ptr {code.lane('ptr', safe, lane)}, align 1") for lane in range(WIDTH)]
         return code.joined(kind, loads)
 
