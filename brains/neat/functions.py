@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 
+from ...ecs.views.view import out_of_line
 from ..squash import clamp, logistic, tanh
 
 # fmt: off
@@ -34,8 +35,13 @@ def activate(kind: int, z: float) -> float:
     if kind == TANH:
         return tanh(2.5 * z) if z == z else 1.0  # like neat-python's other clamps, it turns NaN into 1
     if kind == RELU:
-        z = z if z > 0.0 else 0.0
-    elif kind == CLAMPED:
+        return clamp(z if z > 0.0 else 0.0, _LARGEST)
+    return _activate_otherwise(kind, z)
+
+
+@out_of_line
+def _activate_otherwise(kind: int, z: float) -> float:
+    if kind == CLAMPED:
         z = clamp(z, 1.0)
     elif kind == SIN:
         z = math.sin(clamp(5.0 * z, 60.0))
@@ -67,6 +73,7 @@ def activate(kind: int, z: float) -> float:
     return clamp(z, _LARGEST)
 
 
+@out_of_line
 def aggregate(kind: int, terms: np.ndarray) -> float:
     """A built-in aggregation other than the sum, which needs no list of terms. It may reorder `terms`."""
     count = len(terms)

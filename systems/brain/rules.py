@@ -9,7 +9,7 @@ import numpy as np
 from ...brains import Family, Network
 from ...components import Brain
 from ...ecs import Arena, Data, Entity, Random, System, setting, settings, system
-from ...ecs.views.view import has_nan, out_of_line
+from ...ecs.views.view import has_nan, out_of_line, rare
 
 ENTRY = 5
 """Floats for each genome in `index`: family, start and length of the parameters, state's length, and `remembers`."""
@@ -96,8 +96,11 @@ def waking(codes: tuple[Code, ...]) -> System:
     @system
     def wake(me: Entity, brain: Brain, rng: Random, role: Data, index: Data, values: Data, seats: Data) -> None:
         """At the start of a life: take the seat's genome or vary the parents', and start from a fresh state."""
-        if brain.life == me.id:
-            return
+        if brain.life != me.id:
+            begin(me, brain, rng, role, index, values, seats)
+
+    @rare
+    def begin(me: Entity, brain: Brain, rng: Random, role: Data, index: Data, values: Data, seats: Data) -> None:
         inherited = brain.life != 0 and brain.role == role[0]
         brain.life, brain.role = me.id, int(role[0])
         if not inherited:
@@ -136,7 +139,7 @@ def _refuse_to_wait(brain: Brain, parcels: np.ndarray) -> None:
     raise ValueError("this brain awaits a mutation, but no system names `breed`. Call it as `me.breed()`.")
 
 
-@out_of_line
+@rare
 def _unwrap(brain: Brain, parcels: np.ndarray) -> None:
     if brain.mutation_seed > 0:
         _refuse_to_wait(brain, parcels)
