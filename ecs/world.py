@@ -74,7 +74,9 @@ class World(Summarised):
         self.seed, self.arenas, self._threads, self.debug = seed, arenas, threads, debug
         self.attached: dict[str, Any] = {}
         """What plugins keep for this world, by their names."""
-        _check_options(options, [name for step in scenario.steps if isinstance(step, Plugin) for name in step.options])
+        if options:
+            plugins = [step for step in scenario.steps if isinstance(step, Plugin)]
+            _check_options(options, [name for plugin in plugins for name in plugin.options])
         self.options = options = {**(_inherited or {}), **options, **({} if _saved is None else {"saved": _saved})}
         steps = expand(scenario, options, series)
         options.pop("saved", None)
@@ -91,7 +93,7 @@ class World(Summarised):
         self.history = History(self._storage, list(scenario.series), series, events)
         """The logs behind `series`, `events` and `changes`, which a recorder follows."""
         self._plugins, self._began_as = steps.plugins, scenario
-        self._in_python = outside_state.python_steps(steps.tick, scenario.series)
+        self._in_python = outside_state.python_steps(steps.tick, scenario.series) if plan.python_steps else []
         self._timeline = Timeline(self._storage, scenario, interventions or {}, steps.tick)
         self._failed = self._unseen = False
         self.reset(episode)
@@ -158,7 +160,8 @@ class World(Summarised):
         """
         arenas = slice(None) if only is None else np.array([self._arena(arena) for arena in only], dtype=int)
         count = self.arenas if only is None else len(only)
-        episodes = _keys("episodes", episodes + np.arange(count) if np.ndim(episodes) == 0 else episodes, count)
+        is_first = type(episodes) is int or np.ndim(episodes) == 0
+        episodes = _keys("episodes", episodes + np.arange(count) if is_first else episodes, count)
         layouts = episodes if layouts is None else _keys("layouts", layouts, count)
         if self._timeline.timetable and count < self.arenas:
             raise EcotopeError("arenas share their settings, so with `interventions` they can only be reset together.")

@@ -1,5 +1,6 @@
 """Changes of settings in mid-run: which can have an effect, which are due, and which have been made."""
 
+import functools
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -48,8 +49,12 @@ class Timeline:
         self._unscheduled = scenario  # with only the changes made by hand, which a reset keeps
         self._added = checked_timetable(added)
         self.timetable = merged(scenario.interventions, self._added)
-        self._seen_by_python = _groups_seen_by_python(scenario, steps)
+        self._steps = steps
         self.restart()
+
+    @functools.cached_property
+    def _seen_by_python(self) -> Collection[str]:
+        return _groups_seen_by_python(self.scenario, self._steps)
 
     @property
     def next_tick(self) -> int | None:

@@ -2,6 +2,7 @@
 
 import ctypes
 import dataclasses
+import functools
 import mmap
 import weakref
 from collections.abc import Callable
@@ -25,6 +26,7 @@ from ...views.parts import SPACE, PartKey, kind_key
 from ...views.view import Slot
 
 
+@functools.cache
 def word(name: str) -> int:
     """Which word of a header holds a member of `Arena`."""
     return getattr(Arena, name).offset // 8
