@@ -16,6 +16,7 @@ import numpy as np
 
 from ..ecs import EcotopeError
 from ..ecs.views.vec import Vec, add_products, add_up, lane, load, singles, store, with_lane, zeros
+from ..ecs.views.view import out_of_line
 from .protocol import Network
 from .squash import tanh_of_sums
 
@@ -58,14 +59,19 @@ def _through_hidden(
     return at
 
 
+@out_of_line
+def _through_wide_blocks(hidden: int, rows: _Array, state: _Array, inputs: _Array, sums: _Array) -> int:
+    blocks = (hidden - 1) // len(_WIDE) + 1
+    copy = singles(state[blocks * len(_WIDE) :])  # one block's signals must not reach the next in the same step
+    for first in range(0, len(copy), len(_WIDE)):
+        store(load(_WIDE, state, first), copy, first)
+    return _through_hidden(_WIDE, blocks, rows, state, copy[:hidden], inputs, sums)
+
+
 def step(parameters: np.ndarray, state: np.ndarray, inputs: np.ndarray, outputs: np.ndarray) -> None:
     rows, hidden, at = singles(parameters), int(parameters.view(np.int32)[_HIDDEN]), _FIRST_ROW
     if hidden > len(_NARROW):
-        blocks = (hidden - 1) // len(_WIDE) + 1
-        copy = singles(state[blocks * len(_WIDE) :])  # one block's signals must not reach the next in the same step
-        for first in range(0, len(copy), len(_WIDE)):
-            store(load(_WIDE, state, first), copy, first)
-        at = _through_hidden(_WIDE, blocks, rows, state, copy[:hidden], inputs, outputs)
+        at = _through_wide_blocks(hidden, rows, state, inputs, outputs)
     elif hidden > 0:
         at = _through_hidden(_NARROW, 1, rows, state, state[:hidden], inputs, outputs)
     lanes = len(_NARROW)

@@ -227,7 +227,7 @@ class Layout:
 
     def _common(self, bases: tuple[type, ...], rows: RowLayout) -> type[Kind]:
         position = rows.components.get(Position)
-        key = (bases, position and position.start)
+        key = (bases, bool(position))
         if key not in self._commons:
             parts = {"position": Part(_component_view(position, {}, frozen=True), 0)} if position else {}
             members = {

@@ -19,7 +19,10 @@ from .spaces import Position
 HISTORY = ("id", "parent", "born", "stamp", "seat", "alive", "bred", "birth_cause", "death_cause")
 """What the engine keeps in every row."""
 
-_CHANNELS_FIRST = {"inputs": 0, "outputs": 1, None: 2}
+
+def _rank(cls: Any) -> int:
+    """Position lies alike in all kinds, so that their verbs are compiled once. The inputs and the outputs follow."""
+    return 0 if cls is Position else {"inputs": 1, "outputs": 2, None: 3}[cls.__channels__]
 
 
 @dataclass(frozen=True)
@@ -107,7 +110,7 @@ class RowLayout:
         for cls in chosen:
             self._check(cls, chosen)
         end = size_of(Entity)
-        for cls in sorted(chosen, key=lambda cls: _CHANNELS_FIRST[cls.__channels__]):  # type: ignore[attr-defined]
+        for cls in sorted(chosen, key=_rank):
             part = chosen[cls].part if isinstance(chosen[cls], OptionalComponent) else chosen[cls]
             self.components[cls] = place(part() if isinstance(part, type) else part, end, coordinate)
             end = self.components[cls].end
@@ -162,7 +165,8 @@ class RowLayout:
     def channel_spans(self) -> dict[str, tuple[int, int]]:
         """The offset and number of the inputs and of the outputs."""
         inputs, outputs = len(self.channels("inputs")), len(self.channels("outputs"))
-        return {"inputs": (size_of(Entity), inputs), "outputs": (size_of(Entity) + 8 * inputs, outputs)}
+        start = self.components[Position].end if Position in self.components else size_of(Entity)
+        return {"inputs": (start, inputs), "outputs": (start + 8 * inputs, outputs)}
 
     @cached_property
     def blobs(self) -> dict[str, int]:
