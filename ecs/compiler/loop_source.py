@@ -133,10 +133,10 @@ class LoopWriter:
         stop = f"stop = min(root._last_row, {table}.{'_visits' if routed else '_count'})"
         me = f"me = {table}.{'_visit' if routed else '_own_item'}(turn)"
         if sieve is not None:
-            start = f"start = {table}._sift({sieve}, root._first_row, stop)"
-            done = [f"if start >= 0 and not {table}._is_left_over(turn, root._first_row, stop):", "    continue"]
-            loop = "for turn in range(max(start, root._first_row), stop):"
-            return [stop, start, loop, *indent([*done, me, *self._calls(group)])]
+            run = f"start, end = {table}._next_run(end, root._first_row, stop) if sifted >= 0 else (end, stop)"
+            turns = [run, "for turn in range(start, end):", *indent([me, *self._calls(group)])]
+            sift = f"sifted = {table}._sift({sieve}, root._first_row, stop)"
+            return [stop, sift, "end = max(sifted, root._first_row)", "while end < stop:", *indent(turns)]
         if not any(_uses(self.effects[call], "scratch") for call in group):
             body = self._calls(group)
             return [stop, "for turn in range(root._first_row, stop):", *indent([me, *body])]

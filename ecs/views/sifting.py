@@ -27,6 +27,13 @@ class Sifting(InArena):
     def _is_left_over(self, row: int, first: int, stop: int) -> int:
         return halves(self._arena._order.address)[stop - first + 1 + row - first]
 
+    @for_all_kinds
+    def _next_run(self, row: int, first: int, stop: int) -> tuple[int, int]:
+        """The start and end of the next rows that are left over, from this one on."""
+        while row < stop and not self._is_left_over(row, first, stop):
+            row += 1
+        return row, min(row + 1, stop)
+
     @out_of_line
     @for_all_kinds
     def _mark(self, sieve: int, first: int, stop: int) -> int:
