@@ -176,5 +176,5 @@ class History:
         storage = self._storage
         seats = int(storage.column(kind_key(kind), "_seats").max())
         rows = np.zeros(storage.count * seats, storage.layout.kinds[kind].dtype)
-        storage.exchange(Op.REPORT, kind, rows, np.full(storage.count, seats))
+        storage.exchange(Op.REPORT, kind, rows, seats)
         return rows.reshape(storage.count, seats)

@@ -236,10 +236,16 @@ class Storage:
         table = self.table(kind, arena)
         return memory.array_at(table._log.address, (table._logged,), self.layout.kinds[kind].dtype)
 
-    def exchange(self, op: Op, kind: str, rows: np.ndarray, lengths: np.ndarray) -> None:
+    def exchange(self, op: Op, kind: str, rows: np.ndarray, lengths: np.ndarray | int) -> None:
         """Copy between a kind's tables and `rows`, of which each arena has a stretch of the given length."""
-        report, seats = self.column(kind_key(kind), "_exchange_at"), self.column(kind_key(kind), "_exchange_count")
-        report[:], seats[:] = rows.ctypes.data + (np.cumsum(lengths) - lengths) * rows.itemsize, lengths
+        key = kind_key(kind)
+        report, seats = self.column(key, "_exchange_at"), self.column(key, "_exchange_count")
+        first, size = rows.ctypes.data, rows.itemsize
+        if isinstance(lengths, int):  # as each step of an environment asks
+            report[:] = np.arange(first, first + self.count * lengths * size, lengths * size) if lengths else first
+        else:
+            report[:] = first + (lengths.cumsum() - lengths) * size
+        seats[:] = lengths
         try:
             self.do(op)
         finally:
