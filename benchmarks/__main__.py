@@ -1,4 +1,4 @@
-"""`python -m benchmarks [PART ...]` prints the table of docs/reference/performance.md. Run it on an idle machine."""
+"""`python -m benchmarks [PART ...]` prints the rows behind docs/reference/performance.md. Run it on an idle machine."""
 
 import argparse
 import importlib
