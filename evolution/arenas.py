@@ -1,6 +1,6 @@
 """Playing genomes in many arenas: from a seating plan to measures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,8 @@ from ..systems.brain.migration import without_migration
 from ..systems.brain.traits import traits_of
 
 Measures = dict[str, np.ndarray]
+Watch = Callable[[int, int], object]
+"""Before each batch, it is told how many arenas have been played, and of how many."""
 
 _ENTITIES_AT_ONCE = 100_000  # a batch of arenas should stay in the processor's cache
 _MOST_FOUNDERS = 1000
@@ -65,6 +67,7 @@ class Arenas:
         episodes: np.ndarray,
         layouts: np.ndarray | None = None,
         ticks: int | None = None,
+        watch: Watch | None = None,
     ) -> dict[str, Measures]:
         """Play an arena for each episode, and give each kind's measures: `[arena, seat, ...]`.
 
@@ -90,14 +93,21 @@ class Arenas:
                 keys.view(f"V{keys[0].nbytes}").ravel(), return_index=True, return_inverse=True
             )
             chosen = chosen[unique]
-        played = self._play(genomes, {r: p[chosen] for r, p in plans.items()}, episodes[chosen], layouts[chosen], ticks)
+        plans = {role: plan[chosen] for role, plan in plans.items()}
+        played = self._play(genomes, plans, episodes[chosen], layouts[chosen], ticks, watch)
         return {
             kind: {name: _spread(values[source], playable) for name, values in measures.items()}
             for kind, measures in played.items()
         }
 
     def _play(
-        self, genomes: Any, plans: Any, episodes: np.ndarray, layouts: np.ndarray, ticks: int | None
+        self,
+        genomes: Any,
+        plans: Any,
+        episodes: np.ndarray,
+        layouts: np.ndarray,
+        ticks: int | None,
+        watch: Watch | None,
     ) -> dict[str, Measures]:
         samples = {role: one_of_each(listed) for role, listed in genomes.items()}
         entities = sum(self.seats(samples).values())
@@ -110,6 +120,8 @@ class Arenas:
         batches = []
         for start in range(0, max(len(episodes), 1), world.arenas):
             count = min(world.arenas, len(episodes) - start)
+            if watch:
+                watch(start, len(episodes))
             if count:
                 rows = np.minimum(np.arange(start, start + world.arenas), len(episodes) - 1)
                 world.reset(episodes[rows], layouts[rows])

@@ -1,11 +1,15 @@
 """A stage's best genomes, from which its champion is chosen."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ..brains import Genome
 
 KEPT = 12
+MOST_RESCORING, MOST_HELD_OUT = 100, 200
+_SHARE = 1 / 8  # of a search's agent-steps, for choosing its champion, and as much again for judging it
+_ALWAYS_AFFORDABLE = 2_000_000  # agent-steps: about a second
+_FEWEST_ARENAS = 2
 
 
 class Entry(NamedTuple):
@@ -36,3 +40,14 @@ class HallOfFame:
 
     def save(self) -> list[Any]:
         return [[generation, fitness, genome.to_data()] for generation, fitness, genome in self.entries]
+
+
+def affordable_arenas(searched: int, cost: float) -> int:
+    """How many, of `cost` agent-steps each, may be spent on the champion of a search that took `searched`."""
+    return int(max(searched * _SHARE, _ALWAYS_AFFORDABLE) / max(cost, 1))
+
+
+def final_round(finalists: Sequence[Genome], arenas: int) -> tuple[list[Genome], int]:
+    """Those who play, if there are so many arenas for all, and in how many each. The first are the likeliest."""
+    kept = list(finalists[: max(arenas // _FEWEST_ARENAS, 1)])
+    return kept, min(arenas // len(kept), MOST_RESCORING)

@@ -22,10 +22,11 @@ class Genetic:
     mutation_start: float = setting(0.9, min=0, max=1, doc="chance that a child mutates, in generation 0")
     mutation_decay: float = setting(0.01, min=0, max=1, doc="fall in that chance with each generation")
     mutation_floor: float = setting(0.2, min=0, max=1, doc="least chance that a child mutates")
+    truncation: float = setting(0.0, min=0, max=1, doc="share of the best who are parents alike; 0 holds tournaments")
 
 
 class GeneticAlgorithm(Search):
-    """Elitism, tournaments, crossover and one mutation a child. An unchanged genome stays the same object.
+    """Elitism, selection, crossover and one mutation a child. An unchanged genome stays the same object.
 
     With `start`, the first generation is those genomes, filled up with mutants of them.
     """
@@ -67,8 +68,11 @@ class GeneticAlgorithm(Search):
         rng = stream(self._seed, self.generation + 1)
         chance = max(options.mutation_floor, options.mutation_start - options.mutation_decay * self.generation)
         births = len(genomes) - options.elites
-        parents = tournaments(fitness, births + births % 2, options.tournament, rng).reshape(-1, 2).tolist()
-        pairs = [(genomes[a], genomes[b]) for a, b in parents]
+        if options.truncation:
+            parents = truncated(fitness, births + births % 2, options.truncation, rng)
+        else:
+            parents = tournaments(fitness, births + births % 2, options.tournament, rng)
+        pairs = [(genomes[a], genomes[b]) for a, b in parents.reshape(-1, 2).tolist()]
         crossed = round(options.crossover * len(pairs))
         pairs[:crossed] = [family.cross(*pair, rng) for pair in pairs[:crossed]]
         children = [child for pair in pairs for child in pair][:births]
@@ -76,6 +80,13 @@ class GeneticAlgorithm(Search):
             children[child] = family.mutate(children[child], rng)
         self._genomes = [genomes[i] for i in np.argsort(-fitness, kind="stable")[: options.elites]] + children
         return {"mutation_chance": chance}
+
+
+def truncated(fitness: np.ndarray, count: int, share: float, rng: np.random.Generator) -> np.ndarray:
+    """`count` parents in a random order, each of the best `share` as often as any other. Ties go by lot."""
+    ranked = np.lexsort((rng.random(len(fitness)), -fitness))
+    best = rng.permutation(ranked[: max(round(share * len(fitness)), 1)])
+    return rng.permutation(np.resize(best, count))
 
 
 def tournaments(fitness: np.ndarray, count: int, size: int, rng: np.random.Generator) -> np.ndarray:

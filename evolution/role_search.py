@@ -98,6 +98,11 @@ class RoleSearch:
             networks_of(genomes, self.optimiser.networks)
         return genomes
 
+    def centre(self) -> Genome | None:
+        """The mean of a search that samples about one. It is often better than any sample."""
+        genes = self.optimiser.centre() if hasattr(self.optimiser, "centre") else None
+        return None if genes is None else self._genome(genes)
+
     def _genome(self, genes: Genes) -> Genome:
         if self._whole is None:
             return Genome(self._family, genes, self._channels, (), self._fixed)

@@ -13,8 +13,9 @@ from ..brains import Genome
 from ..ecs import EcotopeError, Scenario, unknown
 from ..ecs.errors import check_whole
 from ..systems.brain import as_genomes, checked_brains
-from .arenas import Arenas, Measures
+from .arenas import Arenas, Measures, Watch
 from .judging import judging_of, trial_of
+from .teams import Teams, check_teams
 
 MOST_EPISODES = 10_000_000
 
@@ -42,23 +43,29 @@ def score(
     first_layout: int | None = None,
     against: Mapping[str, Any] | None = None,
     teams: np.random.Generator | None = None,
+    relatedness: float = 0.0,
+    selection: str = "individual",
     ticks: int | None = None,
+    watch: Watch | None = None,
 ) -> Measures:
     """Each genome's measures in `count` arenas: `[genome, arena, ...]`.
 
     Every genome plays the same arenas, alone or with its clones, whose measures are averaged. With `teams`, genomes
     share arenas instead, in teams drawn with that generator. A list in `against` is taken one brain an arena.
     """
+    check_teams(relatedness, selection)
+    if teams is None and 0 < relatedness < 1:
+        raise EcotopeError("without `teams`, each genome plays with its clones. Give a numpy Generator to draw them.")
     others = {other: as_genomes(arenas.scenario, other, brains) for other, brains in (against or {}).items()}
     brains: dict[str, Any] = {**others, role: list(genomes)}
     seats = arenas.seats({**brains, role: genomes[:1]})[role]
     if not seats or not arenas.scenario.measures_of(role):
         raise EcotopeError(f"{role!r} cannot be scored: it needs to be spawned in set-up, and to have `measures`.")
-    size, mixed = len(genomes), teams is not None and seats > 1
+    size, mixed = len(genomes), teams is not None and seats > 1 and relatedness < 1
     if teams is not None and mixed:
-        each = -(-size // seats)  # the last team is made up with genomes that have played already
-        orders = np.array([teams.permutation(size) for _ in range(count)])
-        plan = orders[:, np.arange(each * seats) % size].reshape(count * each, seats)
+        drawn = Teams.of(size, seats, relatedness)
+        each, orders = len(drawn.places), np.array([teams.permutation(size) for _ in range(count)])
+        plan = orders[:, drawn.places].reshape(count * each, seats)
         numbers = np.arange(count * each)
     else:
         each, plan = size, np.tile(np.arange(size), count)[:, None]
@@ -66,14 +73,17 @@ def score(
     rounds = np.repeat(np.arange(count), each)[:, None]
     seating = {role: plan, **{other: rounds % len(listed) for other, listed in others.items()}}
     layouts = None if first_layout is None else first_layout + numbers
-    measures = arenas.play(brains, seating, first_episode + numbers, layouts, ticks)[role]
+    measures = arenas.play(brains, seating, first_episode + numbers, layouts, ticks, watch)[role]
     if not mixed:
         return {name: team_means(v).reshape(count, size, *v.shape[2:]).swapaxes(0, 1) for name, v in measures.items()}
     if any(values.shape[1] != seats or np.isnan(values).any() for values in measures.values()):
         raise EcotopeError(f"arenas differ in their number of {role!r}, so genomes cannot share them. Use clones=True.")
+    if selection == "team":
+        measures = {name: np.broadcast_to(team_means(v)[:, None], v.shape) for name, v in measures.items()}
     places = np.argsort(orders, axis=1).T
     return {
-        name: v.reshape(count, each * seats, *v.shape[2:])[np.arange(count), places] for name, v in measures.items()
+        name: drawn.own_means(v.reshape(count, each, *v.shape[1:]), size)[places, np.arange(count)]
+        for name, v in measures.items()
     }
 
 
@@ -108,6 +118,7 @@ class Evaluation:
     """Each kind's main measure."""
     agent_steps: int
     seconds: float
+    episodes: int
 
 
 def evaluate(
@@ -120,6 +131,7 @@ def evaluate(
     lesions: Mapping[str, float] | None = None,
     threads: int | None = None,
     debug: bool = False,
+    watch: Watch | None = None,
 ) -> Evaluation:
     """Judge brains, or the scenario's own, on arenas that no training uses. An episode is an arena of each trial.
 
@@ -147,7 +159,7 @@ def evaluate(
         arenas.seats(seated)
         started = time.perf_counter()
         unseen = Purpose.HELD_OUT.first_episode() + np.arange(episodes)
-        played = arenas.play(seated, judging.seating(episodes), unseen, ticks=judging.ticks)
+        played = arenas.play(seated, judging.seating(episodes), unseen, ticks=judging.ticks, watch=watch)
         seconds += time.perf_counter() - started
         agent_steps += arenas.agent_steps
         for kind in [kind for kind, own in judgings.items() if own == judging]:
@@ -159,4 +171,5 @@ def evaluate(
     shared = [name for _, name in values]
     labels = {(kind, name): f"{kind}.{name}" if shared.count(name) > 1 else name for kind, name in values}
     main = {kind: label for (kind, name), label in reversed(labels.items()) if values[kind, name].ndim == 1}
-    return Evaluation({labels[key]: Estimate.of(column) for key, column in values.items()}, main, agent_steps, seconds)
+    estimates = {labels[key]: Estimate.of(column) for key, column in values.items()}
+    return Evaluation(estimates, main, agent_steps, seconds, int(episodes))

@@ -1,8 +1,10 @@
 """How a scenario says that it is trained and judged."""
 
 import inspect
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -11,6 +13,7 @@ from ..brains import Genome, Optimiser
 from ..ecs import EcotopeError, Settings
 from ..ecs.errors import as_names, check_whole
 from .genetic import Genetic
+from .teams import check_teams
 
 Fitness = Callable[[Mapping[str, np.ndarray]], np.ndarray]
 """From measures of the shape [genome, arena, ...] to one number for each genome.
@@ -95,7 +98,8 @@ class Stage(Conditions):
     """Whether arenas start the same in every generation. Their luck after set-up is always new."""
     champion: Literal["rescored", "last", "best ever"] = "rescored"
     """The hall of fame's best in `rescoring` fresh arenas, the last generation's best, or the highest single score."""
-    rescoring: int = 100
+    rescoring: int | None = None
+    """By default 100, or as many as an eighth of the stage's agent-steps pays for."""
     optimiser: Callable[..., Optimiser] | None = None
     """`(family, channels, size, seed, start)`. By default the family's own, or else the genetic algorithm."""
     alongside: bool = field(default=False, kw_only=True)
@@ -103,15 +107,27 @@ class Stage(Conditions):
     budget: Budget | None = field(default=None, kw_only=True)
     genes: Sequence[str] | None = field(default=None, kw_only=True)
     """The `gene` fields that evolve, as "component.field" or "component". By default, all of the role's."""
+    relatedness: float = field(default=0.0, kw_only=True)
+    """The share of a genome's team-mates that are its clones, on average: 0 for strangers, and 1 as with `clones`."""
+    selection: Literal["individual", "team"] = field(default="individual", kw_only=True)
+    """Whether a genome's measures are those of its own agents, or the means of its whole team."""
+    target: float | None = field(default=None, kw_only=True)
+    """A fitness that ends the stage as soon as a genome reaches it."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in "generations", "arenas", "rescoring":
+        for name in "generations", "arenas":
             check_count(self, name)
+        for name in "population", "rescoring":
+            if getattr(self, name) is not None:
+                check_count(self, name)
+        check_teams(self.relatedness, self.selection)
+        if self.clones and self.relatedness not in (0, 1):
+            raise EcotopeError(f"clones=True means a relatedness of 1, not {self.relatedness}. Give only one of them.")
+        if self.target is not None and not (isinstance(self.target, Real) and math.isfinite(self.target)):
+            raise EcotopeError(f"a Stage's `target` is the fitness at which it ends, not {self.target!r}.")
         if self.genes is not None:
             object.__setattr__(self, "genes", tuple(as_names(self.genes)))
-        if self.population is not None:
-            check_count(self, "population")
         if not isinstance(self.fitness, str) and (isinstance(self.fitness, type) or not _takes(self.fitness, 1)):
             raise EcotopeError(
                 "a Stage's `fitness` is a measure's name, a function whose one argument is all the measures, or an "
@@ -157,8 +173,8 @@ class Training:
     """A function can make them from the scenario's settings."""
     trials: Mapping[str, Trial] = field(default_factory=dict)
     """Without one, a role is judged under its last stage's conditions, by all its measures."""
-    held_out: int = 200
-    """In how many unseen arenas the champions are judged."""
+    held_out: int | None = None
+    """In how many unseen arenas the champions are judged: by default 200, or as an eighth of the training pays for."""
     behaviour: Behaviour | None = None
     analyses: Mapping[str, Analysis] = field(default_factory=dict)
     """Made when training ends, and kept by name in a run's result."""
@@ -171,7 +187,8 @@ class Training:
             raise EcotopeError(
                 'a Training\'s `trials` is {"role": Trial(...)}. Several stages go in one list: Training([one, other]).'
             )
-        check_count(self, "held_out")
+        if self.held_out is not None:
+            check_count(self, "held_out")
 
     def stages_for(self, settings: Settings) -> list[Stage]:
         given = self.stages(settings) if callable(self.stages) else self.stages

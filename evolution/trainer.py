@@ -17,14 +17,15 @@ from ..systems.brain import as_genomes, channels_of, listed_brains, roles_of
 from ..systems.brain.senses import senses_of
 from ..systems.brain.traits import traits_of
 from .arenas import Arenas, Measures
-from .champions import Entry
+from .champions import MOST_HELD_OUT, Entry, affordable_arenas, final_round
 from .checks import check_training
+from .history import summary
 from .role_search import RoleSearch, family_of
 from .scoring import Evaluation, Purpose, evaluate, score
 from .stage_queue import ActiveStage, StageQueue
 from .stages import Fitness, Stage, Training
 
-_SAVED_AS_THEY_ARE = ("generation", "endings", "agent_steps", "seconds", "_history_hash")
+_SAVED_AS_THEY_ARE = ("generation", "endings", "evaluations", "agent_steps", "seconds", "_history_hash", "_searched")
 
 
 class Trainer:
@@ -67,7 +68,12 @@ class Trainer:
         """Why a role's search ended early."""
         self.best: Genome | None = None
         """The best of the latest generation."""
+        self.evaluations = 0
+        """How many times a genome has been scored in an arena, not counting the choice of champions."""
         self.agent_steps, self.seconds = 0, 0.0
+        self.announce: Callable[[str], object] = lambda note: None
+        """It is told how far the choosing and judging of champions have come."""
+        self._searched = [0] * len(self.stages)  # the agent-steps of each stage's generations
         self._spent: dict[str, int] = {}  # by each role, of its budget
         self._history_hash = ""
         self._options: dict[str, Any] = {"threads": threads, "debug": debug}
@@ -110,7 +116,9 @@ class Trainer:
         stage = self.stages[turn.number]
         role, search = stage.role, self._searches[stage.role]
         genomes = search.genomes()
-        measures = self._measure(stage, genomes, Purpose.TRAINING)
+        measures = self._measure(stage, genomes, Purpose.TRAINING, stage.arenas)
+        self._searched[turn.number] += self.agent_steps - steps
+        self.evaluations += len(genomes) * stage.arenas
         fitness = self._fitness(stage, genomes, measures)
         statistics = search.optimiser.tell(fitness)
         if search.optimiser.finished:
@@ -122,12 +130,15 @@ class Trainer:
         turn.hall.add(Entry(self.generation, float(fitness.max()), best))
         if role in self.archive:
             self.archive[role].append(best)
-        row = {"generation": self.generation, "stage": turn.number, "role": role, **_summary(genomes, fitness)}
+        row = {"generation": self.generation, "stage": turn.number, "role": role, **summary(genomes, fitness, measures)}
         self._history_hash = hashlib.sha256(self._history_hash.encode() + fitness.tobytes()).hexdigest()
 
         self.generation += 1
         turn.age += 1
-        if turn.age == stage.generations or role in self.endings:
+        reached = stage.target is not None and fitness.max() >= stage.target
+        if reached and all(later.role != role for later in self.stages[turn.number + 1 :]):
+            self.endings[role] = f"it has reached its target of {stage.target:,.10g}"
+        if turn.age == stage.generations or reached or role in self.endings:
             self.champions[role] = self._with_senses(stage, self._champion(turn))
             self._queue.end_stage(self.endings)
         else:
@@ -137,8 +148,20 @@ class Trainer:
 
     def held_out(self) -> Evaluation:
         """The champions on arenas that played no part in training or in choosing them."""
-        episodes = self.scenario.training.held_out
-        return evaluate(self.scenario, self.champions, episodes, seed=self.seed, **self._options)
+
+        def judge(episodes: int) -> Evaluation:
+            watch = self._announcing("judging the champions")
+            return evaluate(self.scenario, self.champions, episodes, seed=self.seed, watch=watch, **self._options)
+
+        if self.scenario.training.held_out:
+            return judge(self.scenario.training.held_out)
+        first = judge(2)  # the fewest that give a standard error, and they show what an episode costs
+        episodes = min(affordable_arenas(sum(self._searched), first.agent_steps / 2) - 2, MOST_HELD_OUT)
+        if episodes <= 2:
+            return first
+        whole = judge(episodes)
+        steps, seconds = first.agent_steps + whole.agent_steps, first.seconds + whole.seconds
+        return dataclasses.replace(whole, agent_steps=steps, seconds=seconds)
 
     def analyses(self) -> dict[str, Any]:
         """The results of `Training.analyses`. Their work is not counted in `agent_steps` or `seconds`."""
@@ -197,9 +220,8 @@ class Trainer:
         if not arenas.seats({**idle, role: self.population(role)[:1]})[role]:
             raise absent
 
-    def _measure(self, stage: Stage, genomes: Sequence[Genome], purpose: Purpose) -> Measures:
+    def _measure(self, stage: Stage, genomes: Sequence[Genome], purpose: Purpose, count: int) -> Measures:
         training = purpose is Purpose.TRAINING
-        count = stage.arenas if training else stage.rescoring
         rng = stream(self.seed, purpose, self.generation)
         against = self._others(stage, rng, count)
         arenas = self.arenas(stage.set)
@@ -213,10 +235,16 @@ class Trainer:
             first_layout=Purpose.FIXED_LAYOUTS.first_episode() if training and stage.same_layouts else None,
             against=against,
             teams=rng if training and not stage.clones else None,
+            relatedness=stage.relatedness if training else 1,
+            selection=stage.selection,
             ticks=stage.ticks,
+            watch=None if training else self._announcing(f"choosing the champion of {stage.role}"),
         )
         self.agent_steps += arenas.agent_steps - before
         return measures
+
+    def _announcing(self, work: str) -> Callable[[int, int], object]:
+        return lambda done, total: self.announce(f"{work}: arena {done:,}/{total:,}")
 
     def _others(self, stage: Stage, rng: np.random.Generator, count: int) -> dict[str, Any]:
         """The brains of the other roles, in `count` arenas."""
@@ -264,7 +292,17 @@ class Trainer:
         if stage.champion != "rescored":
             return hall.best_ever if stage.champion == "best ever" else hall.last
         finalists = [entry.genome for entry in reversed(hall.entries)]
-        fitness = self._fitness(stage, finalists, self._measure(stage, finalists, Purpose.RESCORING))
+        if centre := self._searches[stage.role].centre():
+            finalists.insert(0, centre)
+        count = stage.rescoring
+        if count is None:
+            before = self.agent_steps
+            self._measure(stage, finalists[:1], Purpose.RESCORING, 1)  # to learn what an arena costs
+            arenas = affordable_arenas(self._searched[ended.number], self.agent_steps - before) - 1
+            finalists, count = final_round(finalists, arenas)
+            if len(finalists) == 1:
+                return finalists[0]
+        fitness = self._fitness(stage, finalists, self._measure(stage, finalists, Purpose.RESCORING, count))
         return finalists[int(np.nan_to_num(fitness, nan=-np.inf).argmax())]
 
 
@@ -283,28 +321,6 @@ def _sample(scenario: Scenario, role: str) -> Genome:
     return Genome(family, family.make(channels, stream(0)), channels, traits=traits)
 
 
-def _summary(genomes: Sequence[Genome], fitness: np.ndarray) -> dict[str, Any]:
-    best = genomes[int(fitness.argmax())]
-    graph = best.graph()
-    return {
-        "best": float(fitness.max()),
-        "mean": float(fitness.mean()),
-        "sd": float(fitness.std()),
-        "worst": float(fitness.min()),
-        "viable": sum(genome.network is not None for genome in genomes) / len(genomes),
-        "nodes": sum(node.used for node in graph.nodes) if graph else None,
-        "links": sum(link.used for link in graph.links) if graph else None,
-        **({"traits": {name: _spread_of(name, best, genomes) for name in best.traits}} if best.traits else {}),
-    }
-
-
-def _spread_of(trait: str, best: Genome, genomes: Sequence[Genome]) -> dict[str, float]:
-    """An array counts as the mean of its elements."""
-    values = np.array([genome.traits[trait] for genome in (best, *genomes)], float).reshape(len(genomes) + 1, -1)
-    first, rest = values[0].mean(), values[1:].mean(axis=1)
-    return {"best": float(first), "mean": float(rest.mean()), "sd": float(rest.std())}
-
-
 @dataclasses.dataclass(frozen=True)
 class Trained:
     champions: dict[str, Genome]
@@ -312,6 +328,7 @@ class Trained:
     held_out: Evaluation
     digest: str
     analyses: dict[str, Any]
+    evaluations: int
 
 
 def train(
@@ -323,4 +340,6 @@ def train(
         history.append(trainer.step())
         if watch:
             watch(history[-1])
-    return Trained(trainer.champions, history, trainer.held_out(), trainer.digest, trainer.analyses())
+    return Trained(
+        trainer.champions, history, trainer.held_out(), trainer.digest, trainer.analyses(), trainer.evaluations
+    )

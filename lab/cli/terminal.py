@@ -27,7 +27,7 @@ class Terminal:
         self._folder: Path | None = None
         self._bar: Any = None
         self._began = self._shown = 0.0
-        self._first = 0
+        self._first = self._last = 0
         self._leaving = threading.Lock()
 
     def progress(self, update: Update) -> None:
@@ -47,8 +47,8 @@ class Terminal:
         text = "  ".join(filter(None, facts))
         if sys.stderr.isatty() or self._bar:
             self._draw(update, text)
-        elif now - self._shown >= _LINE_EVERY or update.done == update.total:
-            self._shown = now
+        elif now - self._shown >= _LINE_EVERY or update.total == update.done != self._last:
+            self._shown, self._last = now, update.done
             print(text, file=sys.stderr)
 
     def finish(self, kind: str, result: dict[str, Any]) -> None:

@@ -21,8 +21,8 @@ _CANDIDATES = 15
 _log = logging.getLogger("ecotope")
 
 
-def save_paths(folder: Path, trainer: Trainer, measures: Mapping[str, str | None], debug: bool) -> None:
-    """Each champion in a typical held-out arena: of the first few, that with the median of its main measure.
+def save_paths(folder: Path, trainer: Trainer, measures: Mapping[str, str | None], judged: int, debug: bool) -> None:
+    """Each champion in a typical held-out arena: of the first few `judged`, that with the median main measure.
 
     A path that cannot be drawn does not cost the run its result.
     """
@@ -30,21 +30,21 @@ def save_paths(folder: Path, trainer: Trainer, measures: Mapping[str, str | None
     for role, champion in trainer.champions.items():
         if scenario.space is not None and Position in scenario.rows[role].components and champion.network is not None:
             try:
-                contents = _traced(trainer, role, measures[role], debug)
+                contents = _traced(trainer, role, measures[role], min(judged // 4, _CANDIDATES), debug)
             except Exception as error:
                 _log.warning("The path of %s could not be drawn for the report: %s", role, error)
             else:
                 write(folder / PATHS / f"{role}.json", contents)
 
 
-def _traced(trainer: Trainer, role: str, measure: str | None, debug: bool) -> bytes:
+def _traced(trainer: Trainer, role: str, measure: str | None, candidates: int, debug: bool) -> bytes:
     from ...systems.render.paths import trace_paths
 
     judging = judging_of(trainer.scenario, role, trainer.champions)
     scenario = trainer.scenario.set(judging.set)
     brains = {**judging.brains, **{other: listed_brains(judging.brains[other])[0] for other in judging.in_turn}}
-    episodes = Purpose.HELD_OUT.first_episode() + np.arange(min(_CANDIDATES, trainer.scenario.training.held_out))
-    if measure:
+    episodes = Purpose.HELD_OUT.first_episode() + np.arange(max(candidates, 1))
+    if measure and candidates > 1:
         played = trainer.arenas(judging.set).play(brains, {}, episodes, ticks=judging.ticks)[role]
         episodes = episodes[team_means(played[measure.removeprefix(f"{role}.")]).argsort(kind="stable")]
     world = World(scenario, trainer.seed, series=False, brains=brains, threads=1, debug=debug)

@@ -31,13 +31,13 @@ def evaluate(
     evaluation = evolution.evaluate(
         experiment.scenario, chosen, episodes, seed=seed, set=changes, lesions=lesions, threads=threads, debug=debug
     )
-    return {"command": "evaluate", **as_result(experiment.scenario, evaluation, episodes)}
+    return {"command": "evaluate", **as_result(experiment.scenario, evaluation)}
 
 
-def as_result(scenario: Scenario, evaluation: evolution.Evaluation, episodes: int) -> dict[str, Any]:
+def as_result(scenario: Scenario, evaluation: evolution.Evaluation) -> dict[str, Any]:
     estimates = {name: estimate._asdict() for name, estimate in evaluation.measures.items()}
     result = {
-        "episodes": episodes,
+        "episodes": evaluation.episodes,
         "agent_steps": evaluation.agent_steps,
         "seconds": evaluation.seconds,
         "measures": {name: value for name, value in estimates.items() if np.ndim(value["mean"]) == 0},

@@ -102,18 +102,19 @@ def continue_training(
 def _evolve(folder: Path, trainer: Trainer, debug: bool, progress: Progress, pause: Callable[[], bool] = bool) -> None:
     checkpoints = Checkpoints(folder, trainer)
     progress(Update(folder, "generation", trainer.generation, trainer.planned))
+    trainer.announce = lambda note: progress(Update(folder, "generation", trainer.generation, trainer.planned, note))
     while not trainer.done:
         row = trainer.step()
         checkpoints.add(row)
-        note = f"{row['role']}: best {row['best']:.5g}, mean {row['mean']:.5g}"
-        progress(Update(folder, "generation", trainer.generation, trainer.planned, note))
+        trainer.announce(f"{row['role']}: best {row['best']:.5g}, mean {row['mean']:.5g}")
         if not trainer.done and pause():
             checkpoints.save()
             return
     write(folder / POPULATIONS, _encoded({role: trainer.population(role) for role in trainer.champions}))
     result = _result(trainer)
     if read_manifest(folder)["options"].get("paths"):  # a sweep's many runs do without
-        save_paths(folder, trainer, {role: found["measure"] for role, found in result["champions"].items()}, debug)
+        measures = {role: found["measure"] for role, found in result["champions"].items()}
+        save_paths(folder, trainer, measures, result["episodes"], debug)
     write_result(folder, result)
 
 
@@ -145,8 +146,8 @@ def _evolve_in_view(folder: Path, trainer: Trainer, debug: bool, progress: Progr
 
 
 def _result(trainer: Trainer) -> dict[str, Any]:
-    evaluation, training = trainer.held_out(), trainer.scenario.training
-    judged = as_result(trainer.scenario, evaluation, training.held_out)
+    evaluation = trainer.held_out()
+    judged = as_result(trainer.scenario, evaluation)
     champions = {}
     for role, genome in trainer.champions.items():
         measure, graph = evaluation.main.get(role), genome.graph()
@@ -164,6 +165,7 @@ def _result(trainer: Trainer) -> dict[str, Any]:
         "command": "train",
         "digest": trainer.digest,
         "generations": trainer.generation,
+        "evaluations": trainer.evaluations,
         **judged,
         "agent_steps": trainer.agent_steps + evaluation.agent_steps,
         "seconds": trainer.seconds + evaluation.seconds,
