@@ -111,7 +111,7 @@ def test_a_library_is_imported_in_one_place(library, home):
             r"\.headers\b|\bword\(|views\.memory import .*(array_at|float_array)",
             ("ecs/runtime/storage/", "ecs/compiler/"),
         ),
-        (r"\._storage\b|\._schedule\b", ("ecs/world.py", "ecs/runtime/")),
+        (r"\._storage\b|\._schedule\b", ("ecs/world", "ecs/runtime/")),
     ],
 )
 def test_only_storage_and_views_know_how_memory_is_laid_out(secret, homes):
