@@ -1,6 +1,6 @@
 """The one protocol that every brain family follows, built-in or a user's own."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, Protocol
 
@@ -18,6 +18,9 @@ class Channels:
 
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
+    places: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    gains: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """What their components' `channel_places` and `channel_gains` say, by "component.field"."""
 
 
 @dataclass(frozen=True)

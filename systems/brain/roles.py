@@ -1,6 +1,7 @@
 """A role is a kind that takes genomes, as it has a Brain or genes: its channels, and its family."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from ...brains import Channels, Neat
 from ...brains.brainless import NO_CHANNELS
@@ -26,7 +27,19 @@ def channels_of(scenario: Scenario, role: str) -> Channels:
         if role in (known := heirs_of(scenario)):
             return NO_CHANNELS
         raise EcotopeError(f"{unknown('role', role, known)} A role is a kind that has a Brain or a `gene` field.")
-    return Channels(scenario.rows[role].channels("inputs"), scenario.rows[role].channels("outputs"))
+    rows = scenario.rows[role]
+    places, gains = (_said(rows.components.values(), method) for method in ("channel_places", "channel_gains"))
+    return Channels(rows.channels("inputs"), rows.channels("outputs"), places, gains)
+
+
+def _said(components: Iterable[Any], method: str) -> dict[str, Any]:
+    """What each component that has this method says of its fields."""
+    said = {}
+    for part in (part for part in components if hasattr(part.type, method)):
+        if not isinstance(by_field := getattr(part.type(), method)(), Mapping):
+            raise EcotopeError(f"{part.type.__name__}.{method} must return a dict with the names of fields as keys.")
+        said |= {f"{part.name}.{field}": value for field, value in by_field.items()}
+    return said
 
 
 def neat_config_key(role: str) -> str:
