@@ -7,11 +7,12 @@ from .heats import Heats
 from .novelty import Novelty
 from .scoring import Estimate, Evaluation, evaluate, score
 from .stages import Behaviour, Budget, Stage, Training, Trial
+from .strategy import EvolutionStrategy, Strategy
 from .tournament import PastAndPresent, Tournament
 from .trainer import Trained, Trainer, train
 
 __all__ = [
-    "CMAES", "Arenas", "Behaviour", "Budget", "Cma", "Estimate", "Evaluation", "Genetic", "GeneticAlgorithm", "Heats",
-    "Novelty", "PastAndPresent", "Stage", "Tournament", "Trained", "Trainer", "Training", "Trial", "evaluate", "score",
-    "train",
+    "CMAES", "Arenas", "Behaviour", "Budget", "Cma", "Estimate", "Evaluation", "EvolutionStrategy", "Genetic",
+    "GeneticAlgorithm", "Heats", "Novelty", "PastAndPresent", "Stage", "Strategy", "Tournament", "Trained", "Trainer",
+    "Training", "Trial", "evaluate", "score", "train",
 ]  # fmt: skip

@@ -11,6 +11,7 @@ from ecotope.brains.protocol import Channels
 from ecotope.ecs import EcotopeError
 from ecotope.evolution.cma import CMAES
 from ecotope.evolution.genetic import Genetic, GeneticAlgorithm
+from ecotope.evolution.strategy import EvolutionStrategy
 
 CHANNELS = Channels(("a", "b", "c"), ("x", "y"))
 SEARCHES = {
@@ -18,6 +19,7 @@ SEARCHES = {
     "genetic-dense": (Dense(), GeneticAlgorithm),
     "genetic-neat": (Neat(), GeneticAlgorithm),
     "cma": (Dense(hidden=2, recurrent=True), CMAES),
+    "strategy": (Dense(hidden=2, recurrent=True), EvolutionStrategy),
     "neat": (Neat(), Neat.optimiser),
 }
 every_search = pytest.mark.parametrize("family, begin", SEARCHES.values(), ids=SEARCHES)
