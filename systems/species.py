@@ -54,7 +54,7 @@ def with_species(
         setup=[take_census],
         systems=[take_census.every(f"{group}.every")],
         series={f"{kind}_{name}": total(f"{name_of(tally)}.{name}") for name in ("species", "diversity")},
-        looks={kind: look if look.by else _coloured(look)},
+        looks={kind: look if look.by else coloured_by_species(look)},
     )
 
 
@@ -77,7 +77,7 @@ def _genes_of(scenario: Scenario, kind: str) -> Mapping[str, Gene]:
     return scenario.rows[kind].genes
 
 
-def _coloured(look: Look) -> Look:
+def coloured_by_species(look: Look) -> Look:
     return dataclasses.replace(look, colour="tab10", by="species.colour", low=0, high=_COLOURS - 1)
 
 
