@@ -16,7 +16,7 @@ import esper
 
 from .compiler.ordering import Loop
 from .compiler.plan import plan_for
-from .errors import EcotopeError, at_caller, unknown
+from .errors import EcotopeError, as_names, at_caller, unknown
 from .extending import check_mapping, inserted, listed, merge, named_groups, swap
 from .model.binding import REDEFINE, bind
 from .model.components import name_of
@@ -71,6 +71,8 @@ class Scenario(Summarised):
     ticks: int = 100
     scales: Sequence[str] = ()
     """The settings that grow in step with the area."""
+    controls: Sequence[str] = ()
+    """The settings that the live view shows first."""
     agents: Sequence[str] | None = None
     """The kinds whose steps count as agent-steps. By default, those with channels; else all that systems run on."""
     brains: Mapping[str, Any] = field(default_factory=dict)
@@ -88,6 +90,7 @@ class Scenario(Summarised):
             check_mapping(name, getattr(self, name))
         for name in ("setup", "systems"):
             object.__setattr__(self, name, tuple(_checked_steps(getattr(self, name))))
+        object.__setattr__(self, "controls", tuple(as_names(self.controls)))
         object.__setattr__(self, "settings", self._gather_settings())
         object.__setattr__(self, "space", self.settings.get("space"))
         object.__setattr__(self, "brains", {kind: self.settings[f"{kind}_brain"] for kind in self.brains})
@@ -289,7 +292,7 @@ class Scenario(Summarised):
             ("kind", [*self.brains, *self.champions, *(self.agents or ())], self.kinds),
             ("kind or layer", self.looks, [*self.kinds, *self.layers, *self.links]),
             ("field", self.measures.values(), fields),
-            ("setting", self.scales, self.settings.flat()),
+            ("setting", [*self.scales, *self.controls], self.settings.flat()),
         ]
         for what, names, known in named:
             for name in names:
