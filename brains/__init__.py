@@ -3,11 +3,13 @@
 from .dense import Dense
 from .developmental import Developmental
 from .genome import Genome
+from .layered import GRU, LSTM, Conv, Layered, Linear, Only, Pool, Recurrent, Sample, Strongest, Take
 from .neat import Neat
 from .protocol import Channels, Family, Graph, Link, Network, Node, Optimiser
 from .scripted import Scripted
 
 __all__ = [
-    "Channels", "Dense", "Developmental", "Family", "Genome", "Graph", "Link", "Neat", "Network", "Node", "Optimiser",
-    "Scripted",
+    "GRU", "LSTM", "Channels", "Conv", "Dense", "Developmental", "Family", "Genome", "Graph", "Layered", "Linear",
+    "Link", "Neat", "Network", "Node", "Only", "Optimiser", "Pool", "Recurrent", "Sample", "Scripted", "Strongest",
+    "Take",
 ]  # fmt: skip

@@ -73,6 +73,7 @@ class Genome:
             "outputs": list(self.channels.outputs),
             **({"senses": list(self.senses)} if self.senses else {}),
             **({"traits": dict(self.traits)} if self.traits else {}),
+            **({"architecture": shape} if (shape := self.family.architecture) is not None else {}),
             "genome": self.family.to_data(self.genes),
         }
 
@@ -88,6 +89,8 @@ class Genome:
             fix = "Upgrade ecotope" if type(version) is int and version > FORMAT else f'Write "format": {FORMAT}'
             raise EcotopeError(f"its format is {version!r}, and this version reads {FORMAT}. {fix}.")
         family = _family_named(str(data["brain"]), families)
+        if "architecture" in data:
+            family = family.with_architecture(data["architecture"])
         if "inputs" in data or "outputs" in data:
             sides: list[Any] = [data.get("inputs"), data.get("outputs")]
             if not all(map(_is_names, sides)):

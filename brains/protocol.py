@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, Protocol
 
 import numpy as np
 
-from ..ecs import EcotopeError, settings
+from ..ecs import EcotopeError, Settings, settings
 
 Genes = Any
 """A family's own description of one brain. Nothing changes it once it is made."""
@@ -103,12 +103,31 @@ class Family:
 
     step: ClassVar[Callable[..., None] | None] = None
     """`step(parameters, state, inputs, outputs)`: a plain function that fills `outputs`."""
+    choose: ClassVar[Callable[..., None] | None] = None
+    """`choose(outputs, rng)`: changes the outputs after each step, as by drawing one action."""
     learn: ClassVar[Callable[..., None] | None] = None
     """`learn(parameters, state, outputs)`: run by the `learn` system, with the outputs as they were acted on."""
     vary: ClassVar[Callable[..., None] | None] = None
     """`vary(parameters, rng)`: mutates a newborn's parameters in the compiled tick, in place of `mutate`."""
     recombine: ClassVar[Callable[..., None] | None] = None
     """`recombine(parameters, mate_parameters, rng)`: crosses them before `vary`, which it goes with."""
+
+    def step_for(self, channels: Channels) -> Callable[..., None] | None:
+        """`step`, unless a family makes one for each role's channels. Equal channels must get the same function."""
+        return self.step
+
+    def under(self, settings: Settings) -> "Family":
+        """The family that a scenario with these settings has in place of this one."""
+        return self
+
+    @property
+    def architecture(self) -> Any:
+        """JSON data for whatever `step_for` depends on, which genome files and snapshots keep. None if nothing."""
+        return None
+
+    def with_architecture(self, data: Any) -> "Family":
+        """The same family with one that was kept."""
+        raise EcotopeError(f'a {self.name} brain has no "architecture".')
 
     def make(self, channels: Channels, rng: np.random.Generator) -> Genes:
         """A random genome."""

@@ -62,3 +62,29 @@ def tanh_of_sums(x: Vec) -> Vec:
     above = (scale * (s + 9.879796)) * ((s + 43.166668) * (s + 205.17122))
     below = ((s + 2.4674656) * (s + 22.527847)) * ((s + 85.01199) * (s + 860.5028))
     return at_least(at_most(above / below, 1.0), -1.0)
+
+
+def linear_of_sums(x: Vec) -> Vec:
+    return x + (x - x)
+
+
+def relu_of_sums(x: Vec) -> Vec:
+    return at_least(x + (x - x), 0.0)
+
+
+def sigmoid_of_sums(x: Vec) -> Vec:
+    return 0.5 * tanh_of_sums(0.5 * x) + 0.5
+
+
+def softsign_of_sums(x: Vec) -> Vec:
+    return x / (1.0 + at_least(x, 0.0 - x))
+
+
+ACTIVATIONS = {
+    "linear": linear_of_sums,
+    "tanh": tanh_of_sums,
+    "sigmoid": sigmoid_of_sums,
+    "relu": relu_of_sums,
+    "softsign": softsign_of_sums,
+}
+"""Each gives NaN for a sum that has overflowed."""

@@ -58,40 +58,43 @@ def zeros(dtype: Any, lanes: int) -> Vec:
     return Vec(np.zeros(lanes, dtype))
 
 
-def _span(array: np.ndarray, at: int, length: int) -> np.ndarray:
-    if not 0 <= at <= len(array) - length:
+def span(array: np.ndarray, at: int, length: int) -> np.ndarray:
+    """A slice that is never cut short, so the compiler knows its length."""
+    if not 0 <= at <= at + length <= len(array):
         raise IndexError(OUTSIDE)
     return np.asarray(array)[at : at + length]
 
 
 def load(like: Vec, array: np.ndarray, at: int) -> Vec:
     """The floats from `at` on, as many as `like` has and rounded to its type."""
-    return Vec(_span(array, at, len(like)).astype(like.values.dtype))
+    return Vec(span(array, at, len(like)).astype(like.values.dtype))
 
 
 def store(vec: Vec, array: np.ndarray, at: int) -> None:
-    _span(array, at, len(vec))[:] = vec.values
+    span(array, at, len(vec))[:] = vec.values
 
 
 def lane(vec: Vec, number: int) -> float:
-    return float(_span(vec.values, number, 1)[0])
+    return float(span(vec.values, number, 1)[0])
 
 
 def with_lane(vec: Vec, number: int, value: float) -> Vec:
     """A copy with one lane changed."""
     values = vec.values.copy()
-    _span(values, number, 1)[0] = float(value)
+    span(values, number, 1)[0] = float(value)
     return Vec(values)
 
 
-def at_most(vec: Vec, limit: float) -> Vec:
+def at_most(vec: Vec, limit: Vec | float) -> Vec:
     """NaN stays NaN."""
-    return Vec(np.where(vec.values > float(limit), float(limit), vec.values))
+    limits = limit.values if isinstance(limit, Vec) else float(limit)
+    return Vec(np.where(vec.values > limits, limits, vec.values))
 
 
-def at_least(vec: Vec, limit: float) -> Vec:
+def at_least(vec: Vec, limit: Vec | float) -> Vec:
     """NaN stays NaN."""
-    return Vec(np.where(vec.values < float(limit), float(limit), vec.values))
+    limits = limit.values if isinstance(limit, Vec) else float(limit)
+    return Vec(np.where(vec.values < limits, limits, vec.values))
 
 
 def add_up(vec: Vec) -> float:
@@ -102,16 +105,34 @@ def add_up(vec: Vec) -> float:
     return float(values[0])
 
 
-def add_products(total: Vec, rows: np.ndarray, at: int, factors: np.ndarray) -> Vec:
-    """For each factor in turn, `total += factor * row`, where the rows lie end to end from `at`.
+def add_products(total: Vec, rows: np.ndarray, at: int, factors: np.ndarray, chosen: np.ndarray | None) -> Vec:
+    """For each factor in turn, or the `chosen` ones, `total += factor * row`. The rows lie end to end from `at`.
 
     It is the inner loop of a product of matrices, with one check of the bounds in place of one for each row.
     """
     dtype, lanes = total.values.dtype, len(total)
+    table, factors = span(rows, at, lanes * len(factors)).reshape(-1, lanes), np.asarray(factors, dtype)
+    if chosen is not None:
+        if len(chosen) and not 0 <= chosen.min() <= chosen.max() < len(factors):
+            raise IndexError(OUTSIDE)
+        table, factors = table[chosen], factors[chosen]
     terms = np.empty((1 + len(factors), lanes), dtype)
-    terms[0], terms[1:] = total.values, _span(rows, at, lanes * len(factors)).reshape(-1, lanes)
-    terms[1:] *= np.asarray(factors, dtype)[:, None]
+    terms[0], terms[1:] = total.values, table
+    terms[1:] *= factors[:, None]
     return Vec(np.add.accumulate(terms)[-1])
+
+
+def scratch(length: int) -> np.ndarray:
+    """Float32s to calculate in until the caller returns. Compiled, `length` is a constant, and they are not cleared."""
+    return np.zeros(length, np.float32)
+
+
+def nonzero(values: np.ndarray, room: np.ndarray) -> np.ndarray:
+    """The places of the values that are not 0, as int32s in `room`, which is scratch of at least their length."""
+    places = np.flatnonzero(values)
+    found = span(room, 0, len(values)).view(np.int32)[: len(places)]
+    found[:] = places
+    return found
 
 
 def singles(floats: np.ndarray) -> np.ndarray:

@@ -48,14 +48,15 @@ def checked_brains(scenario: Scenario, brains: Any) -> Mapping[str, Any]:
 def shipped_genomes(scenario: Scenario, role: str) -> list[Genome | None]:
     """What a role has when no brain is given: a scripted family, its first champion, or none, for random ones.
 
-    A champion of another family than the role's is left over from a scenario that this one extends.
+    A champion of another family or architecture than the role's is left over from a scenario that this one extends.
     """
     family, first = scenario.brains.get(role), next(iter(scenario.champions.get(role, ())), None)
     if first is None and not isinstance(family, Scripted):
         return []
     (genome,) = as_genomes(scenario, role, family if isinstance(family, Scripted) else first)
     assert genome is not None
-    fits = family is None or isinstance(genome.family, Scripted) or genome.family.name == family.name
+    own = genome.family
+    fits = not family or isinstance(own, Scripted) or (own.name, own.architecture) == (family.name, family.architecture)
     return [genome] if fits else []
 
 
@@ -103,7 +104,7 @@ def _checked(family: Family) -> Family:
     cls = type(family)
     if not isinstance(getattr(family, "name", None), str):
         raise EcotopeError(f'{cls.__name__} needs a name for its genome files. Add `name = "{cls.__name__.lower()}"`.')
-    if family.step is None and cls.step_batch is Family.step_batch:
+    if family.step is None and cls.step_for is Family.step_for and cls.step_batch is Family.step_batch:
         raise EcotopeError(
             f"{cls.__name__} cannot think. Give it `step(parameters, state, inputs, outputs)`, which is compiled, "
             "or `step_batch(self, parameters, states, inputs)`, which runs as Python."

@@ -19,7 +19,7 @@ from .choice import (
 )
 from .python_steps import BatchThinking, Inheritance
 from .roles import channels_of, roles_of
-from .rules import Code, codes_of, for_role, learning, thinking, waking
+from .rules import Code, choosing, codes_of, for_role, learning, thinking, waking
 from .saving import SavedRole, open_role, renumber_roles, restore_role, save_role
 from .seating import brains_of
 
@@ -63,7 +63,8 @@ class Think(Plugin):
                 choices[role] = _saved_choice(scenario, role, saved[role], options, lesions)
                 continue
             genomes = as_genomes(scenario, role, given[role]) if role in given else shipped_genomes(scenario, role)
-            choices[role] = _Choice(genomes, codes_of(families_of(scenario, role, genomes)), lesions)
+            codes = codes_of(families_of(scenario, role, genomes), channels_of(scenario, role))
+            choices[role] = _Choice(genomes, codes, lesions)
             check_playable(scenario, role, genomes, lesions)
         return {_CHOICES: choices}
 
@@ -76,6 +77,8 @@ class Think(Plugin):
             steps.append(for_role(thinking, codes, role))
             if not all(code.step for code in codes):
                 steps.append(BatchThinking(role, codes))
+            if any(code.choose for code in codes):
+                steps.append(for_role(choosing, codes, role))
         return steps
 
     def opening(self, scenario: Scenario, options: Mapping[str, Any]) -> list[Any]:

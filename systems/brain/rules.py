@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...brains import Family, Network
+from ...brains import Channels, Family, Network
 from ...components import Brain
 from ...ecs import Arena, Data, Entity, Random, System, setting, settings, system
 from ...ecs.views.view import has_nan, out_of_line, rare
@@ -27,11 +27,12 @@ class Code(NamedTuple):
     learn: Callable[..., None] | None
     vary: Callable[..., None] | None
     recombine: Callable[..., None] | None
+    choose: Callable[..., None] | None
 
 
-def code_of(family: Family) -> Code:
+def code_of(family: Family, channels: Channels) -> Code:
     """A function that was not wrapped in staticmethod is taken as if it had been."""
-    functions: list[Any] = [family.step, family.learn, family.vary, family.recombine]
+    functions: list[Any] = [family.step_for(channels), family.learn, family.vary, family.recombine, family.choose]
     code = Code(*(getattr(function, "__func__", function) for function in functions))
     if type(family).mutate is Family.mutate and not (code.step and code.vary):  # such as a scripted brain
         return code._replace(vary=_breed_true)
@@ -43,8 +44,8 @@ def _breed_true(parameters: np.ndarray, rng: Any) -> None:
     pass
 
 
-def codes_of(families: Sequence[Family]) -> tuple[Code, ...]:
-    return tuple(dict.fromkeys(map(code_of, families)))
+def codes_of(families: Sequence[Family], channels: Channels) -> tuple[Code, ...]:
+    return tuple(dict.fromkeys(code_of(family, channels) for family in families))
 
 
 def _no_function(family: int, arguments: Any) -> bool:
@@ -172,6 +173,17 @@ def thinking(codes: tuple[Code, ...]) -> System:
             raise ValueError("a brain put out NaN. Look for a huge input or weight, or a division by zero in its step.")
 
     return think
+
+
+@functools.cache
+def choosing(codes: tuple[Code, ...]) -> System:
+    pick = _by_family([code.choose for code in codes])
+
+    @system
+    def choose(me: Entity, brain: Brain, rng: Random) -> None:
+        pick(brain.family, (me.outputs, rng))
+
+    return choose
 
 
 @functools.cache

@@ -11,7 +11,7 @@ from ...brains.genome import _family_named
 from ...ecs import CannotSave, EcotopeError, Scenario, Settings, World
 from ...ecs.runtime.snapshots import changes_to_restore, describe_settings
 from .roles import channels_of, roles_of
-from .rules import ENTRY, Code, array_name, code_of
+from .rules import ENTRY, Code, array_name, code_of, codes_of
 from .seating import brains_of
 
 
@@ -85,7 +85,7 @@ def save_role(world: World, role: str) -> dict[str, Any]:
     return {
         "inputs": channels.inputs,
         "outputs": channels.outputs,
-        "families": [_describe(family) | {"code": table.codes.index(code_of(family))} for family in families],
+        "families": [_describe(one) | {"code": table.codes.index(code_of(one, channels))} for one in families],
         "genomes": genomes.data,
         "viable": table.viable,
         "mutants": mutants | {"keys": np.array([*table.mutants], np.int64)},
@@ -104,8 +104,8 @@ def open_role(scenario: Scenario, role: str, data: Mapping[str, Any], known: Seq
                 "Put those back as they were."
             )
     families = [_family(role, about, known) for about in data["families"]]
-    used = {about["code"]: code_of(family) for about, family in zip(data["families"], families, strict=True)}
-    spare = [code for code in dict.fromkeys(map(code_of, known)) if code not in used.values()]
+    used = {about["code"]: code_of(family, channels) for about, family in zip(data["families"], families, strict=True)}
+    spare = [code for code in codes_of(known, channels) if code not in used.values()]
     codes = [used.get(number) or (spare or [*used.values()]).pop(0) for number in range(max(used, default=-1) + 1)]
     return SavedRole(data, _Genomes(data["genomes"], families, channels), (*codes, *spare))
 
@@ -151,6 +151,7 @@ def _describe(family: Family) -> dict[str, Any]:
         "name": family.name,
         "rule": _rule_name(family),
         "packing": family.packing,
+        "architecture": family.architecture,
         "settings": describe_settings(Settings({"brain": family})),
     }
 
@@ -178,5 +179,7 @@ def _family(role: str, about: Mapping[str, Any], known: Iterable[Family]) -> Fam
             f"the {family.name} brains of {role!r} were saved with packing {about['packing']}, and the family now has "
             f"{family.packing}. Load it with the version that saved it."
         )
+    if about.get("architecture") is not None:
+        family = family.with_architecture(about["architecture"])
     group = Settings({"brain": family})
     return group.override(changes_to_restore(about["settings"], group, about["settings"]["values"]))["brain"]

@@ -192,9 +192,10 @@ class Brains:
             if genome.channels != channels:
                 raise EcotopeError(f"a genome does not have the channels of {role!r}. Use `genome.adapted(channels)`.")
             if id(genome.family) not in numbers:
-                if (code := code_of(genome.family)) not in codes:
+                if (code := code_of(genome.family, channels)) not in codes:
+                    such = " of this architecture" * (genome.family.architecture is not None)
                     raise EcotopeError(
-                        f"this world was not compiled for {genome.family.name} brains in {role!r}. "
+                        f"this world was not compiled for {genome.family.name} brains{such} in {role!r}. "
                         "Make it with one of them among its `brains`."
                     )
                 numbers[id(genome.family)] = codes.index(code)
@@ -231,7 +232,7 @@ def brain_graph(world: World, kind: str, id: int, arena: int = 0) -> Graph | Non
     genome = brains.living(kind, arena, me[0])
     assert genome is not None
     parameters, state = (world.blob(kind, id, f"brain.{name}", arena) for name in ("parameters", "state"))
-    code = code_of(genome.family)
+    code = code_of(genome.family, genome.channels)
     if code.step and me["brain.workspace"][0]:  # nothing was kept, so think the last thought again
         state = np.zeros(me["brain.workspace"][0])
         code.step(parameters, state, me["inputs"][0].copy(), me["outputs"][0].copy())

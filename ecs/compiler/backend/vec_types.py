@@ -15,6 +15,8 @@ from numba.np.numpy_support import from_dtype
 from ...views import vec
 
 _WORD, _LANE_NUMBER = ir.IntType(64), ir.IntType(32)
+_SINGLES, _PLACES = types.float32[::1], types.int32[::1]
+_MOST_ON_STACK = 4096  # float32s
 
 
 class VecType(types.Type):
@@ -37,6 +39,14 @@ class _VecModel(models.PrimitiveModel):
 @imputils.lower_constant(VecType)
 def _constant(context: Any, builder: Any, kind: VecType, value: vec.Vec) -> Any:
     return context.get_value_type(kind)(value.values.tolist())
+
+
+def _check(context: Any, builder: Any, at: Any, count: Any, length: Any) -> None:
+    outside = builder.or_(
+        builder.icmp_signed("<", at, _WORD(0)), builder.icmp_signed(">", at, builder.sub(length, count))
+    )
+    with builder.if_then(outside, likely=False):
+        context.call_conv.return_user_exc(builder, IndexError, (vec.OUTSIDE,))
 
 
 class _Emitter:
@@ -64,12 +74,7 @@ class _Emitter:
         return self.builder.shuffle_vector(vector, vector, ir.VectorType(_LANE_NUMBER, len(lanes))(list(lanes)))
 
     def check(self, at: Any, count: Any, length: Any) -> None:
-        builder = self.builder
-        outside = builder.or_(
-            builder.icmp_signed("<", at, _WORD(0)), builder.icmp_signed(">", at, builder.sub(length, count))
-        )
-        with builder.if_then(outside, likely=False):
-            self.context.call_conv.return_user_exc(builder, IndexError, (vec.OUTSIDE,))
+        _check(self.context, self.builder, at, count, length)
 
     def vectors_in(self, array: Any, at: Any, count: Any) -> Any:
         """A pointer to the first of `count` vectors, all within the array."""
@@ -83,6 +88,8 @@ class _Emitter:
 
 def _accepted(role: str, given: Any, kind: VecType) -> Any:
     """The type that an argument is converted to, or None if it cannot serve."""
+    if role == "places":
+        return given if given in (_PLACES, types.none) else None
     if isinstance(given, types.Array):
         unbroken = given.layout == "C"
         serves = {"floats": True, "array": unbroken, "target": unbroken and given.mutable}.get(role)
@@ -141,8 +148,8 @@ def _limiting(comparison: str) -> Any:
     return emit
 
 
-_operation(vec.at_most, "vec float")(_limiting("<"))
-_operation(vec.at_least, "vec float")(_limiting(">"))
+_operation(vec.at_most, "vec operand")(_limiting("<"))
+_operation(vec.at_least, "vec operand")(_limiting(">"))
 
 
 @_operation(len, "vec", types.int64)
@@ -181,15 +188,19 @@ def _add_up(emitter: _Emitter, vector: Any) -> Any:
     return emitter.rounded(emitter.builder.extract_element(vector, _WORD(0)), ir.DoubleType())
 
 
-@_operation(vec.add_products, "vec array int floats")
-def _add_products(emitter: _Emitter, start: Any, rows: Any, at: Any, factors: Any) -> Any:
-    builder = emitter.builder
+@_operation(vec.add_products, "vec array int floats places")
+def _add_products(emitter: _Emitter, start: Any, rows: Any, at: Any, factors: Any, chosen: Any) -> Any:
+    builder, all_of_them = emitter.builder, isinstance(chosen, ir.Value)  # as None is
     first, total = emitter.vectors_in(rows, at, factors.nitems), cgutils.alloca_once_value(builder, start)
-    with cgutils.for_range(builder, factors.nitems) as loop:
-        offset = builder.mul(loop.index, builder.extract_value(factors.strides, 0))
+    with cgutils.for_range(builder, (factors if all_of_them else chosen).nitems) as loop:
+        index = loop.index
+        if not all_of_them:
+            index = builder.zext(builder.load(builder.gep(chosen.data, [index])), _WORD)
+            emitter.check(index, _WORD(1), factors.nitems)
+        offset = builder.mul(index, builder.extract_value(factors.strides, 0))
         place = builder.gep(builder.bitcast(factors.data, cgutils.voidptr_t), [offset])
         factor = emitter.spread(builder.load(builder.bitcast(place, factors.data.type)))
-        product = builder.fmul(emitter.read(builder.gep(first, [loop.index])), factor)
+        product = builder.fmul(emitter.read(builder.gep(first, [index])), factor)
         builder.store(builder.fadd(builder.load(total), product), total)
         body = builder.block
     _keep_rolled(body.terminator)
@@ -202,3 +213,102 @@ def _keep_rolled(latch: Any) -> None:
     loop = ir.MDValue(module, [], name=str(len(module.metadata)))  # not shared, as `add_metadata` would make it
     loop.operands = loop, module.add_metadata(["llvm.loop.unroll.runtime.disable"])
     latch.set_metadata("llvm.loop", loop)
+
+
+# Arrays for vectors to work in
+
+
+def _of_arrays(function: Any, result: Callable[..., Any]) -> Callable[[Any], Any]:
+    """Teach numba a function of arrays and ints. `result` gives the type of its array, or None to refuse theirs."""
+
+    class Template(templates.AbstractTemplate):
+        prefer_literal = function is vec.scratch
+
+        def generic(self, args: Any, kws: Any) -> Any:
+            kind = None if kws or len(args) != function.__code__.co_argcount else result(*args)
+            words = [types.int64 if isinstance(a, types.Integer) and not self.prefer_literal else a for a in args]
+            return None if kind is None else kind(*words)
+
+    def register(emit: Any) -> Any:
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            values = [
+                context.make_array(given)(context, builder, value)
+                if isinstance(given, types.Array)
+                else getattr(given, "literal_value", value)
+                for given, value in zip(signature.args, values, strict=True)
+            ]
+            data, length, memory = emit(context, builder, *values)
+            kind = signature.return_type
+            array, size = context.make_array(kind)(context, builder), _WORD(kind.dtype.bitwidth // 8)
+            data = builder.bitcast(data, array.data.type)
+            context.populate_array(array, data=data, shape=[length], strides=[size], itemsize=size, meminfo=memory)
+            return array._getvalue()
+
+        templates.infer_global(function)(Template)
+        imputils.lower_builtin(function, types.VarArg(types.Any))(lower)
+        return emit
+
+    return register
+
+
+def _is_floats(given: Any) -> bool:
+    return isinstance(given, types.Array) and _accepted("array", given, None) is not None  # type: ignore[arg-type]
+
+
+def _shared(context: Any, builder: Any, array: Any) -> Any:
+    """Another reference to its memory."""
+    context.nrt.incref(builder, types.MemInfoPointer(types.voidptr), array.meminfo)
+    return array.meminfo
+
+
+@_of_arrays(vec.scratch, lambda length: _SINGLES if isinstance(length, types.IntegerLiteral) else None)
+def _scratch(context: Any, builder: Any, length: int) -> Any:
+    if length > _MOST_ON_STACK:
+        memory = context.nrt.meminfo_alloc(builder, _WORD(4 * length))
+        return context.nrt.meminfo_data(builder, memory), _WORD(length), memory
+    with builder.goto_entry_block():
+        data = builder.alloca(ir.ArrayType(ir.FloatType(), length))
+    data.align = 64
+    return data, _WORD(length), None
+
+
+@_of_arrays(
+    vec.span,
+    lambda array, *ints: array if _is_floats(array) and all(isinstance(i, types.Integer) for i in ints) else None,
+)
+def _span(context: Any, builder: Any, array: Any, at: Any, length: Any) -> Any:
+    _check(context, builder, length, _WORD(0), array.nitems)
+    _check(context, builder, at, length, array.nitems)
+    return builder.gep(array.data, [at]), length, _shared(context, builder, array)
+
+
+@_of_arrays(vec.nonzero, lambda values, room: _PLACES if _is_floats(values) and room == _SINGLES else None)
+def _nonzero(context: Any, builder: Any, values: Any, room: Any) -> Any:
+    """Eight at a time and with no branch: a table lists the bits of each byte."""
+    _check(context, builder, _WORD(0), values.nitems, room.nitems)
+    byte, element = ir.IntType(8), values.data.type.pointee
+    eight_bytes, eight_places = ir.VectorType(byte, 8), ir.VectorType(_LANE_NUMBER, 8)
+    listed = bytearray(b"".join(bytes(i for i in range(8) if bits >> i & 1).ljust(8, b"\0") for bits in range(256)))
+    table = context.insert_unique_const(builder.module, "bits_of_bytes", cgutils.make_bytearray(listed))
+    table, places = (
+        builder.bitcast(table, eight_bytes.as_pointer()),
+        builder.bitcast(room.data, _LANE_NUMBER.as_pointer()),
+    )
+    count, firsts = cgutils.alloca_once_value(builder, _WORD(0)), cgutils.alloca_once_value(builder, eight_places(None))
+
+    def add(found: Any, number: Any) -> None:
+        place = builder.gep(places, [builder.load(count)])
+        builder.store(found, builder.bitcast(place, found.type.as_pointer()), align=4)
+        builder.store(builder.add(builder.load(count), number), count)
+
+    vectors = builder.bitcast(values.data, ir.VectorType(element, 8).as_pointer())
+    with cgutils.for_range(builder, builder.lshr(values.nitems, _WORD(3))) as loop:
+        eight = builder.load(builder.gep(vectors, [loop.index]), align=4)
+        bits = builder.zext(builder.bitcast(builder.fcmp_unordered("!=", eight, eight.type(None)), byte), _WORD)
+        lanes = builder.zext(builder.load(builder.gep(table, [bits]), align=1), eight_places)
+        add(builder.add(lanes, builder.load(firsts)), builder.ctpop(bits))
+        builder.store(builder.add(builder.load(firsts), eight_places([8] * 8)), firsts)
+    with cgutils.for_range(builder, values.nitems, builder.and_(values.nitems, _WORD(-8))) as loop:
+        is_set = builder.fcmp_unordered("!=", builder.load(builder.gep(values.data, [loop.index])), element(0))
+        add(builder.trunc(loop.index, _LANE_NUMBER), builder.zext(is_set, _WORD))
+    return places, builder.load(count), _shared(context, builder, room)

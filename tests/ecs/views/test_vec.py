@@ -18,7 +18,7 @@ def everything(like):
         store(total, results, 0)
         store(at_least(at_most(a, 0.5), -0.25), results, lanes)
         store(with_lane(a, number, lane(b, lanes - 1) + 0.1), results, 2 * lanes)
-        store(add_products(a, values, 2, factors), results, 3 * lanes)
+        store(add_products(a, values, 2, factors, None), results, 3 * lanes)
         return add_up(b)
 
     return calculate
