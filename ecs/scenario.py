@@ -93,7 +93,7 @@ class Scenario(Summarised):
         object.__setattr__(self, "controls", tuple(as_names(self.controls)))
         object.__setattr__(self, "settings", self._gather_settings())
         object.__setattr__(self, "space", self.settings.get("space"))
-        object.__setattr__(self, "brains", {kind: self.settings[f"{kind}_brain"] for kind in self.brains})
+        object.__setattr__(self, "brains", self._families(self.settings))
         object.__setattr__(self, "layers", {name: starting_values(name, v) for name, v in self.layers.items()})
         links = named_relations(self.links)
         object.__setattr__(self, "links", {name: resolved(links[name], self.rows, self.steps) for name in links})
@@ -121,13 +121,18 @@ class Scenario(Summarised):
         if not changes:
             return self
         changed = self.settings.override(changes)
-        brains = {kind: changed[f"{kind}_brain"] for kind in self.brains}
+        brains = self._families(changed)
         scenario = self.__copy__()  # values are data to the compiled code, so it shares `rows` and `plans`
         vars(scenario)["declared"] = self.declared
         vars(scenario).update(settings=changed, space=changed.get("space"), brains=brains, plans=self.plans)
         vars(scenario).pop("model", None)
         scenario._check_values()
         return scenario
+
+    def _families(self, settings: Settings) -> dict[str, Any]:
+        """A family may depend on other settings than its own."""
+        groups = {kind: settings[f"{kind}_brain"] for kind in self.brains}
+        return {kind: group.under(settings) if hasattr(group, "under") else group for kind, group in groups.items()}
 
     def scaled(self, factor: float) -> "Scenario":
         """The same scenario with `factor` times the area and head counts."""

@@ -184,10 +184,10 @@ class Vector(_Kept):
 
 
 def has_nan(values: np.ndarray) -> bool:
-    for value in values.flat:  # noqa: SIM110 (a generator cannot be compiled)
-        if value != value:
-            return True
-    return False
+    found = False
+    for value in values.flat:  # with no early exit, many are tested at once
+        found |= value != value
+    return found
 
 
 def as_rule(function: F) -> F:
