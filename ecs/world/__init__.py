@@ -1,47 +1,40 @@
 """A world: one or many independent arenas of a scenario, stepped together."""
 
-import functools
 import io
 import os
 import pickle
 import weakref
-from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from contextlib import AbstractContextManager
-from importlib.metadata import entry_points
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
-from .compiler.plan import plan_for
-from .compiler.table_ops import Op
-from .cores import usable_cores
-from .errors import EcotopeError, check_whole, unknown
-from .files import CannotSave, writing_atomically
-from .model.components import name_of
-from .model.groups import Settings
-from .runtime import editing, export, networks, outside_state, snapshots
-from .runtime.columns import Columns, refuse_nan
-from .runtime.history import History
-from .runtime.interventions import Intervention, Timeline, Timetable, checked_timetable, merged
-from .runtime.runner import Runner
-from .runtime.schedule import Schedule
-from .runtime.storage import Storage, blob_floats, check_layers, clocks, digest
-from .runtime.summaries import Summarised, Summary, of_world
-from .steps import Observer, Plugin, WorldStep, expand
-from .views.parts import PartKey
+from ..compiler.plan import plan_for
+from ..cores import usable_cores
+from ..errors import EcotopeError, check_whole
+from ..files import CannotSave, writing_atomically
+from ..model.groups import Settings
+from ..runtime import outside_state, snapshots
+from ..runtime.history import History
+from ..runtime.hooks import hook
+from ..runtime.interventions import Intervention, Timeline, Timetable, checked_timetable, merged
+from ..runtime.runner import Runner
+from ..runtime.schedule import Schedule
+from ..runtime.storage import Storage, check_layers, clocks
+from ..steps import Observer, Plugin, WorldStep, expand
+from .changing import Changing
 
 if TYPE_CHECKING:
-    from .scenario import Scenario
-
-T = TypeVar("T")
+    from ..scenario import Scenario
 
 MOST_TICKS = 2**31 - 2
 MOST_ARENAS = 10_000_000
 _OWN_OPTIONS = ("arenas", "episode", "threads", "debug", "series", "events", "observers", "interventions")
 
 
-class World(Summarised):
+class World(Changing):
     """`scenario.world(seed)` makes one and sets it up. Methods that take `arena` look at the first by default."""
 
     def __init__(
@@ -193,33 +186,6 @@ class World(Summarised):
         while self.observers:
             self.observers.pop().close(self)
 
-    def provide(self, name: str, values: np.ndarray, *, per_arena: bool = False) -> None:
-        """Give the array that `Data` parameters of this name see; with `per_arena`, a row for each arena."""
-        known = [key.name for key in self._storage.layout.keys("data")]
-        if name not in known:
-            raise EcotopeError(unknown("Data parameter", name, known))
-        if per_arena and len(values) != self.arenas:
-            raise EcotopeError(f"{name} needs a row for each of the {self.arenas} arenas, and has {len(values)}.")
-        self._storage.provide(name, values, per_arena)
-
-    def provided(self, name: str) -> np.ndarray:
-        """The array that was last given to `provide`."""
-        if name not in (arrays := self._storage.provided()):
-            raise EcotopeError(unknown("provided array", name, arrays))
-        return arrays[name][0]
-
-    def count_as_agents(self, kind: str, counts: bool) -> None:
-        """Say whether a kind's steps are agent-steps. Those that have been given no brain do not act."""
-        self._storage.set_acting(self._kind(kind), counts)
-
-    def picture(self, *args: Any, **options: Any) -> Any:
-        """The world as an image; see `ecotope.systems.render.picture`."""
-        return _provided("picture")(self, *args, **options)
-
-    def animate(self, *args: Any, **options: Any) -> Any:
-        """Step on, and give the ticks as an animation; see `ecotope.systems.render.animate`."""
-        return _provided("animate")(self, *args, **options)
-
     def esper(self, arena: int = 0) -> AbstractContextManager[None]:
         """Within `with world.esper():`, esper's own functions see this arena, as a processor in the schedule does."""
         return self._schedule.bridge(self._arena(arena)).open()
@@ -250,208 +216,6 @@ class World(Summarised):
         snapshot, inherited = self._copied()
         recipe = cloudpickle.dumps((type(self._began_as), self._began_as._parts(), inherited))
         return _unpickled, (recipe, snapshot.getvalue())
-
-    # Looking
-
-    @property
-    def tick(self) -> int:
-        """How many ticks have been completed, in the arena that has gone furthest."""
-        return int(self._storage.done[0] if self.arenas == 1 else self._storage.done.max())
-
-    @property
-    def ticks(self) -> np.ndarray:
-        """How many ticks each arena has completed."""
-        return self._storage.done.copy()
-
-    @property
-    def stopped(self) -> np.ndarray:
-        """Whether each arena has stopped."""
-        return self._storage.stopped != 0
-
-    @property
-    def finished(self) -> bool:
-        return bool(self.stopped.all())
-
-    @property
-    def agent_steps(self) -> int:
-        return int(self._storage.agent_steps.sum())
-
-    def counts(self, arena: int | None = None) -> dict[str, int]:
-        """How many of each kind live in one arena, or in all."""
-        self._storage.do(Op.SETTLE)
-        which = slice(None) if arena is None else self._arena(arena)
-        return {kind: int(self._storage.row_counts(kind)[which].sum()) for kind in self.scenario.kinds}
-
-    def __getitem__(self, kind: str) -> Columns:
-        return self.columns(kind)
-
-    def columns(self, kind: str, arena: int = 0) -> Columns:
-        """A kind's fields as arrays that read and write the world: `world["sheep"].energy.value`."""
-        return Columns(self._storage, self._kind(kind), self._arena(arena))
-
-    def rows(self, kind: str, arena: int = 0) -> np.ndarray:
-        """The same as one structured array, with fields such as "id" and "energy.value"."""
-        return self._storage.rows(self._kind(kind), self._arena(arena))
-
-    def layer(self, name: str, arena: int = 0) -> np.ndarray:
-        """A layer's cells, indexed `[x, y]`, to read and write."""
-        if name not in self.scenario.layers:
-            raise EcotopeError(unknown("layer", name, self.scenario.layers))
-        return self._storage.layers[PartKey("layer", name)][self._arena(arena)]
-
-    def state(self, cls: type[T], arena: int = 0) -> T:
-        """An arena's instance of a @state class, to read and write."""
-        if name_of(cls) not in self._storage.plan.states:
-            raise EcotopeError(f"no system asks for {cls.__name__}, so the arena has none.")
-        view = getattr(self._storage.root(self._arena(arena)), str(PartKey("state", name_of(cls))))
-        show = cls.__repr__
-        return type(cls.__name__, (type(view),), {"_storage": self._storage, "__repr__": show})(view._base, view._at)
-
-    def blob(self, kind: str, id: int, field: str, arena: int = 0) -> np.ndarray:
-        """A copy of one entity's Blob field, such as "brain.state"."""
-        rows = self._storage.peek(self._kind(kind), self._arena(arena))
-        return blob_floats(rows[field][rows["id"] == editing.find(self._storage, id, self._arena(arena)).id][0]).copy()
-
-    def entities(self, kind: str, arena: int | None = 0) -> export.Table:
-        """A table of a kind's living entities. Every table is of all arenas if `arena` is None."""
-        layout = self.scenario.rows[self._kind(kind)]
-        return self._table(arena, lambda one: export.as_table(layout, self._storage.peek(kind, one)))
-
-    def links(self, name: str, arena: int | None = 0) -> export.Table:
-        """A table of links, oldest first: the ids of their "source" and "target", and their fields."""
-        return self._table(arena, lambda one: networks.links_table(self._storage, self._links(name), one))
-
-    def graph(self, name: str, arena: int = 0) -> Any:
-        """The same as a networkx graph. Its nodes are the ids of all the living, with their fields as attributes."""
-        return networks.graph(self._storage, self._links(name), self._arena(arena))
-
-    def series(self, arena: int | None = 0, *, clear: bool = False) -> export.Table:
-        """A table of each kind's count and the scenario's series, a row for each tick. `clear` forgets these rows."""
-        return self._table(arena, lambda one: self.history.series(one, clear))
-
-    def events(self, arena: int | None = 0, *, clear: bool = False) -> export.Table:
-        """A table of births and deaths, with each one's parent and the system that caused it."""
-
-        def events(one: int) -> export.Table:
-            changes = {kind: self.changes(kind, one, clear=clear) for kind in self.scenario.kinds}
-            return export.events_table(changes, self.causes)
-
-        return self._table(arena, events)
-
-    @property
-    def causes(self) -> list[str]:
-        """The systems' names, by the numbers in rows' "birth_cause" and "death_cause"."""
-        return self._storage.causes
-
-    def changes(self, kind: str, arena: int = 0, *, clear: bool = False) -> tuple[np.ndarray, np.ndarray]:
-        """The latest rows of those born, and of those who died, since the last `clear`. "stamp" is when they died."""
-        return self.history.changes(self._kind(kind), self._arena(arena), clear)
-
-    def founders(self, kind: str) -> np.ndarray:
-        """The last rows of those made in set-up: `[arena, seat]`. An empty seat has id 0.
-
-        The dead are kept if the kind has measures, or the world keeps events.
-        """
-        return self.history.founders(self._kind(kind))
-
-    def measures(self, kind: str) -> dict[str, np.ndarray]:
-        """The scenario's measures for a kind's founders: `[arena, seat]`, NaN where a seat is empty."""
-        rows = self.founders(kind)
-        measures = {name: rows[field].astype(float) for name, field in self.scenario.measures_of(kind).items()}
-        for values in measures.values():
-            values[rows["id"] == 0] = np.nan
-        return measures
-
-    def digest(self) -> str:
-        """A hash of the whole state. One seed gives one digest, however the world was run."""
-        return digest(self._storage)
-
-    # Changing
-
-    def gather(self, kind: str) -> tuple[np.ndarray, np.ndarray]:
-        """A copy of a kind's living rows in all arenas, end to end, and how many each arena has."""
-        self._storage.do(Op.SETTLE)
-        counts = self._storage.row_counts(self._kind(kind)).copy()
-        rows = np.zeros(counts.sum(), self.scenario.rows[kind].dtype)
-        self._storage.exchange(Op.GATHER, kind, rows, counts)
-        return rows, counts
-
-    def scatter(self, kind: str, rows: np.ndarray) -> None:
-        """Write back the components of rows from `gather`, before anything else has happened."""
-        now, counts = self.gather(kind)
-        if not np.array_equal(now["id"], rows["id"]):
-            raise EcotopeError(f"these are no longer the rows of {kind!r}. Scatter them before the world moves on.")
-        for name in self.scenario.rows[kind].columns:
-            now[name] = rows[name]
-        refuse_nan(now, self.scenario.rows[kind].components.values(), "scatter")
-        self._storage.exchange(Op.SCATTER, kind, now, counts)
-
-    def spawn(self, kind: str, *components: Any, arena: int = 0, genome: Any = None) -> int:
-        """Add an entity, with these components in place of the kind's defaults, and give its id.
-
-        With a `genome`, it has that brain and those traits.
-        """
-        id = editing.spawn(self._storage, self._kind(kind), components, self._arena(arena))
-        try:
-            if genome is not None:
-                _provided("endow")(self, kind, id, genome, arena)
-        except BaseException:
-            self.kill(id, arena)
-            raise
-        return id
-
-    def genome(self, id: int, arena: int = 0) -> Any:
-        """A living creature's brain and `gene` fields, as a `Genome`."""
-        return _provided("genome")(self, id, self._arena(arena))
-
-    def spawn_table(self, kind: str, table: Any, arena: int = 0) -> np.ndarray:
-        """Add an entity for each row of a DataFrame or a dict of arrays, and give their ids.
-
-        Columns are named like "position.x". If any value is refused, nothing is added.
-        """
-        self._storage.root(self._arena(arena))._cause = 0
-        return editing.spawn_table(self._storage, self._kind(kind), table, arena)
-
-    def spawn_graph(self, name: str, graph: Any, arena: int = 0) -> dict[Any, int]:
-        """Add an entity for each node of a networkx graph and a link for each edge, and give each node's id."""
-        self._storage.root(self._arena(arena))._cause = 0
-        return networks.spawn_graph(self._storage, self._links(name), graph, arena)
-
-    def link(self, name: str, graph: Any, arena: int = 0) -> None:
-        """Link living entities by their ids: from a networkx graph, from pairs, or from a table as `links` gives."""
-        networks.link(self._storage, self._links(name), graph, self._arena(arena))
-
-    def kill(self, id: int, arena: int = 0) -> None:
-        editing.kill(self._storage, id, self._arena(arena))
-
-    def assign(self, id: int, field: str, values: np.ndarray, arena: int = 0) -> None:
-        """Replace one entity's Blob field."""
-        component, _, name = field.partition(".")
-        getattr(getattr(editing.find(self._storage, id, self._arena(arena)), component), name).assign(
-            np.asarray(values, dtype=float)
-        )
-        self._storage.root(arena)._free_retired()
-
-    def _summary(self) -> Summary:
-        return of_world(self._storage, self.seed)
-
-    def _kind(self, kind: str) -> str:
-        if kind not in self.scenario.kinds:
-            raise EcotopeError(unknown("kind", kind, self.scenario.kinds))
-        return kind
-
-    def _links(self, name: str) -> str:
-        if name not in self.scenario.links:
-            raise EcotopeError(unknown("links", name, self.scenario.links))
-        return name
-
-    def _table(self, arena: int | None, of_arena: Callable[[int], export.Table]) -> export.Table:
-        if arena is None:
-            return export.stacked([of_arena(one) for one in range(self.arenas)])
-        return of_arena(self._arena(arena))
-
-    def _arena(self, arena: int) -> int:
-        return check_whole("the arena", arena, 0, self.arenas - 1)
 
     @property
     def _mid_tick(self) -> bool:
@@ -568,7 +332,7 @@ def _unpickled(recipe: bytes, snapshot: bytes) -> World:
 def _embodied(scenario: "Scenario", brains: Any, saved: Mapping[str, Any] | None) -> "Scenario":
     """With the steps that give creatures their genomes' traits, if any could have some."""
     may_have_traits = (brains or scenario.champions or saved) and any(rows.genes for rows in scenario.rows.values())
-    return _provided("embodied")(scenario, brains, saved) if may_have_traits else scenario
+    return hook("embodied")(scenario, brains, saved) if may_have_traits else scenario
 
 
 def _check_options(options: Mapping[str, Any], accepted: list[str]) -> None:
@@ -583,9 +347,3 @@ def _keys(what: str, values: Any, count: int) -> np.ndarray:
     if keys.shape not in ((), (count,)) or (keys.size and keys.dtype.kind not in "iu"):
         raise EcotopeError(f"{what} takes one whole number, or one for each of the {count} arenas.")
     return keys
-
-
-@functools.cache
-def _provided(name: str) -> Any:
-    """The engine does not import what draws it, nor brains. The package's entry points lead there."""
-    return entry_points(group="ecotope.world")[name].load()
