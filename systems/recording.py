@@ -91,7 +91,9 @@ class _Recorder(Observer):
         self._streams: dict[str, _Stream] = {}
         self._parts_before: dict[str, int] = {}  # of a recording that it goes on with
         self._has_begun, self._resumed_at = False, -1
-        self._noted: tuple[list[Any], int] = [], 0  # the world's list of interventions, and how many it has had
+        self._log: list[Any] = []  # the world's interventions
+        self._passed = 0  # how many of them were of earlier ticks, when it last looked
+        self._noted: list[Any] = []  # and the rest, which the world may replace
         _as_parquet({"tick": np.zeros(1)}, {})  # pyarrow takes a second to load, which is no part of the run
 
     def observe(self, world: World) -> None:
@@ -146,7 +148,8 @@ class _Recorder(Observer):
             if not (part.stem.isdecimal() and int(part.stem) < self._parts_before.get(part.parent.name, 0)):
                 part.unlink()
         self._links_taken |= mark["links"]
-        self._resumed_at, self._noted = world.tick, (world.interventions, len(world.interventions))
+        self._resumed_at = world.tick
+        self._new_interventions(world)
         self._follow(world)
         world.history.skip_to_now()
 
@@ -158,13 +161,19 @@ class _Recorder(Observer):
         drain = functools.partial(self._drain, weakref.proxy(world))  # so that a dropped world is freed at once
         world.history.follow(drain, str(self._folder) if self._only else None)
 
+    def _new_interventions(self, world: World) -> list[Any]:
+        if self._log is not world.interventions:
+            self._log, self._passed, self._noted = world.interventions, 0, []
+        noted, recent = {*map(id, self._noted)}, self._log[self._passed :]
+        self._noted = [one for one in recent if one.tick == world.tick]
+        self._passed = len(self._log) - len(self._noted)
+        return [one.brief() for one in recent if id(one) not in noted]
+
     def _drain(self, world: World) -> None:
-        if new := world.interventions[self._noted[1] if self._noted[0] is world.interventions else 0 :]:
+        if new := self._new_interventions(world):
             ticks, keys, values = zip(*new, strict=True)
             table = {"tick": np.array(ticks), "setting": np.array(keys), "value": np.array([*map(json.dumps, values)])}
             self._stream("interventions", {}).add(table)
-            self._stream("interventions", {}).flush()
-        self._noted = world.interventions, len(world.interventions)
         for arena in range(world.arenas):
             if world.scenario.kinds or world.scenario.series:
                 self._add(world, arena, "series", world.history.new_series(arena))

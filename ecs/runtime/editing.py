@@ -11,6 +11,7 @@ from ..model.components import BLOB, declared_type
 from ..model.spaces import Position
 from . import tables
 from .export import Table
+from .places import occupied
 from .storage import Storage
 
 _HISTORY = {"id", "parent", "born"}  # a table of `World.entities` has them, and new entities get their own
@@ -76,8 +77,7 @@ def refuse_overfull(storage: Storage, batches: Iterable[tuple[str, Table, int]],
     space: Any = storage.model.space
     if not getattr(space, "capacity", 0):
         return
-    rows = [storage.peek(kind, arena) for kind in storage.layout.placed]
-    taken = np.concatenate([np.zeros(0, int), *(own["position.x"] * space.height + own["position.y"] for own in rows)])
+    taken = occupied(storage, arena)
     for kind, values, count in batches:
         if placement := storage.model.rows[kind].components.get(Position):
             x, y = (values.get(f"position.{a}", np.full(count, getattr(placement.defaults, a), int)) for a in "xy")

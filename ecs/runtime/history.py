@@ -15,6 +15,8 @@ from ..views.parts import PartKey, kind_key
 from .export import Table, joined, taken
 from .storage import Storage
 
+_MOST_ANCESTORS = 100
+
 
 @dataclass
 class _Place:
@@ -30,7 +32,12 @@ class History:
     A follower, such as a recorder, reads them too, and neither reader's progress costs the other any rows.
     """
 
-    def __init__(self, storage: Storage, series_names: list[str], keeps_series: bool, keeps_events: bool) -> None:
+    def __init__(
+        self, storage: Storage, series_names: list[str], keeps_series: bool, keeps_events: bool, generations: int
+    ) -> None:
+        """The ancestors of the living stay in the logs of the dead for so many `generations`, even once cleared."""
+        self.generations = generations
+        self._left_by_thinning = 0
         self._storage, self._series_names = storage, series_names
         self.keeps_series, self.keeps_events = keeps_series, keeps_events
         self.series_names = [*storage.layout.kinds, *series_names]
@@ -167,10 +174,60 @@ class History:
 
     def _clear_changes(self, kind: str, arena: int) -> None:
         log, root = self._storage.dead(kind, arena), self._storage.root(arena)
-        founders = taken(log, np.flatnonzero(log["seat"] >= 0))  # measures still need them
-        log[: len(founders)] = founders
-        self._storage.table(kind, arena)._logged = len(founders)
-        self._cleared[arena].changes[kind] = self._followed[arena].changes[kind] = len(founders), root._serial
+        left = len(log) if self.generations else self._keep(kind, arena, log["seat"] >= 0)  # measures need founders
+        self._cleared[arena].changes[kind] = self._followed[arena].changes[kind] = left, root._serial
+
+    def _keep(self, kind: str, arena: int, which: np.ndarray) -> int:
+        """Drop the other rows from a log of the dead, and give how many are left."""
+        log = self._storage.dead(kind, arena)
+        kept = taken(log, np.flatnonzero(which))
+        log.view(np.uint8)[: kept.nbytes] = kept.view(np.uint8)
+        self._storage.table(kind, arena)._logged = len(kept)
+        return len(kept)
+
+    def thin(self) -> None:
+        """Forget the dead who are no one's ancestors, nor wanted as events, once enough of them have gathered."""
+        if not self.generations:
+            return
+        storage, kinds = self._storage, list(self._storage.layout.kinds)
+
+        def in_all(member: str) -> int:
+            return sum(int(storage.column(kind_key(kind), member).sum()) for kind in kinds)
+
+        if in_all("_logged") < 2 * self._left_by_thinning + in_all("_living") + 1000:
+            return
+        for arena in range(storage.count):
+            logs = [storage.dead(kind, arena) for kind in kinds]
+            ids, parents = (np.concatenate([log[name] for log in logs]) for name in ("id", "parent"))
+            wanted = np.concatenate([storage.peek(kind, arena)["parent"] for kind in kinds])
+            needed = np.zeros(len(ids), bool)
+            for _ in range(self.generations):
+                if not (found := np.isin(ids, wanted) & ~needed).any():
+                    break
+                needed, wanted = needed | found, parents[found]
+            for kind, log, keep in zip(kinds, logs, np.split(needed, np.cumsum([*map(len, logs)])), strict=False):
+                keep |= log["seat"] >= 0
+                if self.keeps_events:
+                    keep[self._cleared[arena].changes.get(kind, (0, 0))[0] :] = True
+                dropped = len(log) - self._keep(kind, arena, keep)
+                for place in (self._cleared[arena], self._followed[arena]) if self.keeps_events and dropped else ():
+                    place.changes[kind] = place.changes[kind][0] - dropped, place.changes[kind][1]
+        self._left_by_thinning = in_all("_logged")
+
+    def ancestors(self, id: int, arena: int) -> list[dict[str, Any]]:
+        """This entity, its parent, and so on."""
+        storage, line = self._storage, list[dict[str, Any]]()
+        tables = [(kind, of(kind, arena)) for kind in storage.layout.kinds for of in (storage.peek, storage.dead)]
+        ids = [rows["id"].copy() for _, rows in tables]
+        while id and len(line) < (self.generations or _MOST_ANCESTORS):
+            hits = [(*table, at) for table, own in zip(tables, ids, strict=True) for at in np.flatnonzero(own == id)]
+            if not hits:
+                break
+            kind, rows, at = hits[0]
+            died = None if rows["alive"][at] else int(rows["stamp"][at])
+            line.append({"kind": kind, "id": id, "born": int(rows["born"][at]), "died": died})
+            id = int(rows["parent"][at])
+        return line
 
     def founders(self, kind: str) -> np.ndarray:
         storage = self._storage

@@ -1,166 +1,161 @@
-"""Changes of settings in mid-run: which can have an effect, which are due, and which have been made."""
+"""Interventions as data: the entries of a world's log, and timetables of those that are to come."""
 
-import functools
-from collections.abc import Collection, Iterable, Mapping
+import dataclasses
+import enum
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..compiler.plan import Plan
 from ..errors import EcotopeError
-from ..model.binding import Call
-from ..model.groups import names_a_path
-from ..model.model import Model
-from ..model.reach import Reach
-from ..model.systems import System
-from .outside_state import is_ours
-from .storage import Storage
+from ..model.groups import Settings
+from .edits import EDITS
 
-Timetable = Mapping[int, Mapping[str, Any]]
+Timetable = Mapping[int, Any] | Sequence[Any]
+"""For each tick `{setting or edit: value}`, or a list of those to be made in turn. A world's log is one too."""
 _MOST_TICKS = 2**31 - 2
 
 
 class Intervention(NamedTuple):
     tick: int
-    """The last tick that ran with the old value."""
+    """The last tick that ran without it."""
     setting: str
+    """As "group.field"; or for an edit, the name of the world's method."""
     value: Any
-
-
-def checked_timetable(given: Any) -> dict[int, dict[str, Any]]:
-    def is_tick(tick: Any) -> bool:
-        return hasattr(tick, "__index__") and 0 <= tick <= _MOST_TICKS
-
-    if not (isinstance(given, Mapping) and all(is_tick(t) and isinstance(c, Mapping) for t, c in given.items())):
-        raise EcotopeError('`interventions` takes changes by tick, like {500: {"grass.regrowth": 60}}.')
-    return {int(tick): dict(given[tick]) for tick in sorted(given)}
-
-
-def merged(*timetables: Timetable) -> dict[int, dict[str, Any]]:
-    """Where two change one setting at one tick, the later wins."""
-    ticks = sorted({tick for timetable in timetables for tick in timetable})
-    return {tick: {k: v for timetable in timetables for k, v in timetable.get(tick, {}).items()} for tick in ticks}
-
-
-class Timeline:
-    """A world's settings over time. The scenarios here differ in nothing else."""
-
-    def __init__(self, storage: Storage, scenario: Any, added: Any, steps: Iterable[Any]) -> None:
-        """`added` is a timetable besides the scenario's own. `steps` are those of the tick."""
-        self._storage, self.scenario = storage, scenario
-        self._unscheduled = scenario  # with only the changes made by hand, which a reset keeps
-        self._added = checked_timetable(added)
-        self.timetable = merged(scenario.interventions, self._added)
-        self._steps = steps
-        self.restart()
-
-    @functools.cached_property
-    def _seen_by_python(self) -> Collection[str]:
-        return _groups_seen_by_python(self.scenario, self._steps)
+    """For an edit, that method's arguments by name."""
 
     @property
-    def next_tick(self) -> int | None:
-        return next(iter(self._due), None)
+    def is_edit(self) -> bool:
+        return self.setting in EDITS
 
-    def restart(self) -> None:
-        self.made: list[Intervention] = []
-        self._due = dict(self.timetable)
-        self._obey(self._unscheduled)
+    def __str__(self) -> str:
+        if not self.is_edit:
+            return f"{self.setting} = {self.value}"
+        return f"{self.setting} {self.value[dataclasses.fields(EDITS[self.setting])[0].name]}"
 
-    def change(self, changes: Mapping[str, Any]) -> None:
-        """By hand."""
-        unscheduled = None if self._unscheduled is self.scenario else self._unscheduled.set(changes)
-        self._make(changes)
-        self._unscheduled = unscheduled or self.scenario
-
-    def make_due(self) -> bool:
-        """Says whether any was."""
-        now = [] if not self._due or self._storage.fresh.any() else [tick for tick in self._due if tick <= self._tick]
-        for tick in now:
-            self._make(self._due.pop(tick))
-        return bool(now)
-
-    def check_due(self) -> None:
-        """So that a mistake shows now, and not after hours."""
-        scenario = self.scenario
-        for tick, changes in self._due.items():
-            try:
-                scenario = scenario.set(changes)
-                _refuse_fixed(changes, scenario.model, self._storage.plan, self._seen_by_python)
-            except EcotopeError as error:
-                raise EcotopeError(f"the intervention at tick {tick:,}: {error}") from None
-
-    def save(self) -> dict[str, Any]:
-        values = {tick: self.scenario.settings.override(changes).flat() for tick, changes in self._added.items()}
-        return {
-            "interventions": self.made,
-            "added": [(tick, {key: values[tick][key] for key in changes}) for tick, changes in self._added.items()],
-            "before_schedule": _altered(self.scenario, self._unscheduled),
-        }
-
-    def restore(self, saved: Mapping[str, Any], new: Timetable) -> None:
-        """The world has its settings and clocks back. Of the changes at this very tick, only `new` ones are to come."""
-        self.made, known = [Intervention(*one) for one in saved["interventions"]], self.scenario.settings.flat()
-        self._unscheduled = self.scenario.set({k: v for k, v in saved["before_schedule"].items() if k in known})
-        first = 0 if self._storage.fresh.any() else self._tick + 1
-        self._due = merged({tick: changes for tick, changes in self._due.items() if tick >= first}, new)
-
-    @property
-    def _tick(self) -> int:
-        return int(self._storage.done.max())
-
-    def _make(self, changes: Mapping[str, Any]) -> None:
-        scenario = self.scenario.set(changes)
-        values = _altered(self.scenario, scenario)
-        _refuse_fixed(values, scenario.model, self._storage.plan, self._seen_by_python)
-        self.made += [Intervention(self._tick, key, value) for key, value in values.items()]
-        self._obey(scenario)
-
-    def _obey(self, scenario: Any) -> None:
-        if scenario is not self.scenario:
-            self._storage.obey(scenario.model)
-            self.scenario = scenario
+    def brief(self) -> "Intervention":
+        """For reading: a genome is only named."""
+        if not (self.is_edit and isinstance(genome := self.value.get("genome"), dict)):
+            return self
+        return self._replace(value=self.value | {"genome": genome.get("brain")})
 
 
-def _groups_seen_by_python(scenario: Any, steps: Iterable[Any]) -> Collection[str]:
-    """A user's processor or `WorldStep` may read any group of settings, and a plugin those that it asks for."""
-    if not all(isinstance(step, System) or is_ours(type(step)) for step in steps):
-        return scenario.settings.keys()
-    others = [step for step in scenario.systems if not isinstance(step, System)]
-    asked = tuple(p.type for step in others for p in getattr(step, "parameters", ()) if p.role == "settings")
-    return [name for name, group in scenario.settings.items() if isinstance(group, asked)] if asked else ()
+def listed(timetable: Any) -> list[Intervention]:
+    """A timetable's entries in their order, if it has the form of one."""
+    if not timetable and isinstance(timetable, Mapping | list | tuple):
+        return []
+    wrong = EcotopeError(
+        '`interventions` takes changes by tick, like {500: {"grass.regrowth": 60}}, or a world\'s `interventions`.'
+    )
+    if isinstance(timetable, Mapping):
+        steps = [(tick, one) for tick, all in timetable.items() for one in (all if isinstance(all, list) else [all])]
+        if not all(isinstance(changes, Mapping) for _, changes in steps):
+            raise wrong
+        timetable = [(tick, *change) for tick, changes in steps for change in changes.items()]
+    if not (isinstance(timetable, list | tuple) and all(map(_is_entry, timetable))):
+        raise wrong
+    entries = sorted((Intervention(int(tick), *rest) for tick, *rest in timetable), key=lambda one: one.tick)
+    return unpacked(_with_arguments_checked(one) if one.is_edit else one for one in entries)
 
 
-def _altered(before: Any, after: Any) -> dict[str, Any]:
-    """The settings in which two scenarios differ, with their new values."""
-    if after is before:
-        return {}
-    old = before.settings.flat()
-    return {key: value for key, value in after.settings.flat().items() if old[key] != value}
+def checked_timetable(given: Any, settings: Settings | None = None) -> dict[int, Any]:
+    """By tick, with lists only where a key comes twice. With `settings`, it is checked by them, and is JSON data."""
+    entries = listed(given)
+    if settings is not None:
+        entries = packed(_with_plain_settings(entries, settings))
+    table: dict[int, list[dict[str, Any]]] = {}
+    for tick, setting, value in entries:
+        steps = table.setdefault(tick, [{}])
+        if setting in steps[-1] and not EDITS.keys().isdisjoint(steps[-1]):
+            steps.append({})
+        steps[-1][setting] = value
+    return {tick: steps if len(steps) > 1 else steps[0] for tick, steps in table.items()}
 
 
-def _refuse_fixed(keys: Iterable[str], model: Model, plan: Plan, seen_by_python: Collection[str]) -> None:
-    """Refuse to change a setting that a living world would not obey. Python may read any of the groups that it sees."""
-    for key in keys:
-        group, _, name = key.partition(".")
-        if group == "space":
-            why = "the space is laid out as a world is made"
-        elif group.removesuffix("_brain") in model.rows and hasattr(model.settings[group], "step"):
-            why = "living brains keep the settings that they were made with"
-        elif names_a_path(getattr(model.settings[group], name)):
-            why = "it names a file"
-        elif key == "limits.entities" or group in seen_by_python or _is_read(key, model, plan):
-            continue
+def merged(first: Timetable, second: Timetable) -> dict[int, Any]:
+    """At each tick, the second's follow. Edits that both begin a tick with are made once: a log repeats a schedule."""
+    entries, edits = listed(first), dict[int, list[Intervention]]()
+    for one in (one for one in reversed(entries) if one.is_edit):
+        edits.setdefault(one.tick, []).append(one)
+    for one in listed(second):
+        if one.is_edit and (rest := edits.get(one.tick)):
+            if rest.pop() == one:
+                continue
+            rest.clear()
+        entries.append(one)
+    return checked_timetable(entries) if entries else {}
+
+
+def turns(timetable: Timetable) -> Iterator[tuple[int, str | None, dict[str, Any]]]:
+    """Each edit's tick, name and arguments. Settings that follow each other change together, and have no name."""
+    for (tick, is_edit), run in itertools.groupby(listed(timetable), lambda one: (one.tick, one.is_edit)):
+        entries = list(run)
+        yield from entries if is_edit else [(tick, None, {one.setting: one.value for one in entries})]
+
+
+def packed(entries: Iterable[Intervention]) -> list[Intervention]:
+    """For a file: a genome that has come before is given by its number among the genomes, from 0."""
+    numbers: dict[int, int] = {}
+    entries, result = list(entries), []
+    for one in entries:
+        if one.is_edit and isinstance(genome := one.value.get("genome"), dict):
+            if id(genome) in numbers:
+                one = one._replace(value=one.value | {"genome": numbers[id(genome)]})
+            numbers.setdefault(id(genome), len(numbers))
+        result.append(one)
+    return result
+
+
+def unpacked(entries: Iterable[Intervention]) -> list[Intervention]:
+    genomes: dict[int, Any] = {}
+    result = []
+    for one in entries:
+        genome = one.value.get("genome") if one.is_edit else None
+        if isinstance(genome, dict):
+            genomes[id(genome)] = genome
+        elif isinstance(genome, int):
+            if not 0 <= genome < len(genomes):
+                raise EcotopeError(f"the drop at tick {one.tick:,} names genome {genome}, which has not come before.")
+            one = one._replace(value=one.value | {"genome": list(genomes.values())[genome]})
+        result.append(one)
+    return result
+
+
+def _is_entry(entry: Any) -> bool:
+    if not (isinstance(entry, list | tuple) and len(entry) == 3):
+        return False
+    return hasattr(entry[0], "__index__") and 0 <= entry[0] <= _MOST_TICKS and isinstance(entry[1], str)
+
+
+def _with_arguments_checked(entry: Intervention) -> Intervention:
+    """A timetable may come from a stranger's run folder, so it names no file."""
+    tick, name, given = entry
+    try:
+        EDITS[name](**given)
+    except TypeError:
+        names = ", ".join(field.name for field in dataclasses.fields(EDITS[name]))
+        raise EcotopeError(
+            f"{name!r} at tick {tick:,} takes a dict of the arguments of `World.{name}`: {names}."
+        ) from None
+    if hasattr(genome := given.get("genome"), "to_data"):
+        given = {**given, "genome": genome.to_data()}
+    elif not isinstance(genome, dict | int | None):
+        raise EcotopeError(f"a scheduled drop holds its genome, and {genome!r} is none. Use `Genome.load(file)`.")
+    return entry._replace(value={key: one if key == "genome" else _plain(one) for key, one in given.items()})
+
+
+def _with_plain_settings(entries: list[Intervention], settings: Settings) -> Iterator[Intervention]:
+    for tick, name, value in turns(entries):
+        if name:
+            yield Intervention(tick, name, value)
         else:
-            why = "no system of the tick reads it, so that would have no effect"
-        raise EcotopeError(f"{key} cannot change in mid-run: {why}. Set it before the world is made.")
+            values = settings.override(value).flat()
+            yield from (Intervention(tick, key, values[key]) for key in value)
 
 
-def _is_read(key: str, model: Model, plan: Plan) -> bool:
-    group, _, name = key.partition(".")
-    calls = [step for step in plan.tick if isinstance(step, Call)]
-    readers = [call for call in calls if any(part.name == group for part in call.keys("settings"))]
-    if any(call.period == key for call in calls) or any(
-        call.system.on_columns or not call.compiled for call in readers
-    ):
-        return True
-    systems = [call.system for call in readers]
-    return name in Reach(systems, model.classes_seen_by(systems), compiled=False).names
+def _plain(value: Any) -> Any:
+    """With Python's own numbers and lists for numpy's, and for an enum's members."""
+    if isinstance(value, Mapping):
+        return {key: _plain(one) for key, one in value.items()}
+    if isinstance(value, list | tuple):
+        return [*map(_plain, value)]
+    return value.tolist() if hasattr(value, "tolist") else value.value if isinstance(value, enum.Enum) else value

@@ -1,8 +1,5 @@
 """A world: one or many independent arenas of a scenario, stepped together."""
 
-import io
-import os
-import pickle
 import weakref
 from collections.abc import Iterator, Mapping, Sequence, Sized
 from contextlib import AbstractContextManager
@@ -14,27 +11,29 @@ import numpy as np
 from ..compiler.plan import plan_for
 from ..cores import usable_cores
 from ..errors import EcotopeError, check_whole
-from ..files import CannotSave, writing_atomically
 from ..model.groups import Settings
 from ..runtime import outside_state, snapshots
+from ..runtime.edits import Reseed
 from ..runtime.history import History
 from ..runtime.hooks import hook
-from ..runtime.interventions import Intervention, Timeline, Timetable, checked_timetable, merged
+from ..runtime.interventions import Intervention, Timetable, checked_timetable, merged
 from ..runtime.runner import Runner
 from ..runtime.schedule import Schedule
-from ..runtime.storage import Storage, check_layers, clocks
+from ..runtime.storage import Storage, check_layers
+from ..runtime.timeline import Beginning, Timeline
 from ..steps import Observer, Plugin, WorldStep, expand
-from .changing import Changing
+from .saving import Saving
 
 if TYPE_CHECKING:
     from ..scenario import Scenario
 
 MOST_TICKS = 2**31 - 2
 MOST_ARENAS = 10_000_000
-_OWN_OPTIONS = ("arenas", "episode", "threads", "debug", "series", "events", "observers", "interventions")
+_TICKS_BETWEEN_THINNINGS = 256
+_OWN_OPTIONS = ("arenas", "episode", "threads", "debug", "series", "events", "ancestors", "observers", "interventions")
 
 
-class World(Changing):
+class World(Saving):
     """`scenario.world(seed)` makes one and sets it up. Methods that take `arena` look at the first by default."""
 
     def __init__(
@@ -48,6 +47,7 @@ class World(Changing):
         debug: bool = False,
         series: bool = True,
         events: bool = False,
+        ancestors: int = 0,
         observers: Sequence[Observer] = (),
         interventions: Timetable | None = None,
         _saved: Mapping[str, Any] | None = None,
@@ -56,12 +56,13 @@ class World(Changing):
     ) -> None:
         """Arena i plays `episode + i`. `debug` runs the same systems as plain Python, to the same result.
 
-        `series` and `events` say whether those are kept. `options`, such as `brains`, go to the schedule's plugins.
-        `interventions` are added to the scenario's.
+        `series` and `events` say whether those are kept, and `ancestors` for how many generations the dead forebears of
+        the living are. `interventions` are added to the scenario's. `options`, such as `brains`, go to the plugins.
         """
         check_whole("the seed", seed, 0, 2**63 - 1)
         check_whole("the number of arenas", arenas, 1, MOST_ARENAS)
         check_whole("the number of threads", 1 if threads is None else threads, 1, 1024)
+        check_whole("the generations of ancestors", ancestors, 0, MOST_TICKS)
         check_layers(scenario.model, arenas)
         scenario = _embodied(scenario, options.get("brains"), _saved)
         self.seed, self.arenas, self._threads, self.debug = seed, arenas, threads, debug
@@ -77,26 +78,26 @@ class World(Changing):
         for observer in observers:
             check_whole(f"{type(observer).__name__}.every", observer.every, 1, MOST_TICKS)
         plan = plan_for(scenario.plans, scenario.model, steps.setup, steps.tick, debug)
-        self._storage = Storage(plan, scenario.model, seed, arenas, series, events)
+        self._storage = Storage(plan, scenario.model, seed, arenas, series, events or ancestors > 0)
         self._runner = Runner(self._storage, threads)
         world = weakref.proxy(self)  # so that its memory is freed as soon as it is dropped
         self._schedule = Schedule(
             self._storage, self._runner, [*steps.setup, *steps.tick], lambda step: step.process(world)
         )
-        self.history = History(self._storage, list(scenario.series), series, events)
+        self.history = History(self._storage, list(scenario.series), series, events, ancestors)
         """The logs behind `series`, `events` and `changes`, which a recorder follows."""
         self._plugins, self._began_as = steps.plugins, scenario
         self._in_python = outside_state.python_steps(steps.tick, scenario.series) if plan.python_steps else []
-        self._timeline = Timeline(self._storage, scenario, interventions or {}, steps.tick)
+        self._timeline = Timeline(world, self._storage, scenario, interventions or {}, steps.tick)
         self._failed = self._unseen = False
         self.reset(episode)
-        if _saved is None:
-            self._timeline.check_due()
         self.observers: list[Observer] = []  # a plugin may set the world up, before there is anything to see
         for plugin in steps.plugins:
             if plugin.name not in (_saved or ()):
                 plugin.attach(self)
         self.observers += observers
+        if _saved is None:
+            self._timeline.begin()
         self._outside = outside_state.fingerprints(self._in_python)
 
     @property
@@ -110,8 +111,13 @@ class World(Changing):
 
     @property
     def interventions(self) -> list[Intervention]:
-        """The changes of settings since it was made or reset."""
+        """The changes of settings, and the edits, since it was made or reset."""
         return self._timeline.made
+
+    @property
+    def beginning(self) -> Beginning:
+        """The `seed` that it was set up with, and the first values of the settings that have `changed` since."""
+        return self._timeline.beginning
 
     @property
     def threads(self) -> int:
@@ -170,13 +176,6 @@ class World(Changing):
         for arena in list(self._schedule.bridges) if only is None else only:
             self._schedule.bridges.pop(arena, None)
 
-    def set(self, changes: Mapping[str, Any]) -> "World":
-        """Change settings from the next tick, in every arena. If one is refused, none changes."""
-        if self._mid_tick:
-            raise EcotopeError("settings change between ticks, not part-way through one. Use an Observer.")
-        self._timeline.change(changes)
-        return self
-
     def stop(self, arenas: Any = slice(None)) -> None:
         """End all arenas, or some, now. One that has not been set up stays empty."""
         self._storage.stop(arenas)
@@ -190,67 +189,9 @@ class World(Changing):
         """Within `with world.esper():`, esper's own functions see this arena, as a processor in the schedule does."""
         return self._schedule.bridge(self._arena(arena)).open()
 
-    # Saving and copying
-
-    def save(self, path: str | os.PathLike[str] | BinaryIO, notes: Any = None) -> None:
-        """Write all arenas to a file that `Scenario.load` reads. `notes` are JSON data to keep with it."""
-        if not isinstance(path, str | os.PathLike):
-            return self._write(path, notes)
-        with writing_atomically(Path(path).expanduser()) as file:
-            self._write(file, notes)
-
-    def fork(self, seed: int | None = None, set: Mapping[str, Any] | None = None, **options: Any) -> "World":
-        """An independent copy. With a `seed`, its luck from here on is new. It records nothing."""
-        snapshot, inherited = self._copied()
-        return World._loaded(self._began_as, snapshot, seed, set, **inherited | options)
-
-    def __copy__(self) -> "World":
-        return self.fork()
-
-    def __deepcopy__(self, memo: Any) -> "World":
-        return self.fork()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        import cloudpickle
-
-        snapshot, inherited = self._copied()
-        recipe = cloudpickle.dumps((type(self._began_as), self._began_as._parts(), inherited))
-        return _unpickled, (recipe, snapshot.getvalue())
-
     @property
     def _mid_tick(self) -> bool:
         return self._failed or self._schedule.mid_tick or self._runner.mid_tick
-
-    def _copied(self) -> tuple[io.BytesIO, dict[str, Any]]:
-        """A snapshot, and the options that go with it."""
-        self._write(snapshot := io.BytesIO(), None)
-        uncopied = {name for plugin in self._plugins for name in plugin.uncopied}
-        options = {name: value for name, value in self.options.items() if name not in uncopied}
-        return snapshot, {"threads": self._threads, "debug": self.debug, "_inherited": options}
-
-    def _write(self, file: BinaryIO, notes: Any) -> None:
-        if self._mid_tick:
-            raise CannotSave("it is part-way through a tick. Save it between steps, or from an Observer.")
-        for label, now in outside_state.fingerprints(self._in_python).items():
-            if now != self._outside.get(label):
-                raise CannotSave(
-                    f"{label} has changed since the world was made, and is no part of it. Keep what changes in a "
-                    "component or a @state class, or in a Plugin that has `save` and `restore`."
-                )
-        saved = {plugin.name: data for plugin in self._plugins if (data := plugin.save(self)) is not None}
-        for name, kept in self.attached.items():
-            if name not in saved and not (isinstance(kept, Sized) and len(kept) == 0):
-                raise CannotSave(f"`attached[{name!r}]` needs a Plugin of that name, with `save` and `restore`.")
-        bridges = {arena: bridge.save() for arena, bridge in self._schedule.bridges.items()}
-        earlier = self._began_as.declared, self._began_as.settings
-        with snapshots.Writer(file) as writer:
-            about = snapshots.save_arenas(writer, self._storage, self.history)
-            writer.document("plugins", saved)
-            writer.document("esper", bridges)
-            about |= {"seed": self.seed, "arenas": self.arenas, "tick": self.tick, "notes": notes}
-            about |= {"series": self.history.keeps_series, "events": self.history.keeps_events}
-            about |= {"settings": snapshots.describe_settings(self.settings, *earlier)}
-            writer.describe(about | self._timeline.save())
 
     @classmethod
     def _loaded(
@@ -259,6 +200,7 @@ class World(Changing):
         source: Path | BinaryIO,
         seed: int | None = None,
         set: Mapping[str, Any] | None = None,
+        _log: Sequence[Intervention] | None = None,
         **options: Any,
     ) -> "World":
         for name in options.keys() & {"arenas", "episode"}:
@@ -269,7 +211,7 @@ class World(Changing):
             with reader.making_sense():
                 about, saved = reader.about, reader.document("plugins")
                 scenario = scenario.set(snapshots.changes_to_restore(about["settings"], scenario.settings, set or {}))
-                options = {"series": about["series"], "events": about["events"], "arenas": about["arenas"]} | options
+                options = {name: about.get(name, 0) for name in ("series", "events", "ancestors", "arenas")} | options
                 options["interventions"] = merged(dict(about["added"]), new)
             scenario = _embodied(scenario, None, saved)
             for name in saved.keys() - {step.name for step in scenario.steps if isinstance(step, Plugin)}:
@@ -278,24 +220,24 @@ class World(Changing):
                 raise EcotopeError(f"the world is at tick {about['tick']:,}, past the intervention at {min(new):,}.")
             world = cls(scenario, about["seed"] if seed is None else seed, _saved=saved, **options)
             with reader.making_sense():
-                world._take_over(reader, new)
+                world._take_over(reader, new, _log)
         world._began_as = given
         for plugin in world._plugins:
             if plugin.name in saved:
                 plugin.restore(world, saved[plugin.name])
-        if seed is not None:
-            clocks.renew_luck(world._storage, seed)
-        world._timeline.check_due()
+        world._timeline.begin()
+        if seed is not None and not world._storage.fresh.all():
+            world._timeline.edit(Reseed(int(seed)))
         world._timeline.make_due()
         return world.set(set or {})
 
-    def _take_over(self, reader: snapshots.Reader, new: Timetable) -> None:
+    def _take_over(self, reader: snapshots.Reader, new: Timetable, log: Any) -> None:
         self.reset()  # a plugin may have set it up
         snapshots.load_arenas(reader, self._storage, self.history)
         for arena, numbers in reader.document("esper").items():
             self._schedule.bridge(self._arena(int(arena))).restore(numbers)
         self._unseen = True
-        self._timeline.restore(reader.about, new)
+        self._timeline.restore(reader.about, new, log)
 
     def _advance(self, ticks: int) -> None:
         timeline = self._timeline
@@ -308,7 +250,13 @@ class World(Changing):
 
     def _run(self, ticks: int) -> None:
         try:
-            self._schedule.advance(min(ticks, MOST_TICKS - self.tick))
+            ticks = min(ticks, MOST_TICKS - self.tick)
+            while self.history.generations and ticks > _TICKS_BETWEEN_THINNINGS and not self.finished:
+                self._schedule.advance(_TICKS_BETWEEN_THINNINGS)
+                self.history.thin()
+                ticks -= _TICKS_BETWEEN_THINNINGS
+            self._schedule.advance(ticks)
+            self.history.thin()
         except Exception:
             self._failed = True
             raise
@@ -322,11 +270,6 @@ class World(Changing):
             for observer in list(self.observers):
                 if unseen or self.tick % observer.every == 0:
                     observer.observe(self)
-
-
-def _unpickled(recipe: bytes, snapshot: bytes) -> World:
-    cls, parts, options = pickle.loads(recipe)
-    return World._loaded(cls(**parts), io.BytesIO(snapshot), **options)
 
 
 def _embodied(scenario: "Scenario", brains: Any, saved: Mapping[str, Any] | None) -> "Scenario":

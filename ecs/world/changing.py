@@ -1,12 +1,13 @@
 """What Python can do to a world besides stepping it."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Self
 
 import numpy as np
 
 from ..compiler.table_ops import Op
 from ..errors import EcotopeError, unknown
-from ..runtime import editing, networks
+from ..runtime import editing, edits, networks
 from ..runtime.columns import refuse_nan
 from ..runtime.hooks import hook
 from .looking import Looking
@@ -14,6 +15,72 @@ from .looking import Looking
 
 class Changing(Looking):
     """A part of `World`."""
+
+    @property
+    def _mid_tick(self) -> bool:
+        raise NotImplementedError
+
+    # Interventions: each is logged, so that it can be repeated. One that is refused changes nothing.
+
+    def set(self, changes: Mapping[str, Any]) -> Self:
+        """Change settings from the next tick, in every arena. If one is refused, none changes."""
+        if self._mid_tick:
+            raise EcotopeError("settings change between ticks, not part-way through one. Use an Observer.")
+        self._timeline.change(changes)
+        return self
+
+    def fixed_settings(self) -> dict[str, str]:
+        """The settings that `set` refuses to change, each with the reason."""
+        model = self._storage.model
+        return {key: why for key in model.settings.flat() if (why := self._timeline.why_fixed(key, model))}
+
+    def move(self, id: int, x: float, y: float, arena: int = 0) -> None:
+        """Put an entity in another place."""
+        self._edit(edits.Move(id, x, y, arena))
+
+    def kill(self, id: int, arena: int = 0) -> None:
+        """Remove an entity, and its links."""
+        self._edit(edits.Kill(id, arena))
+
+    def clone(self, id: int, x: float | None = None, y: float | None = None, arena: int = 0) -> int:
+        """Add a child with all of an entity's fields, brain and memory, but without its links, and give its id.
+
+        Unless a place is given, it is where the entity is, or in the nearest cell that has room.
+        """
+        return self._edit(edits.Clone(id, x, y, arena))
+
+    def drop(
+        self,
+        kind: str,
+        x: float | None = None,
+        y: float | None = None,
+        genome: Any = None,
+        fields: Mapping[str, Any] | None = None,
+        arena: int = 0,
+    ) -> int:
+        """Add an entity with a `genome`'s brain and traits, and `fields` like {"energy.value": 9}, and give its id."""
+        return self._edit(edits.Drop(kind, x, y, genome, fields, arena))
+
+    def paint(self, layer: str, x: float, y: float, radius: float, value: float, arena: int = 0) -> None:
+        """Give a value to a layer's cell at a place, and to those within a radius, as `near` counts it."""
+        self._edit(edits.Paint(layer, x, y, radius, value, arena))
+
+    def reseed(self, seed: int) -> None:
+        """Make the luck from here on new, in every arena."""
+        self._edit(edits.Reseed(seed))
+
+    def _edit(self, edit: edits.Edit) -> int:
+        """What a step of the schedule does is the model's own, and would happen again without being logged."""
+        edit = edit.checked(self)
+        if self._mid_tick:
+            return edit.make(self)
+        if not self._storage.fresh[getattr(edit, "arena", slice(None))].any():
+            return self._timeline.edit(edit)
+        if isinstance(edit, edits.Kill):  # of one that was spawned before set-up
+            return edit.make(self)
+        raise EcotopeError(f"the world has not been set up. Call `world.step(0)` before `{edit.name}`.")
+
+    # Writing, which is not logged
 
     def provide(self, name: str, values: np.ndarray, *, per_arena: bool = False) -> None:
         """Give the array that `Data` parameters of this name see; with `per_arena`, a row for each arena."""
@@ -57,13 +124,10 @@ class Changing(Looking):
 
         With a `genome`, it has that brain and those traits.
         """
+        dowry = None if genome is None else hook("endow")(self, self._kind(kind), genome)
         id = editing.spawn(self._storage, self._kind(kind), components, self._arena(arena))
-        try:
-            if genome is not None:
-                hook("endow")(self, kind, id, genome, arena)
-        except BaseException:
-            self.kill(id, arena)
-            raise
+        if dowry:
+            dowry.give(id, arena)
         return id
 
     def genome(self, id: int, arena: int = 0) -> Any:
@@ -86,9 +150,6 @@ class Changing(Looking):
     def link(self, name: str, graph: Any, arena: int = 0) -> None:
         """Link living entities by their ids: from a networkx graph, from pairs, or from a table as `links` gives."""
         networks.link(self._storage, self._links(name), graph, self._arena(arena))
-
-    def kill(self, id: int, arena: int = 0) -> None:
-        editing.kill(self._storage, id, self._arena(arena))
 
     def assign(self, id: int, field: str, values: np.ndarray, arena: int = 0) -> None:
         """Replace one entity's Blob field."""

@@ -12,9 +12,9 @@ from ..runtime import editing, export, networks
 from ..runtime.columns import Columns
 from ..runtime.history import History
 from ..runtime.hooks import hook
-from ..runtime.interventions import Timeline
 from ..runtime.storage import Storage, blob_floats, digest
 from ..runtime.summaries import Summarised, Summary, of_world
+from ..runtime.timeline import Timeline
 from ..views.parts import PartKey
 
 T = TypeVar("T")
@@ -122,6 +122,13 @@ class Looking(Summarised):
     def changes(self, kind: str, arena: int = 0, *, clear: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """The latest rows of those born, and of those who died, since the last `clear`. "stamp" is when they died."""
         return self.history.changes(self._kind(kind), self._arena(arena), clear)
+
+    def ancestors(self, id: int, arena: int = 0) -> list[dict[str, Any]]:
+        """The "kind", "id", "born" and "died" of a living entity's parent, of that one's, and so on while it is known.
+
+        The dead are known to a world that keeps `ancestors` or `events`.
+        """
+        return self.history.ancestors(editing.find(self._storage, id, self._arena(arena)).parent, arena)
 
     def founders(self, kind: str) -> np.ndarray:
         """The last rows of those made in set-up: `[arena, seat]`. An empty seat has id 0.
