@@ -11,6 +11,10 @@ from ..views.faults import NONE_HAS_NO_FIELDS, OVERFLOW, UNASSIGNED, Fault
 WAYS_OUT = "Write it another way, or run this system as Python with @system(compiled=False)."
 OR_AS_PYTHON = " Or run this system as Python with @system(compiled=False)."
 RECURSION = "{} calls itself, and compiled code cannot. Use a loop instead." + OR_AS_PYTHON
+_NO_NEW_COMPONENTS = (
+    "a rule cannot make a `{0}` of its own. Write a place as a pair, as in `kind.spawn((x, y))`, and set other fields "
+    "on the entity that `spawn` gives."
+)
 _NUMBA_SAYS = (
     (r"NameError: name '(\w+)' is not defined", "`{0}` is not defined. Define or import it above the scenario."),
     (r"Untyped global name '(\w+)'", "`{0}` cannot be used in compiled code. " + WAYS_OUT),
@@ -89,7 +93,9 @@ class Problems:
     def locate(self, error: Exception, function: Any, lowered: Any, is_users: bool) -> Exception:
         """The error to pass on to the caller of a function that failed to compile."""
         text, placed = self._find(error) or (_reason(error), False)
-        code = function.__code__
+        code, named = function.__code__, re.search(r"Untyped global name '(\w+)'", str(error))
+        if named and getattr(function.__globals__.get(named[1]), "__ecotope__", None) == "component":
+            text = _NO_NEW_COMPONENTS.format(named[1])
         if is_foundation(function):
             text = f"`{function.__module__}.{function.__name__}` cannot be compiled. {WAYS_OUT}"
         if is_users and not placed:

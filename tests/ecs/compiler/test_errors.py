@@ -47,6 +47,7 @@ WHEN_COMPILING = {
     "body.mass = Weather.heat": "`weather: Weather`",
     "position = 1, 2": "changes nothing.*its fields",
     "weather.heat = 2.0": "@state",
+    "ant.spawn(Position(1, 2))": "a place as a pair",
     "body.mass = random.random()": "rng: Random",
     "body.mass = np.random.normal()": "rng: Random",
     "ant.at(position)": "use `near`",
