@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..brains import Genome
+from ..brains.search import stream
 from ..ecs import EcotopeError, Scenario, unknown
 from ..ecs.errors import check_whole
 from ..systems.brain import as_genomes, checked_brains
@@ -28,6 +29,7 @@ class Purpose(enum.IntEnum):
     RESCORING = 3
     HELD_OUT = 4
     TOURNAMENT = 5
+    MEMBERS = 6
 
     def first_episode(self, generation: int = 0) -> int:
         return self << 60 | generation << 32
@@ -156,10 +158,10 @@ def evaluate(
         judging = next(iter(judgings.values()))
         arenas = Arenas(scenario.set(judging.set), seed, threads=threads, debug=debug, lesions=lesions)
         seated = {role: as_genomes(scenario, role, brain) for role, brain in judging.brains.items()}
-        arenas.seats(seated)
+        seating = _rotas(seated, arenas.seats(seated), episodes, seed) | judging.seating(episodes)
         started = time.perf_counter()
         unseen = Purpose.HELD_OUT.first_episode() + np.arange(episodes)
-        played = arenas.play(seated, judging.seating(episodes), unseen, ticks=judging.ticks, watch=watch)
+        played = arenas.play(seated, seating, unseen, ticks=judging.ticks, watch=watch)
         seconds += time.perf_counter() - started
         agent_steps += arenas.agent_steps
         for kind in [kind for kind, own in judgings.items() if own == judging]:
@@ -173,3 +175,15 @@ def evaluate(
     main = {kind: label for (kind, name), label in reversed(labels.items()) if values[kind, name].ndim == 1}
     estimates = {labels[key]: Estimate.of(column) for key, column in values.items()}
     return Evaluation(estimates, main, agent_steps, seconds, int(episodes))
+
+
+def _rotas(
+    brains: Mapping[str, Sequence[Any]], seats: Mapping[str, int], episodes: int, seed: int
+) -> dict[str, np.ndarray]:
+    """Where a role has more brains than seats, they queue in a random order, and each arena takes the next."""
+    rotas = {}
+    for role, listed in brains.items():
+        if 0 < seats[role] < len(listed):
+            turns = np.arange(episodes)[:, None] * seats[role] + np.arange(seats[role])
+            rotas[role] = stream(seed, Purpose.HELD_OUT).permutation(len(listed))[turns % len(listed)]
+    return rotas

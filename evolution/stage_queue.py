@@ -37,11 +37,15 @@ class StageQueue:
         """The first has the next turn. When there are none, training is over."""
 
     @property
+    def unfinished(self) -> list[int]:
+        """The numbers of the active stages, and then of those to come."""
+        later = self._groups_after(self.active[0]) if self.active else []
+        return [each.number for each in self.active] + [number for group in later for number in group]
+
+    @property
     def generations_left(self) -> int:
-        if not self.active:
-            return 0
-        later = (ActiveStage(number) for group in self._groups_after(self.active[0]) for number in group)
-        return sum(self._stages[each.number].generations - each.age for each in (*self.active, *later))
+        planned = sum(self._stages[number].generations for number in self.unfinished)
+        return planned - sum(each.age for each in self.active)
 
     def pass_turn(self) -> None:
         self.active.append(self.active.pop(0))

@@ -118,6 +118,8 @@ class RunRecord(_Record):
         """The outcome as plain numbers: held-out means; or final counts, final series and the founders' means."""
         result = self.result or {}
         means = {name: estimate["mean"] for name, estimate in result.get("measures", {}).items()}
+        for role, left in result.get("populations", {}).items():  # how well an archive or a front has come out
+            means |= {f"{role}.{name}": left[name] for name in ("members", "holding", "fitness") if "holding" in left}
         return means | result.get("counts", {}) | result.get("series", {}) | result.get("means", {})
 
     @property
