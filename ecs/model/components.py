@@ -61,7 +61,7 @@ class Field:
 def array(*shape: Any, default: float = 0, dtype: Any = float) -> Any:
     """The default of a fixed-length array field: `rays: np.ndarray = array(16)`. A shape may be a tuple."""
     shape = shape[0] if len(shape) == 1 and isinstance(shape[0], tuple) else shape
-    if not (shape and all(hasattr(length, "__index__") and length > 0 for length in shape) and dtype in _SCALARS):
+    if not (shape and all(isinstance(n, int | np.integer) and n > 0 for n in shape) and dtype in _SCALARS):
         raise at_caller(
             "array() takes whole lengths of at least 1, and a dtype of float, int, bool or a numpy number, as in "
             "array(2, 16, dtype=int)."

@@ -1,5 +1,6 @@
 """The spaces that an arena can have, and the two components that they understand."""
 
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from ..errors import EcotopeError
@@ -27,8 +28,11 @@ class Position:
 
     # Systems get `views.entity.PositionView`. These serve plain instances, esper processors and type checkers.
 
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.x, self.y))
+
     def move_to(self, place: Any) -> None:
-        self.x, self.y = (place.x, place.y) if isinstance(place, Position) else place
+        self.x, self.y = place
 
     def move_by(self, dx: float, dy: float) -> None:
         self.move_to((self.x + dx, self.y + dy))

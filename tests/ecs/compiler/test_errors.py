@@ -47,7 +47,6 @@ WHEN_COMPILING = {
     "body.mass = Weather.heat": "`weather: Weather`",
     "position = 1, 2": "changes nothing.*its fields",
     "weather.heat = 2.0": "@state",
-    "ant.spawn(Position(1, 2))": "a place as a pair",
     "body.mass = random.random()": "rng: Random",
     "body.mass = np.random.normal()": "rng: Random",
     "ant.at(position)": "use `near`",
@@ -57,6 +56,7 @@ ONLY_COMPILED = {
     "body.mass = len(json.dumps(1))": r"@system\(compiled=False\)",
     "open('notes')": r"@system\(compiled=False\)",
     "print(me)": "its fields or its id",
+    "ant.spawn(Position(1, 2))": "a place as a pair",
 }
 WHEN_RUNNING = {
     "body.rays[body.legs] = 1": "out of range",
