@@ -66,8 +66,8 @@ class Scenario(Summarised):
     """Names for `component.field`s that are kept for every founder, living or dead. "alive" counts as a field."""
     series: Mapping[str, Any] = field(default_factory=dict)
     """Numbers to keep for every tick, besides each kind's count: reductions, systems or functions of the world."""
-    interventions: Mapping[int, Mapping[str, Any]] = field(default_factory=dict)
-    """Changes of settings, by the tick after which `World.set` makes them."""
+    interventions: Any = field(default_factory=dict)
+    """Changes of settings, and edits, by the tick after which they are made."""
     ticks: int = 100
     scales: Sequence[str] = ()
     """The settings that grow in step with the area."""
@@ -103,8 +103,7 @@ class Scenario(Summarised):
         bind(self.model, self.steps)
         self._check_values()
         object.__setattr__(self, "interventions", checked_timetable(self.interventions))
-        for changes in self.interventions.values():
-            self.settings.override(changes)
+        checked_timetable(self.interventions, self.settings)
 
     def world(self, seed: int = 0, *, set: Mapping[str, Any] | None = None, **options: Any) -> World:
         """A world that has been set up. `set` overrides settings; see `World` for the options."""
