@@ -3,6 +3,7 @@
 import dataclasses
 import enum
 import itertools
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -127,11 +128,11 @@ def _is_entry(entry: Any) -> bool:
 
 
 def _with_arguments_checked(entry: Intervention) -> Intervention:
-    """A timetable may come from a stranger's run folder, so it names no file."""
+    """They may be JSON, as typed. A timetable may come from a stranger's run folder, so it names no file."""
     tick, name, given = entry
     try:
-        EDITS[name](**given)
-    except TypeError:
+        EDITS[name](**(given := json.loads(given) if isinstance(given, str) else given))
+    except (TypeError, ValueError):
         names = ", ".join(field.name for field in dataclasses.fields(EDITS[name]))
         raise EcotopeError(
             f"{name!r} at tick {tick:,} takes a dict of the arguments of `World.{name}`: {names}."

@@ -71,6 +71,7 @@ class World(Saving):
         if options:
             plugins = [step for step in scenario.steps if isinstance(step, Plugin)]
             _check_options(options, [name for plugin in plugins for name in plugin.options])
+        self.made_with = {"episode": episode, **options} if _saved is None else None
         self.options = options = {**(_inherited or {}), **options, **({} if _saved is None else {"saved": _saved})}
         steps = expand(scenario, options, series)
         options.pop("saved", None)

@@ -26,6 +26,7 @@ class Snapshot(Generic[W]):
     _contents: bytes = field(repr=False)
     _scenario: Any = field(repr=False)
     _options: Mapping[str, Any] = field(repr=False)
+    _made_with: dict[str, Any] | None = field(repr=False)
 
     @property
     def nbytes(self) -> int:
@@ -34,7 +35,9 @@ class Snapshot(Generic[W]):
     def world(self, seed: int | None = None, set: Mapping[str, Any] | None = None, **options: Any) -> W:
         """A new world that goes on from here, as `World.fork` would have given then."""
         options = {**self._options, **options, "_log": self.interventions}
-        return self._scenario.load(io.BytesIO(self._contents), seed=seed, set=set, **options)
+        world = self._scenario.load(io.BytesIO(self._contents), seed=seed, set=set, **options)
+        world.made_with = self._made_with
+        return world
 
 
 class Saving(Changing):
@@ -42,6 +45,8 @@ class Saving(Changing):
 
     attached: dict[str, Any]
     options: dict[str, Any]
+    made_with: dict[str, Any] | None
+    """Its `episode` and its plugins' options as they were first given; None if it has been through a file."""
     debug: bool
     _threads: int | None
     _began_as: Any
@@ -63,7 +68,8 @@ class Saving(Changing):
         uncopied = {name for plugin in self._plugins for name in plugin.uncopied}
         inherited = {name: value for name, value in self.options.items() if name not in uncopied}
         options = {"threads": self._threads, "debug": self.debug, "_inherited": inherited}
-        return Snapshot(self.tick, tuple(self._timeline.made), contents.getvalue(), self._began_as, options)
+        log = tuple(self._timeline.made)
+        return Snapshot(self.tick, log, contents.getvalue(), self._began_as, options, self.made_with)
 
     def fork(self, seed: int | None = None, set: Mapping[str, Any] | None = None, **options: Any) -> Self:
         """An independent copy. With a `seed`, its luck from here on is new. It records nothing."""

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from ...ecs import EcotopeError, Scenario
 from ...ecs.errors import check_whole
 from ...ecs.runtime.interventions import checked_timetable
+from ...ecs.runtime.interventions import listed as entries_of
 from ...ecs.runtime.snapshots import changes_to_restore
 from ...ecs.world import MOST_TICKS
 from ..experiments.experiment import Experiment, with_families_for
@@ -22,6 +23,9 @@ from ..store.snapshots import START, about, snapshot_files
 from ..store.versions import versions
 from ..wording import listed
 from .play import Play
+
+BY_HAND = "by_hand"
+"""Among the options of a run that was played by hand: the digest that it reached."""
 
 _log = logging.getLogger("ecotope")
 
@@ -68,6 +72,8 @@ def _snapshot_of(
     first = manifest["options"].get("from", {}).get("tick", 0)
     result = read_result(folder)
     last = result["ticks"] if result else first + manifest["options"]["ticks"]
+    if tick is None and BY_HAND in manifest["options"]:
+        tick = last
     if tick is None and not (result or files):
         raise EcotopeError(f"{folder} has no snapshot yet. Name a tick, as in {folder.name}@{first}, or resume it.")
     tick = (last if result else max(files)) if tick is None else tick
@@ -120,13 +126,12 @@ def course_options(
         "ticks": check_whole("the number of ticks", scenario.ticks if ticks is None else ticks, 0, MOST_TICKS - first)
     }
     last = first + options["ticks"]
-    for tick, changes in checked_timetable(at or {}).items():
+    for tick, changes in checked_timetable(at or {}, scenario.settings).items():
         if not first <= tick <= last:
             raise EcotopeError(
                 f"a change at tick {tick:,} lies outside the run, which goes from {first:,} to {last:,}."
             )
-        values = scenario.settings.override(changes).flat()
-        options.setdefault("at", {})[str(tick)] = {key: values[key] for key in changes}
+        options.setdefault("at", {})[str(tick)] = changes
     if start:
         options["from"] = {"name": start.name, "tick": first, "new_luck": new_luck}
     if snapshots is not None:
@@ -134,14 +139,27 @@ def course_options(
     return options
 
 
+def timetable_of(options: Mapping[str, Any]) -> dict[int, Any]:
+    return {int(tick): changes for tick, changes in options.get("at", {}).items()}
+
+
 def course_arguments(options: Mapping[str, Any]) -> list[str]:
     """The same, as they would be typed."""
     words = ["--from", options["from"]["name"]] if "from" in options else []
-    for tick, changes in options.get("at", {}).items():
-        words += [word for key, value in changes.items() for word in ("--at", f"{tick}:{key}={as_text(value)}")]
+    for tick, key, value in entries_of(timetable_of(options)):
+        words += ["--at", f"{tick}:{key}={as_text(value)}"]
     return words + [
         word for name in ("ticks", "snapshots") if name in options for word in (f"--{name}", str(options[name]))
     ]
+
+
+def recorded_brains(scenario: Scenario, brains: Mapping[str, list[Any]]) -> tuple[dict[str, Any], dict[str, bytes]]:
+    """Brains load numba's compiler, so a scenario without any does not import them."""
+    if not brains:
+        return {}, {}
+    from ..experiments.brains import record_brains
+
+    return record_brains(scenario, brains)
 
 
 def start_files(start: Start | None) -> dict[str, bytes]:

@@ -126,7 +126,8 @@ def _from_folder(folder: Path, manifest: dict[str, Any], exact: bool) -> Experim
     if origin.get("kind") not in ("built-in", "file"):
         raise EcotopeError(
             f"{folder} was made from a Scenario object, so it holds no code to resume or to run. Pass that object "
-            "again, with this folder as `start=` or among `brains=`. Put the scenario in a .py file to have both."
+            "again, with this folder as `repeat=`, as `start=` or among `brains=`. Put the scenario in a .py "
+            "file to have both."
         )
     if origin["kind"] == "built-in":
         experiment = _built_in(origin["name"])

@@ -1,9 +1,9 @@
 """What the page of a recorded arena says."""
 
 from ..lineage.phylogeny import family_tree_figure
-from ..store.folder import as_text
 from ..store.records import RunRecord
 from .blocks import PageContents, Table, Tile, counted, number, picture
+from .gestures import gestures
 from .run_figures import population_figure, series_figure
 from .series import Overview
 from .species_figures import species_blocks
@@ -25,6 +25,10 @@ def contents_of(record: RunRecord) -> PageContents:
     page.tiles += [Tile(kind, f"{traces[kind].last:,}", f"from {traces[kind].first:,}") for kind in kinds[:_MOST_TILES]]
     if result:
         page.tiles.append(Tile("agent-steps", f"{result['agent_steps']:,}", f"in {result['seconds']:,.1f} s"))
+    elif "by_hand" in record.manifest["options"]:
+        page.warnings.append(
+            "This run was saved by hand. “ecotope resume” plays it to its end, and records its curves."
+        )
     else:
         page.warnings.append(
             f"This run has not finished: it has recorded {counted(end, 'tick')} of "
@@ -38,14 +42,14 @@ def contents_of(record: RunRecord) -> PageContents:
     caption = thinned if run and run.thinned else ""
     rows = [[name, *map(number, (t.first, t.least, t.mean, t.most, t.last))] for name, t in traces.items()]
     means = [[name, number(mean)] for name, mean in result.get("means", {}).items()]
-    changes = [[one["setting"], as_text(one["value"]), f"{one['tick']:,}"] for one in record.interventions]
+    changes = [[one.what, one.how, one.when] for one in gestures(record.interventions)]
     page.add(
         "Over time",
         [
             picture("Populations", caption, population_figure, record),
             picture("Series", caption, series_figure, record),
             Table("In numbers", ["series", "first", "least", "mean", "most", "last"], rows),
-            Table("Interventions", ["setting", "value", "after tick"], changes, "Dashed lines mark them.", words=2),
+            Table("Interventions", ["what", "how", "after tick"], changes, "Dashed lines mark them.", words=2),
             Table("Measures", ["measure", "mean"], means, "Over the agents that were made in set-up."),
         ],
     )

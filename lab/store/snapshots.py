@@ -24,7 +24,7 @@ def snapshot_files(folder: Path) -> dict[int, Path]:
 def about(snapshot: Any) -> dict[str, Any]:
     """What a snapshot says of itself."""
     with Reader(snapshot) as reader, reader.making_sense():
-        return {key: reader.about[key] for key in ("tick", "seed", "arenas", "settings", "notes")}
+        return {key: reader.about[key] for key in ("tick", "seed", "arenas", "settings", "interventions", "notes")}
 
 
 def thin(folder: Path, first_tick: int) -> None:
