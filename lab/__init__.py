@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .commands.by_hand import save_as_run
     from .commands.describe import describe
     from .commands.evaluate import evaluate
     from .commands.inspect import inspect
@@ -23,7 +24,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "RunRecord", "SweepRecord", "Update", "describe", "evaluate", "export_phylogeny", "family_tree_figure", "inspect",
-    "list_scenarios", "load_scenario", "new", "phylogeny", "read", "resume", "run", "sweep", "train",
+    "list_scenarios", "load_scenario", "new", "phylogeny", "read", "resume", "run", "save_as_run", "sweep",
+    "train",
 ]  # fmt: skip
 
 _MODULES = {
@@ -42,6 +44,7 @@ _MODULES = {
     "read": "store.records",
     "resume": "resuming",
     "run": "commands.run",
+    "save_as_run": "commands.by_hand",
     "sweep": "sweeps.sweep",
     "train": "commands.train",
 }

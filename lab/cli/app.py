@@ -279,13 +279,13 @@ def _pairs(option: str, given: list[str] | None) -> dict[str, str]:
     return pairs
 
 
-def _timetable(given: list[str] | None) -> dict[int, dict[str, str]]:
-    timetable: dict[int, dict[str, str]] = {}
+def _timetable(given: list[str] | None) -> list[tuple[int, str, str]]:
+    timetable = []
     for text in given or ():
         tick, _, change = text.partition(":")
         if not (tick.replace("_", "").isdecimal() and "=" in change[1:]):
             raise _refusal(f"--at takes TICK:KEY=VALUE, like 500:grass.regrowth=60, not {text!r}.")
-        timetable.setdefault(int(tick.replace("_", "")), {}).update(_pairs("--at", [change]))
+        timetable += [(int(tick.replace("_", "")), *pair) for pair in _pairs("--at", [change]).items()]
     return timetable
 
 

@@ -114,10 +114,13 @@ def _train(result: Result) -> Iterator[str]:
 def _run(result: Result) -> Iterator[str]:
     ending = " The arena stopped itself." if result["stopped"] else ""
     yield f"Ran to tick {result['ticks']:,}: {_effort(result)}. Digest {result['digest']}.{ending}"
-    changes = ((f"{one['tick']:,}", one["setting"], str(one["value"])) for one in result.get("interventions", ()))
+    if "matches" in result:
+        yield "That is the saved digest." if result["matches"] else f"That is NOT the saved {result['saved_digest']}."
+    listed = result.get("interventions", [])
+    changes = ((f"{one['tick']:,}", one["setting"], str(one["value"])) for one in listed[:10])
     counts = result["counts"].items()
     yield from _table((kind, f"{count:,}", "died out" * (kind in result["died_out"])) for kind, count in counts)
-    yield from _section("Settings changed, by tick:", changes)
+    yield from _section("The first ten interventions:" if len(listed) > 10 else "Interventions, by tick:", changes)
     yield from _section("Means over those made in set-up:", ((n, _number(v)) for n, v in result["means"].items()))
     yield from (f"Wrote {typed(result[output])}" for output in ("video", "screenshot") if output in result)
     if "run" in result:

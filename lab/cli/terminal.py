@@ -52,10 +52,10 @@ class Terminal:
             print(text, file=sys.stderr)
 
     def finish(self, kind: str, result: dict[str, Any]) -> None:
-        """Print a result. A sweep in which runs failed exits with 1."""
+        """Print a result. A sweep in which runs failed exits with 1, as does a run that did not repeat."""
         self.stop_bar()
         print(json.dumps(result) if self._as_json else summary(kind, result), file=self._stdout, flush=True)
-        if result.get("failed"):
+        if result.get("failed") or result.get("matches") is False:
             raise SystemExit(1)
 
     def stop_bar(self) -> None:

@@ -35,6 +35,8 @@ class Play:
     debug: bool
     progress: Progress = quiet
     outputs: Any = None
+    save_run: Any = None
+    """`save_run(world, folder)` keeps what has been done to one of its worlds by hand."""
     _earlier: dict[str, Any] = field(default_factory=dict)  # the notes of the snapshot that it resumes from
 
     @classmethod
@@ -206,7 +208,7 @@ def _result(world: World, began: Mapping[str, Any], seconds: float) -> dict[str,
         "means": {f"{kind}.{n}" if names.count(n) > 1 else n: mean for (kind, n), mean in measures.items()},
     }
     if world.interventions:
-        result["interventions"] = [one._asdict() for one in world.interventions]
+        result["interventions"] = [one.brief()._asdict() for one in world.interventions[:100]]
     return as_data(result)
 
 

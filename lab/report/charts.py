@@ -8,6 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from .gestures import gestures
+
 INK, MUTED, RULE = "#1a2029", "#56606c", "#e3e7ec"
 _COLOURS = (
     "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6f5bd0", "#7a5230", "#4d4d4d", "#94a61e",
@@ -83,10 +85,10 @@ def line(axes: Axes, x: Any, y: Any, shade: Any, width: float = 1.8, **options: 
 
 
 def mark_interventions(axes: Axes, changes: Sequence[Mapping[str, Any]], start: int, labelled: bool = False) -> None:
-    """A dashed line at each tick from `start` on where settings changed. Only a few, and not crowded, are labelled."""
+    """A dashed line where each intervention from `start` on began. Only a few, and not crowded, are labelled."""
     words: dict[int, list[str]] = {}
-    for change in (change for change in changes if change["tick"] >= start):
-        words.setdefault(change["tick"], []).append(f"{change['setting']} = {change['value']}")
+    for gesture in gestures(change for change in changes if change["tick"] >= start):
+        words.setdefault(gesture.first, []).append(gesture.label)
     left, right = axes.get_xlim()
     last = -math.inf
     for tick, texts in words.items():
