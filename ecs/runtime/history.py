@@ -47,6 +47,12 @@ class History:
         self._catch_up: Callable[[], None] | None = None
         self._moved_to: str | None = None
 
+    def keep_ancestors(self, generations: int) -> None:
+        """From now on. Keeping none is faster where many die, and what has been kept so far stays."""
+        if generations != self.generations:
+            self.generations = generations
+            self._storage.log_all_dead(self.keeps_events or generations > 0)
+
     def follow(self, catch_up: Callable[[], None] | None, moved_to: str | None = None) -> None:
         """`catch_up` is called before rows are cleared. With `moved_to`, rows are kept only until it has read them."""
         self._catch_up, self._moved_to = catch_up, moved_to or self._moved_to

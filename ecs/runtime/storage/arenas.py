@@ -121,6 +121,12 @@ class Storage:
         placement, offset = place(self.plan.states[name], 0), self.layout.parts[PartKey("state", name)].offset
         return np.ndarray(self.count, placement.dtype(placement.end), self.headers, offset, self.headers.strides[:1])
 
+    def log_all_dead(self, all: bool) -> None:
+        """Or else only the founders that measures need."""
+        for kind in self.layout.kinds:
+            keeps = KEEP_ALL if all else KEEP_FOUNDERS * (kind in self.model.measured)
+            self._starts[self.layout.word(kind_key(kind), "_keeps")] = self.column(kind_key(kind), "_keeps")[:] = keeps
+
     def set_acting(self, kind: str, acts: bool) -> None:
         self._starts[self.layout.word(kind_key(kind), "_acts")] = self.column(kind_key(kind), "_acts")[:] = acts
 
