@@ -5,17 +5,21 @@ import logging
 import shutil
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...ecs import CannotSave, EcotopeError, Scenario, World
 from ...ecs.runtime.snapshots import changes_to_restore
 from ..experiments.experiment import Experiment
+from ..loading.failures import explain
 from ..progress import Progress, Update, quiet
 from ..store.folder import RECORDING, SNAPSHOTS, as_data, read_result, write_result, writing
 from ..store.records import RunRecord
 from ..store.snapshots import START, about, snapshot_file, snapshot_files, thin
+
+if TYPE_CHECKING:
+    from ...systems.render import Session
 
 _SECONDS_APART = 10.0
 _SHARE_OF_TIME = 0.02
@@ -71,6 +75,16 @@ class Play:
         }
         is_new = self.options["from"]["new_luck"] or seed != self.seed
         return self.scenario.load(start, seed=seed if is_new else None, set=changes, **options)
+
+    def source(self, seed: int, set: Mapping[str, Any] | None = None) -> World:
+        """A world for a live view to restart with. It is neither recorded nor filmed."""
+        return replace(self, scenario=self.scenario.set(set or {}), outputs=None).world(seed, series=True)
+
+    def session(self, **options: Any) -> "Session":
+        from ...systems.render import Session
+
+        options = {"clear_series": True, "save_run": self.save_run, "explain": explain} | options
+        return Session(self.source, self.seed, **options)
 
     def resumed(self, folder: Path) -> World:
         """From the latest snapshot that is whole and that the recording has reached; failing that, from the start."""

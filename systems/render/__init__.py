@@ -10,20 +10,22 @@ if TYPE_CHECKING:
     from .checks import check_display, check_output
     from .frames import PICTURE_SUFFIXES, picture
     from .graph_figure import draw_graph
+    from .live import Session
     from .path_figure import draw_path
     from .spectator import Spectator
     from .video import VIDEO_SUFFIXES, Video, animate
     from .viewer import Viewer, watch
 
 __all__ = [
-    "PICTURE_SUFFIXES", "VIDEO_SUFFIXES", "Spectator", "Video", "Viewer", "animate", "check_display", "check_output",
-    "draw_graph", "draw_path", "picture", "watch",
+    "PICTURE_SUFFIXES", "VIDEO_SUFFIXES", "Session", "Spectator", "Video", "Viewer", "animate", "check_display",
+    "check_output", "draw_graph", "draw_path", "picture", "watch",
 ]  # fmt: skip
 
 _MODULES = {
     "checks": ("check_display", "check_output"),
     "frames": ("PICTURE_SUFFIXES", "picture"),
     "graph_figure": ("draw_graph",),
+    "live": ("Session",),
     "path_figure": ("draw_path",),
     "spectator": ("Spectator",),
     "video": ("VIDEO_SUFFIXES", "Video", "animate"),

@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Sequence
+from numbers import Real
 from pathlib import Path
 
 from ...ecs import EcotopeError
@@ -33,6 +34,12 @@ def check_output(file: str | os.PathLike[str], suffixes: Sequence[str]) -> Path:
 
 def check_ticks(ticks: object) -> int:
     return check_whole("the number of ticks", ticks, 0, MOST_TICKS)
+
+
+def check_speed(speed: float | None) -> float | None:
+    if speed is not None and not (isinstance(speed, Real) and speed > 0):
+        raise EcotopeError(f"the speed must be a positive number of ticks a second, not {speed!r}.")
+    return speed
 
 
 def find_ffmpeg() -> str:

@@ -7,7 +7,7 @@ from matplotlib.colors import get_named_colors_mapping, is_color_like, to_rgb
 
 from ...ecs import EcotopeError, unknown
 
-DARK = "#11161d"
+DARK, LIGHT = "#11161d", "#ffffff"
 INPUT, OUTPUT, HIDDEN = "#2f7fe0", "#f58a1f", "#8793a1"
 DISTINCT = ("#56b4e9", "#f5a623", "#2ecc9a", "#e879b9", "#f0e442", "#a78bfa", "#ef6548", "#c9d1d9")
 RISING = ("#2fc4f2", "#ffd93d", "#ff4f38")
@@ -28,9 +28,17 @@ def rgb(colour: int) -> tuple[float, float, float]:
     return red / 255, green / 255, blue / 255
 
 
-def is_dark(colour: int) -> bool:
+def css(colour: int) -> str:
+    return f"#{colour & 0xFFFFFF:06x}"
+
+
+def lightness(colour: int) -> float:
     red, green, blue = rgb(colour)
-    return 0.3 * red + 0.6 * green + 0.1 * blue < 0.5
+    return 0.3 * red + 0.6 * green + 0.1 * blue
+
+
+def is_dark(colour: int) -> bool:
+    return lightness(colour) < 0.5
 
 
 def mix(first: int, second: int, share: float) -> int:
@@ -57,3 +65,9 @@ class Theme:
         floor = pixel(background)
         ink = pixel("#e9eef5" if is_dark(floor) else "#1a2029")
         return cls(floor, mix(floor, ink, 0.05 * is_dark(floor)), mix(floor, ink, 0.2), mix(floor, ink, 0.62), ink)
+
+    def legible(self, colour: int) -> int:
+        """The colour, moved toward the ink if it would hardly show on the floor."""
+        floor, own, ink = map(lightness, (self.floor, colour, self.ink))
+        wanted = floor + (ink - floor) * (0.2 if is_dark(self.floor) else 0.4)
+        return mix(colour, self.ink, (wanted - own) / (ink - own)) if abs(own - floor) < abs(wanted - floor) else colour

@@ -152,7 +152,6 @@ class Dashboard:
             self._canvas = Canvas(width, height)
         canvas, theme = self._canvas, self._theme
         self.scene = scene = self._describer.scene(world)
-        self.populations.add(scene.tick, [key.count for key in scene.populations])
         self.view = Box(_GAP, _GAP, width - _PANEL - _GAP, height - _BAR)
         if self.inspector:
             self.inspector.update(world, scene)

@@ -1,6 +1,7 @@
 """From a world to its scenes."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -19,14 +20,18 @@ class Describer:
     """Makes the scenes of one run, and keeps default sizes and colour ranges steady from one to the next."""
 
     def __init__(self, scenario: Scenario, arena: int = 0) -> None:
-        self.kinds, self._layers = kind_styles(scenario), layer_palettes(scenario)
-        self._scenario, self._arena = scenario, arena
+        self.restyle(scenario)
+        self._arena, self._most = arena, 1
         self._ranges: dict[tuple[str, str], tuple[float, float]] = {}
-        self._most, self._links = 1, link_styles(scenario)
         if self._links and scenario.space is None:
             from .network_layout import NetworkLayout  # it loads networkx and SciPy
 
             self._layout = NetworkLayout()
+
+    def restyle(self, scenario: Scenario, looks: Mapping[str, Any] | None = None) -> None:
+        """Go on with other settings, which a look may name, or with other looks for the kinds."""
+        self.kinds, self._layers = kind_styles(scenario, looks), layer_palettes(scenario)
+        self._scenario, self._links = scenario, link_styles(scenario)
 
     def scene(self, world: World) -> Scene:
         rows = {style.name: world.rows(style.name, self._arena) for style in self.kinds}
@@ -62,6 +67,7 @@ class Describer:
                 scene.walls.append(Lines(ends, colours, _amount(table, style.amounts.get("size"))))
             elif "position.x" in (table.dtype.names or ()):
                 size = style.amounts.get("size", style.amounts.get("body", self._usual_size(scene, style)))
+                size = 2 * table["radius.value"] if style.is_disc else size
                 place, ids = centres(scene.space, table["position.x"], table["position.y"]), table["id"].copy()
                 scene.crowds.append(
                     Crowd(style, table, ids, *place, _amount(table, size), _degrees(table), colours, shapes)
@@ -175,7 +181,7 @@ def centres(space: Any, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.nd
     return x + 0.5 * isinstance(space, Grid), y + 0.5 * isinstance(space, Grid)
 
 
-def _amount(table: Any, amount: float | str | None) -> Any:
+def _amount(table: Any, amount: Any) -> Any:
     return table[amount].astype(float) if isinstance(amount, str) else amount
 
 

@@ -86,7 +86,6 @@ class Frames:
             y = self._legend_top + 0.85 * self._text
             canvas.text(self._arena.right, y, f"tick {scene.tick:,}", theme.muted, self._text, align=1)
         if self._populations:
-            self._populations.add(scene.tick, [key.count for key in scene.populations])
             self._populations.paint(canvas, scene, self._chart, theme, round(self._text * 0.85))
         return canvas
 

@@ -17,6 +17,9 @@ class GraphLayout:
     extent: tuple[float, float] | None
     """The width and height that the square stands for, if the neurons have places of their own."""
 
+    def is_straight(self, link: Link) -> bool:
+        return self.places[link.target][0] > self.places[link.source][0]
+
     def path(self, link: Link) -> np.ndarray:
         """Points along a link. One that runs backwards bows, so as not to hide another; one to itself is a loop."""
         start, end = np.array(self.places[link.source]), np.array(self.places[link.target])
@@ -25,7 +28,7 @@ class GraphLayout:
             return start + np.column_stack([0.022 * np.sin(turns), 0.035 * (np.cos(turns) - 1)])
         along = np.linspace(0, 1, 17)[:, None]
         dx, dy = end - start
-        if dx > 0:
+        if self.is_straight(link):
             return start + along * (end - start)
         return start + along * (end - start) + along * (1 - along) * 0.45 * np.array([-dy, dx])
 

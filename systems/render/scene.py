@@ -1,6 +1,6 @@
 """What one arena looks like at one tick, as arrays. Pictures, videos and the window all draw this."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ class Crowd:
     """The living entities of one kind, in the order of their ids and in world units."""
 
     style: KindStyle
-    rows: np.ndarray
+    rows: Any
     ids: np.ndarray
     x: np.ndarray
     y: np.ndarray
@@ -33,6 +33,11 @@ class Crowd:
         if amount is None:
             return None
         return self.rows[amount][which].astype(float) if isinstance(amount, str) else np.full(len(which), amount)
+
+    def detached(self, for_lines: bool) -> "Crowd":
+        """With copies in place of the world's own rows: of the fields that lines of sight need, or of none."""
+        names = (self.style.target, *self.style.amounts.values()) if for_lines else ()
+        return replace(self, rows={name: self.rows[name].copy() for name in names if isinstance(name, str)})
 
 
 @dataclass(frozen=True)
@@ -100,7 +105,7 @@ class Scene:
     def find(self, id: int) -> tuple[Crowd, int] | None:
         for crowd in self.crowds:
             at = int(np.searchsorted(crowd.ids, id))
-            if at < len(crowd.rows) and crowd.ids[at] == id:
+            if at < len(crowd.ids) and crowd.ids[at] == id:
                 return crowd, at
         return None
 
@@ -108,8 +113,8 @@ class Scene:
         """An (x, y) for each id; NaN for those that are gone."""
         places = np.full((len(ids), 2), np.nan)
         for crowd in self.crowds:
-            if len(crowd.rows):
-                at = np.minimum(np.searchsorted(crowd.ids, ids), len(crowd.rows) - 1)
+            if len(crowd.ids):
+                at = np.minimum(np.searchsorted(crowd.ids, ids), len(crowd.ids) - 1)
                 found = crowd.ids[at] == ids
                 places[found] = np.column_stack([crowd.x[at], crowd.y[at]])[found]
         return places

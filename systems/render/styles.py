@@ -11,7 +11,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 
-from ...components import Look, Position, Segment
+from ...components import Look, Position, Radius, Segment
 from ...ecs import EcotopeError, Scenario, unknown
 from ...ecs.model.layers import number_type
 from ...ecs.model.rows import RowLayout
@@ -39,13 +39,15 @@ class KindStyle:
     by: str | None = None
     palette: Palette | None = None
     """What the values of the field `by` look like. `colour` and `shape` then stand for the kind as a whole."""
+    is_disc: bool = False
+    """Whether each one's size is twice its Radius."""
 
 
-def kind_styles(scenario: Scenario) -> list[KindStyle]:
-    """Raises EcotopeError for a look that cannot be drawn, as the other two do."""
+def kind_styles(scenario: Scenario, looks: Mapping[str, Any] | None = None) -> list[KindStyle]:
+    """By the scenario's looks, or others. Raises EcotopeError for one that cannot be drawn, as the other two do."""
     styles: list[KindStyle] = []
     for name in scenario.kinds:
-        with _look_of(scenario, name) as look:
+        with _look_of(looks or scenario.looks, name) as look:
             styles.append(_kind_style(scenario, name, look, styles))
     return styles
 
@@ -53,7 +55,7 @@ def kind_styles(scenario: Scenario) -> list[KindStyle]:
 def layer_palettes(scenario: Scenario) -> list[Palette]:
     palettes: list[Palette] = []
     for depth, (name, start) in enumerate(scenario.layers.items()):
-        with _look_of(scenario, name) as look:
+        with _look_of(scenario.looks, name) as look:
             if look.by not in (None, name) or isinstance(look.shape, Mapping):
                 raise EcotopeError("a layer's cells are coloured by their own values. Remove `by` and `shape`.")
             colour = _LAYER_COLOURS[depth % len(_LAYER_COLOURS)] if look.colour is None else look.colour
@@ -66,7 +68,7 @@ def link_styles(scenario: Scenario) -> list[KindStyle]:
     """A link's field is named as in its table, or with its component before it."""
     styles: list[KindStyle] = []
     for number, (name, relation) in enumerate(scenario.links.items()):
-        with _look_of(scenario, name) as look:
+        with _look_of(scenario.looks, name) as look:
             if look.shape is not None:
                 raise EcotopeError("links are drawn as lines, which have no shapes. Remove `shape`.")
             fields = {key: Values(key, f.dtype, f.members) for key, f in relation.columns.items() if not f.shape}
@@ -82,8 +84,8 @@ def has_heading(fields: Any) -> bool:
 
 
 @contextlib.contextmanager
-def _look_of(scenario: Scenario, name: str) -> Iterator[Look]:
-    look = scenario.looks.get(name, Look())
+def _look_of(looks: Mapping[str, Any], name: str) -> Iterator[Look]:
+    look = looks.get(name, Look())
     try:
         if not isinstance(look, Look):
             raise EcotopeError(f'{look!r} is not a Look. Write, for example, Look("crimson", "triangle").')
@@ -94,7 +96,7 @@ def _look_of(scenario: Scenario, name: str) -> Iterator[Look]:
 
 def _kind_style(scenario: Scenario, name: str, look: Look, earlier: list[KindStyle]) -> KindStyle:
     layout = scenario.rows[name]
-    fields = _single_fields(layout)
+    fields = single_fields(layout)
     for given in look.shape.values() if isinstance(look.shape, Mapping) else [look.shape or SHAPES[0]]:
         if given not in SHAPES:
             raise EcotopeError(unknown("shape", str(given), SHAPES))
@@ -102,6 +104,12 @@ def _kind_style(scenario: Scenario, name: str, look: Look, earlier: list[KindSty
         raise EcotopeError(unknown("Id field", str(look.target), ids))
     if Segment in layout.components and Position not in layout.components:
         return _style(scenario, name, look, fields, _WALL_COLOUR, "line")
+    if Radius in layout.components and look.size is None and look.body is None:
+        shape = (
+            look.shape if look.shape and isinstance(look.shape, str) else "agent" if has_heading(fields) else "circle"
+        )
+        style = _style(scenario, name, look, fields, DISTINCT[len(earlier) % len(DISTINCT)], shape)
+        return dataclasses.replace(style, is_disc=True)
     taken = [style.shape for style in earlier] + [getattr(other, "shape", "") for other in scenario.looks.values()]
     free = min(_FACING_SHAPES if has_heading(fields) else _STILL_SHAPES, key=taken.count)
     shape = look.shape if look.shape and isinstance(look.shape, str) else free
@@ -129,7 +137,7 @@ def _style(scenario: Scenario, name: str, look: Look, fields: dict[str, Values],
     return KindStyle(name, int(typical), shape, given, look.target, look.by, palette)
 
 
-def _single_fields(layout: RowLayout) -> dict[str, Values]:
+def single_fields(layout: RowLayout) -> dict[str, Values]:
     members = {f"{part.name}.{field.name}": field.members for part, field, _ in layout.fields()}
     dtypes = {name: layout.dtype[name] for name in layout.columns}
     return {name: Values(name, dtype, members.get(name)) for name, dtype in dtypes.items() if not dtype.shape}

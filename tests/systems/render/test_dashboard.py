@@ -6,7 +6,6 @@ import pytest
 from ecotope.scenarios import grid_world, predator_prey
 from ecotope.systems.render import Viewer
 from ecotope.systems.render.dashboard import Dashboard
-from ecotope.systems.render.legend import Populations
 
 from .drawn_worlds import pond, stocked
 
@@ -66,12 +65,3 @@ def test_any_input_at_any_size_is_harmless(make):
         size = rng.integers(1, 1100, 2).tolist()
         assert dashboard.paint(world.step(), size).box[2:] == tuple(map(max, size, Dashboard.SMALLEST))
     assert world.digest() == make(5).step(80).digest()
-
-
-def test_the_chart_spans_a_long_run_in_bounded_memory():
-    populations = Populations()
-    for tick in range(50_000):
-        populations.add(tick, [2 * tick])
-    ticks, counts = np.array(populations.samples).T
-    assert len(ticks) <= 600 and ticks[0] == 0 and ticks[-1] > 49_500 and np.diff(ticks).max() < 500
-    assert (counts == 2 * ticks).all()

@@ -8,7 +8,7 @@ import pytest
 
 from ecotope.components import Look, Position, Segment
 from ecotope.ecs import EcotopeError, Grid, Plane, Scenario, component
-from ecotope.systems.render import Viewer
+from ecotope.systems.render import Session
 from ecotope.systems.render.describer import Describer
 
 from .drawn_worlds import BLUE, GREEN, RED, bare
@@ -86,11 +86,12 @@ def test_the_legend_counts_each_category_and_the_chart_follows_them():
     assert keys(world)[:5] == [("person", 3), ("group 0", 1), ("group 1", 1), ("group 2", 0), ("other", 1)]
     world = peopled(person=Look(by="person.happy"))
     assert keys(world)[:3] == [("person", 3), ("not happy", 1), ("happy", 2)]
-    dashboard = Viewer().dashboard
-    dashboard.begin(world)
+    session = Session(world)
+    session.frame((100, 100))
     world["person"].person.happy = False
-    dashboard.paint(world.step(), (800, 600))
-    assert dashboard.populations.samples == [[0, 1, 2], [1, 3, 0]]
+    world.step()
+    chart = next(one for section in session.panel() for one in section["widgets"] if one["id"] == "categories")
+    assert (chart["x"], [line["y"] for line in chart["lines"]]) == ([0, 1], [[1, 3], [2, 0]])
 
 
 def test_a_layer_has_categories_and_the_floor_shows_elsewhere():
