@@ -1,4 +1,4 @@
-"""The champions' paths, as data. They are traced when training ends, because a report runs no code from a folder."""
+"""The champions' paths and films. They are made when training ends, because a report runs no code from a folder."""
 
 import json
 import logging
@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ...components import Position
-from ...ecs import World
+from ...ecs import Grid, World
 from ...evolution import Trainer
 from ...evolution.judging import judging_of
 from ...evolution.scoring import Purpose, team_means
@@ -24,21 +24,24 @@ _log = logging.getLogger("ecotope")
 def save_paths(folder: Path, trainer: Trainer, measures: Mapping[str, str | None], judged: int, debug: bool) -> None:
     """Each champion in a typical held-out arena: of the first few `judged`, that with the median main measure.
 
-    A path that cannot be drawn does not cost the run its result.
+    A path or a film that cannot be drawn does not cost the run its result.
     """
     scenario = trainer.scenario
     for role, champion in trainer.champions.items():
         if scenario.space is not None and Position in scenario.rows[role].components and champion.network is not None:
             try:
-                contents = _traced(trainer, role, measures[role], min(judged // 4, _CANDIDATES), debug)
+                path, film = _traced(trainer, role, measures[role], min(judged // 4, _CANDIDATES), debug)
             except Exception as error:
                 _log.warning("The path of %s could not be drawn for the report: %s", role, error)
             else:
-                write(folder / PATHS / f"{role}.json", contents)
+                write(folder / PATHS / f"{role}.json", path)
+                if film:
+                    write(folder / PATHS / f"{role}.gif", film)
 
 
-def _traced(trainer: Trainer, role: str, measure: str | None, candidates: int, debug: bool) -> bytes:
+def _traced(trainer: Trainer, role: str, measure: str | None, candidates: int, debug: bool) -> tuple[bytes, bytes]:
     from ...systems.render.paths import trace_paths
+    from ...systems.render.video import Clip
 
     judging = judging_of(trainer.scenario, role, trainer.champions)
     scenario = trainer.scenario.set(judging.set)
@@ -47,7 +50,11 @@ def _traced(trainer: Trainer, role: str, measure: str | None, candidates: int, d
     if measure and candidates > 1:
         played = trainer.arenas(judging.set).play(brains, {}, episodes, ticks=judging.ticks)[role]
         episodes = episodes[team_means(played[measure.removeprefix(f"{role}.")]).argsort(kind="stable")]
+    ticks = min(scenario.ticks if judging.ticks is None else judging.ticks, _MOST_TICKS)
     world = World(scenario, trainer.seed, series=False, brains=brains, threads=1, debug=debug)
     world.reset(int(episodes[len(episodes) // 2]))
-    paths = trace_paths(world, min(scenario.ticks if judging.ticks is None else judging.ticks, _MOST_TICKS))
-    return json.dumps({"format": FORMAT, **paths.model_dump()}, separators=(",", ":")).encode() + b"\n"
+    world.observers.append(clip := Clip(ticks, isinstance(scenario.space, Grid)))
+    paths = {"format": FORMAT, **trace_paths(world, ticks).model_dump()}
+    if clip.failure:
+        _log.warning("%s could not be filmed for the report: %s", role, clip.failure)
+    return json.dumps(paths, separators=(",", ":")).encode() + b"\n", b"" if clip.failure else clip.finish()

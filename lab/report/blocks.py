@@ -1,13 +1,16 @@
 """The parts that a page is made of. They hold plain text, which only the template turns into HTML."""
 
 import base64
+import contextlib
 import io
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from matplotlib.figure import Figure
+from PIL import Image
 
 from ...ecs import EcotopeError
 from ..store.privacy import without_folders
@@ -15,6 +18,7 @@ from ..store.records import Missing
 from ..wording import number as plain_number
 
 MOST_ROWS = 300
+_LARGEST_FILM = 8 << 20
 
 
 class Tile(NamedTuple):
@@ -52,7 +56,7 @@ class Table:
 @dataclass
 class Picture:
     kind: ClassVar = "picture"
-    png: str
+    contents: str
     """In base 64."""
     size: tuple[int, int]
     title: str
@@ -60,6 +64,7 @@ class Picture:
     span: str
     titled: bool
     """Whether the title is in the picture."""
+    format: str = "png"
 
 
 @dataclass
@@ -104,6 +109,16 @@ def picture(title: str, caption: str, draw: Callable[..., Figure], *arguments: A
     encoded, size = base64.b64encode(contents.getvalue()).decode(), figure.canvas.get_width_height()
     span = "wide" if figure.get_figwidth() > 9.5 else "broad" if figure.get_figwidth() > 7.5 else "half"
     return Picture(encoded, size, title, caption, span, bool(figure.get_suptitle()))
+
+
+def film(title: str, caption: str, folder: Path, name: str) -> Picture | Note | None:
+    """A GIF as it was stored. Nothing if there is none, and a note if it is damaged."""
+    if not (file := {file.stem: file for file in folder.glob("*.gif")}.get(name)):
+        return None
+    with contextlib.suppress(OSError, EOFError, Image.DecompressionBombError), Image.open(file, formats=["GIF"]) as gif:
+        if file.stat().st_size <= _LARGEST_FILM and (contents := file.read_bytes()).endswith(b"\0;"):
+            return Picture(base64.b64encode(contents).decode(), gif.size, title, caption, "half", False, "gif")
+    return Note(f"{title}: {file.name} is damaged. Restore it from a copy.")
 
 
 def number(value: float | None, sign: str = "") -> str:

@@ -5,6 +5,7 @@ import struct
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from PIL import GifImagePlugin, Image
@@ -15,14 +16,17 @@ from .checks import find_ffmpeg
 class Gif:
     """Each frame holds only the pixels that changed, in a palette of its own."""
 
-    def __init__(self, path: Path, width: int, height: int, fps: float) -> None:
-        self._file = path.open("wb")
+    END = b";"
+
+    def __init__(self, file: BinaryIO, width: int, height: int, fps: float) -> None:
+        self._file = file
         self._file.write(b"GIF89a" + struct.pack("<HHBBB", width, height, 0x70, 0, 0))
         self._file.write(b"!\xff\x0bNETSCAPE2.0\x03\x01\x00\x00\x00")  # loop for ever
         self._shown = np.zeros((height, width), np.uint32)
         self._fps, self._frames = fps, 0
 
-    def write(self, pixels: np.ndarray) -> None:
+    def write(self, pixels: np.ndarray, times: int = 1) -> None:
+        """It is shown for as long as so many frames."""
         changed = pixels != self._shown
         changed[0, 0] |= not changed.any()
         rows, columns = np.flatnonzero(changed.any(axis=1)), np.flatnonzero(changed.any(axis=0))
@@ -32,7 +36,7 @@ class Gif:
         indices[changed[part]] = chosen
         frame = Image.fromarray(indices)
         frame.putpalette(palette.tobytes() + bytes(3))
-        began, ends = (round(100 * n / self._fps) for n in (self._frames, self._frames + 1))  # in hundredths
+        began, ends = (round(100 * n / self._fps) for n in (self._frames, self._frames + times))  # in hundredths
         pieces = GifImagePlugin.getdata(
             frame,
             (int(columns[0]), int(rows[0])),
@@ -45,11 +49,11 @@ class Gif:
         self._file.flush()
         pieces.clear()  # Pillow keeps the list on a class, which only the cycle collector would free
         self._shown[:] = pixels
-        self._frames += 1
+        self._frames += times
 
     def close(self) -> None:
         with self._file:
-            self._file.write(b";")
+            self._file.write(self.END)
 
 
 def _quantise(pixels: np.ndarray, changed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,7 @@
 """Recording a run as it goes, for a file or a notebook."""
 
 import base64
+import io
 import logging
 import tempfile
 import weakref
@@ -68,7 +69,8 @@ class Video(Observer):
                 pixels = self._painter.paint(world).pixels
                 if self._finish is None:
                     fps = self._fps or (12.5 if isinstance(world.scenario.space, Grid) else 30)
-                    self._encoder = (Gif if self._is_gif else Mp4)(self.file, pixels.shape[1], pixels.shape[0], fps)
+                    form = pixels.shape[1], pixels.shape[0], fps
+                    self._encoder = Gif(self.file.open("wb"), *form) if self._is_gif else Mp4(self.file, *form)
                     self._finish = weakref.finalize(self, self._encoder.close)  # for a world that is never closed
                 self._encoder.write(pixels)
                 self.frames += 1
@@ -96,6 +98,37 @@ class Video(Observer):
             reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
             self.failure = f"the video {self.file} failed after {self.frames:,} frames: {reason}."
             logging.getLogger("ecotope").warning("%s The run is not affected.", self.failure)
+
+
+class Clip(Observer):
+    """A small GIF of how an episode of so many ticks begins. It never raises: `failure` says what went wrong."""
+
+    _FRAMES, _BYTES, _SIZE, _LAST_HELD = 80, 500_000, 400, 8
+
+    def __init__(self, ticks: int, on_grid: bool) -> None:
+        self.every = 1 if on_grid else min(max(-(-ticks // self._FRAMES), 1), 5)
+        self.failure: Exception | None = None
+        self._fps = 10 if on_grid else 20
+        self._file, self._frames = io.BytesIO(), 0
+
+    def observe(self, world: World) -> None:
+        if self.failure or self._frames > self._FRAMES or self._file.tell() > self._BYTES:
+            return
+        try:
+            if not self._frames:
+                self._painter = Frames(world, self._SIZE, False, 0, True, False, DARK)
+            self._pixels = pixels = self._painter.paint(world).pixels
+            if not self._frames:
+                self._gif = Gif(self._file, pixels.shape[1], pixels.shape[0], self._fps)
+            self._gif.write(pixels)
+            self._frames += 1
+        except Exception as error:
+            self.failure = error
+
+    def finish(self) -> bytes:
+        """It rests on its last frame before it begins again."""
+        self._gif.write(self._pixels, self._LAST_HELD)
+        return self._file.getvalue() + Gif.END
 
 
 @dataclass(frozen=True)
