@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from ..store.folder import PATHS
 from ..store.records import RunRecord
-from .blocks import Block, Cell, Note, PageContents, Table, Tile, counted, estimate, number, picture
+from .blocks import Block, Cell, Note, PageContents, Table, Tile, counted, estimate, film, number, picture
 from .charts import shortened
 from .sources import Row, history_of, trained_roles
 from .tournament import tournament_figure
@@ -80,6 +81,7 @@ def _champion(record: RunRecord, role: str) -> Iterator[Block | None]:
     yield picture(
         "Its path", "In a held-out arena with a middling result, drawn as that began.", path_figure, record, role
     )
+    yield film("Its film", "The start of the same episode.", record.folder / PATHS, role)
 
 
 def _trait(value: Any) -> Any:
