@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from .config import Rules
-from .genes import Genes
+from .genes import Form, Genes
 from .library import Child, Counter, as_founder, drawing_from, freeze, make_config, neat, thaw
 
 _NEW_KEYS = 2**20, 2**40  # above those that a population counts out
 
 
 class _Node(neat.DefaultNodeGene):
-    """It spends no time on the time constant, which our networks lack."""
+    """It spends no time on the time constant, which only continuous-time networks have."""
 
     _gene_attributes = tuple(part for part in neat.DefaultNodeGene._gene_attributes if part.name != "time_constant")
 
@@ -31,10 +31,10 @@ class PairTracker:
         return (source * 0x9E3779B97F4A7 + target * 0x632BE59BD9B4F) % (2**53 - 111)  # a prime; JSON readers keep it
 
 
-def make(rules: Rules, inputs: int, outputs: int, rng: np.random.Generator) -> Genes:
+def make(rules: Rules, form: Form, rng: np.random.Generator) -> Genes:
     """A founder."""
     with drawing_from(_stream(rng)):
-        config = _genome_config(rules, inputs, outputs, rules.values["feed_forward"])
+        config = _genome_config(rules, form)
         return freeze(as_founder(neat.DefaultGenome(0), config), config)
 
 
@@ -47,9 +47,8 @@ def cross(rules: Rules, first: Genes, second: Genes, rng: np.random.Generator) -
     """Two children. Each parent counts as the fitter for one, which takes its structure."""
     one, other = _as_parent(first), _as_parent(second)
     with drawing_from(_stream(rng)):
-        return freeze(_crossed(one, other), _config_for(rules, first)), freeze(
-            _crossed(other, one), _config_for(rules, second)
-        )
+        child = freeze(_crossed(one, other), _genome_config(rules, first.form))
+        return child, freeze(_crossed(other, one), _genome_config(rules, second.form))
 
 
 def offspring(rules: Rules, parents: Sequence[tuple[Genes, Genes | None]], rng: np.random.Generator) -> list[Genes]:
@@ -59,7 +58,7 @@ def offspring(rules: Rules, parents: Sequence[tuple[Genes, Genes | None]], rng: 
     with drawing_from(stream := _stream(rng)):
         for (own, mate), new_key in zip(parents, new_keys, strict=True):
             if mate is None:
-                genome = thaw(own, neat.DefaultGenome(0), node_type=_Node)
+                genome = thaw(own, neat.DefaultGenome(0), node_type=_node_type(own))
             else:
                 if stream.random() < 0.5:
                     own, mate = mate, own
@@ -69,7 +68,7 @@ def offspring(rules: Rules, parents: Sequence[tuple[Genes, Genes | None]], rng: 
                 genome = _crossed(thawed[id(own)], thawed[id(mate)])
             while new_key in genome.nodes:
                 new_key += 1
-            config = _config_for(rules, own)
+            config = _genome_config(rules, own.form)
             config.node_indexer = Counter(new_key)
             genome.mutate(config)
             children.append(freeze(genome, config))
@@ -78,7 +77,11 @@ def offspring(rules: Rules, parents: Sequence[tuple[Genes, Genes | None]], rng: 
 
 def _as_parent(genes: Genes) -> Any:
     """Numbered by `PairTracker`, since its own numbers may be those of some population."""
-    return thaw(genes, neat.DefaultGenome(0), PairTracker(), _Node)
+    return thaw(genes, neat.DefaultGenome(0), PairTracker(), _node_type(genes))
+
+
+def _node_type(genes: Genes) -> type:
+    return neat.DefaultNodeGene if genes.clock else _Node
 
 
 def _crossed(fitter: Any, other: Any) -> Any:
@@ -91,13 +94,9 @@ def _stream(rng: np.random.Generator) -> random.Random:
     return random.Random(int(rng.integers(2**63)))
 
 
-def _config_for(rules: Rules, genes: Genes) -> Any:
-    return _genome_config(rules, genes.inputs, genes.outputs, genes.feed_forward)
-
-
 @functools.lru_cache(maxsize=32)
-def _genome_config(rules: Rules, inputs: int, outputs: int, feed_forward: bool) -> Any:
+def _genome_config(rules: Rules, form: Form) -> Any:
     """Threads share it: it is changed only under the lock that `drawing_from` holds."""
-    config = make_config(rules, inputs, outputs, feed_forward).genome_config
+    config = make_config(rules, form).genome_config
     config.innovation_tracker = PairTracker()
     return config

@@ -13,6 +13,14 @@ from .keys import GENOME, KEYS, REQUIRED
 
 DEFAULT = Path(__file__).with_name("default.cfg")
 
+_STILL = {key: default for key, (_, default) in KEYS[GENOME].items() if key.startswith("time_constant")}
+_EVOLVING = _STILL | {
+    "time_constant_init_mean": 0.3,
+    "time_constant_init_stdev": 0.3,
+    "time_constant_mutate_rate": 0.3,
+    "time_constant_mutate_power": 0.15,
+    "time_constant_replace_rate": 0.03,
+}
 _log = logging.getLogger("ecotope")
 _HOME = {key: section for section, keys in KEYS.items() for key in keys}
 
@@ -28,6 +36,18 @@ class Rules:
     def mistake(self, key: str, message: str) -> EcotopeError:
         """An error at the line of `key`."""
         return EcotopeError(f"{self.path}, line {self.lines[key]}: {message}")
+
+    @property
+    def continuous(self) -> bool:
+        """Whether the file gives time constants other than 1. Nothing else in one tells that it is for a CTRNN."""
+        keys = (f"time_constant_{key}" for key in ("init_mean", "init_stdev", "mutate_rate", "replace_rate"))
+        return any(self.values[key] != _STILL[key] for key in keys)
+
+    def time_constants(self, continuous: bool) -> dict[str, Any]:
+        """The values of those keys for one sort of network. The built-in file serves both, so it cannot state them."""
+        if not continuous:
+            return _STILL
+        return _EVOLVING if self.path == DEFAULT else {key: self.values[key] for key in _STILL}
 
     def check(self, channels: Channels, max_genes: int) -> None:
         """Refuse stated counts that differ from the channels', and founders past the limit."""
@@ -119,8 +139,8 @@ def _sections(path: Path) -> dict[str, tuple[int, list[tuple[int, str, str]]]]:
         )
     if GENOME not in sections and "IZGenome" in sections:
         raise EcotopeError(
-            f"{path}, line {sections['IZGenome'][0]}: [IZGenome] is for spiking networks, and only feed-forward and "
-            f"recurrent ones are supported. Replace it with a [{GENOME}] section, as in {DEFAULT}."
+            f"{path}, line {sections['IZGenome'][0]}: [IZGenome] is for spiking networks, which are not supported. "
+            f"Replace it with a [{GENOME}] section, as in {DEFAULT}."
         )
     subclasses = [name for name in sections if name.endswith("Genome")]  # the section bears the genome class's name
     if GENOME not in sections and len(subclasses) == 1:
@@ -151,14 +171,8 @@ def unknown_function(gene: str, name: str, known: Collection[str]) -> str:
 
 def _check_ranges(rules: Rules) -> None:
     values = rules.values
-    for gene in "bias", "response", "weight":
-        if values[f"{gene}_min_value"] > values[f"{gene}_max_value"]:
-            raise rules.mistake(f"{gene}_min_value", f"{gene}_min_value is above {gene}_max_value. Swap them.")
-    for key in "time_constant_init_stdev", "time_constant_mutate_rate", "time_constant_replace_rate":
-        if values[key]:
-            raise rules.mistake(
-                key,
-                "time constants that evolve are for continuous-time networks (CTRNN), which are not supported. "
-                "Delete the time_constant lines to train an ordinary network.",
-            )
-    values.update({key: default for key, (_, default) in KEYS[GENOME].items() if key.startswith("time_constant")})
+    for gene in "bias", "response", "weight", "time_constant":
+        low, high = f"{gene}_min_value", f"{gene}_max_value"
+        if values[low] > values[high]:
+            stated = low if low in rules.lines else high
+            raise rules.mistake(stated, f"{low} is above {high}: {values[low]:g} and {values[high]:g}. Swap them.")

@@ -13,14 +13,14 @@ from ..protocol import Channels, Family, Graph, Link, Network, Node, Optimiser
 from . import network
 from .config import DEFAULT, Rules, read_rules, unknown_function
 from .functions import ACTIVATIONS, AGGREGATIONS
-from .genes import Genes, adapt, check_fit, from_data, to_data
+from .genes import MOST_SUBSTEPS, Clock, Form, Genes, adapt, check_fit, from_data, to_data
 from .packing import pack, wiring
 from .table import GeneTable
 
 
 @settings
 class Neat(Family):
-    """Networks that evolve their own shape, feed-forward or recurrent.
+    """Networks that evolve their own shape: feed-forward, recurrent, or in continuous time.
 
     `activations` and `aggregations` add plain functions, by the names that the config file and genomes use. An
     activation takes a float; an aggregation takes an array of weighted inputs, which may be empty.
@@ -32,45 +32,54 @@ class Neat(Family):
     max_genes: int = setting(200_000, min=1, doc="most nodes and connections in a founder or a genome file")
     activations: Mapping[str, Callable[..., float]] = dataclasses.field(default_factory=dict, repr=False, hash=False)
     aggregations: Mapping[str, Callable[..., float]] = dataclasses.field(default_factory=dict, repr=False, hash=False)
+    time_step: float | None = setting(
+        None, min=1e-9, doc="the time that a tick stands for; it makes networks continuous-time, where it is else 0.1"
+    )
+    substeps: int | None = setting(
+        None, min=1, max=MOST_SUBSTEPS, doc="steps in which a continuous-time network goes through a tick; else 1"
+    )
 
     @property
     def step(self) -> Callable[..., None]:  # type: ignore[override]
         return network.stepper(_plain(self.activations), _plain(self.aggregations))
 
     def check(self, channels: Channels) -> None:
-        self._rules.check(channels, self.max_genes)
+        self.rules.check(channels, self.max_genes)
         from . import library  # noqa: F401 (it refuses the wrong `neat`)
 
     def optimiser(self, channels: Channels, size: int | None, seed: int, start: Sequence[Genes]) -> Optimiser:
         self.check(channels)
-        from .library import make_config
         from .population import Population
 
-        rules = self._rules
+        rules = self.rules
         size = rules.values["pop_size"] if size is None else size
         if size < 1:
             raise EcotopeError(f"a population of {size} is too small. Use at least 1.")
-        feed_forward = start[0].feed_forward if start and self.config is None else rules.values["feed_forward"]
+        form = self._form(channels, start[0] if start else None)
         for genes in start:
             check_fit(genes, channels)
             self._check_functions(genes)
-            if genes.feed_forward != feed_forward:
+            if (genes.clock is None) != (form.clock is None):
+                has, wanted = ("has", "none") if genes.clock else ("has no", "them")
+                raise EcotopeError(
+                    f"training is to start from a genome that {has} time constants, where the config, `time_step` or "
+                    f"the first start genome asks for {wanted}. That would change how it behaves, so make them agree."
+                )
+            if genes.feed_forward != form.feed_forward:
                 raise rules.mistake(
                     "feed_forward",
                     f"training is to start from a genome with feed_forward = {genes.feed_forward}, and would change "
                     "how it behaves. Use a config, and other start genomes, that say the same.",
                 )
-        config = make_config(rules, len(channels.inputs), len(channels.outputs), feed_forward)
-        return Population(config, size, seed, start, functools.partial(self.from_data, channels=channels), self._pack)
+        read = functools.partial(self.from_data, channels=channels)
+        return Population(rules, form, size, seed, start, read, self._pack)
 
     def neat_python_config(self, channels: Channels) -> Any:
         """A new `neat.Config` with this family's file and functions, for neat-python's networks and populations."""
         self.check(channels)
         from .library import make_config
 
-        config = make_config(
-            self._rules, len(channels.inputs), len(channels.outputs), self._rules.values["feed_forward"]
-        )
+        config = make_config(self.rules, self._form(channels))
         config.genome_config.activation_defs.functions.update(self.activations)
         for name, function in self.aggregations.items():
             config.genome_config.add_aggregation(name, _on_lists(function))
@@ -80,24 +89,24 @@ class Neat(Family):
         self.check(channels)
         from . import births
 
-        return births.make(self._rules, len(channels.inputs), len(channels.outputs), rng)
+        return births.make(self.rules, self._form(channels), rng)
 
     def mutate(self, genes: Genes, rng: np.random.Generator) -> Genes:
         from . import births
 
-        return births.mutate(self._rules, genes, rng)
+        return births.mutate(self.rules, genes, rng)
 
     def cross(self, first: Genes, second: Genes, rng: np.random.Generator) -> tuple[Genes, Genes]:
         from . import births
 
-        return births.cross(self._rules, first, second, rng)
+        return births.cross(self.rules, first, second, rng)
 
     def offspring(self, parents: Sequence[tuple[Genes, Genes | None]], rng: np.random.Generator) -> list[Genes]:
         from . import births
 
         if (type(self).mutate, type(self).cross) != (Neat.mutate, Neat.cross):  # a subclass has operators of its own
             return super().offspring(parents, rng)
-        return births.offspring(self._rules, parents, rng)
+        return births.offspring(self.rules, parents, rng)
 
     def to_data(self, genes: Genes) -> Any:
         return to_data(genes)
@@ -126,12 +135,13 @@ class Neat(Family):
         return adapt(genes, old, new)
 
     def graph(self, genes: Genes, channels: Channels, state: np.ndarray | None = None) -> Graph:
-        """Only a recurrent brain keeps signals to show."""
+        """Only a brain that remembers keeps signals to show."""
+        constants = {key: f", τ {constant:.2g}" for key, constant in genes.time_constants_by_key().items()}
         slots, computed = wiring(genes)
-        signals = {} if state is None or genes.feed_forward else {key: float(state[at]) for key, at in slots.items()}
+        signals = {} if state is None or not genes.remembers else {key: float(state[at]) for key, at in slots.items()}
         nodes = [Node(-1 - at, "input", name, signal=signals.get(-1 - at)) for at, name in enumerate(channels.inputs)]
         nodes += [
-            Node(key, "hidden", activation, used=key in slots, signal=signals.get(key))
+            Node(key, "hidden", activation + constants.get(key, ""), used=key in slots, signal=signals.get(key))
             for key, _, _, activation, _ in genes.nodes
             if key >= genes.outputs
         ]
@@ -151,13 +161,15 @@ class Neat(Family):
                 "aggregation": {"name": aggregation, "custom": key >= 0 and aggregation in self.aggregations},
                 "bias": bias,
                 "response": response,
-            }
+            } | ({"time_constant": constants.get(key, 1.0)} if genes.clock else {})
 
+        constants = genes.time_constants_by_key()
         _, computed = wiring(genes)
         by_key = {gene[0]: gene for gene in genes.nodes}
         inputs = [node(-1 - at, 0.0, 1.0, "identity", "none") for at in range(genes.inputs)]
         return {
-            "network_type": "feedforward" if genes.feed_forward else "recurrent",
+            "network_type": "ctrnn" if genes.clock else "feedforward" if genes.feed_forward else "recurrent",
+            **(genes.clock._asdict() if genes.clock else {}),
             "nodes": [node(*by_key[key]) for key in computed] + inputs,
             "connections": [
                 {"from": source, "to": target, "weight": weight, "enabled": True}
@@ -166,11 +178,24 @@ class Neat(Family):
             ],
         }
 
+    def _form(self, channels: Channels, start: Genes | None = None) -> Form:
+        """That of founders. What neither the settings nor the user's file decide is as in the `start` genome."""
+        clock, feed_forward = start.clock if start else None, self.rules.values["feed_forward"]
+        if clock or self.time_step or self.rules.continuous:
+            clock = clock or Clock()
+            clock = Clock(self.time_step or clock.time_step, self.substeps or clock.substeps)
+        elif self.substeps:
+            raise EcotopeError("`substeps` is for continuous-time networks. Give the brain a `time_step` too.")
+        if self.config is None:
+            feed_forward = start.feed_forward if start else clock is None
+        return Form(feed_forward, len(channels.inputs), len(channels.outputs), clock)
+
     def _pack(self, table: GeneTable) -> list[Network]:
         return pack(table, *self._kinds)
 
     @functools.cached_property
-    def _rules(self) -> Rules:
+    def rules(self) -> Rules:
+        """The config file, which is read when it is first needed."""
         return read_rules(self.config or DEFAULT, *self._kinds)
 
     @functools.cached_property
@@ -201,8 +226,11 @@ def to_neat_python(genes: Genes, key: int = 0) -> Any:
     return thaw(genes, neat.DefaultGenome(key))
 
 
-def from_neat_python(source: Any, config: Any) -> Genes:
-    """Our genes for a `neat.DefaultGenome`. Its `neat.Config` tells the counts and whether it is feed-forward."""
+def from_neat_python(source: Any, config: Any, time_step: float | None = None, substeps: int = 1) -> Genes:
+    """Our genes for a `neat.DefaultGenome`. Its `neat.Config` tells the counts and whether it is feed-forward.
+
+    A `time_step` makes it a continuous-time network. neat-python 2.0's `advance(inputs, t, ...)` passes only `t / 2`.
+    """
     from .births import PairTracker
 
     def innovation(link: Any) -> int:  # genomes of 0.92 have none
@@ -219,6 +247,12 @@ def from_neat_python(source: Any, config: Any) -> Genes:
         }
     except AttributeError as error:
         raise EcotopeError(f"from_neat_python takes a neat.DefaultGenome and its neat.Config, but {error}.") from None
-    if len({getattr(node, "time_constant", 1.0) for node in nodes}) > 1:
-        raise EcotopeError("the genome has evolved time constants, and continuous-time networks are not supported.")
-    return from_data(data, max_genes=len(nodes) + len(links))
+    constants = [getattr(node, "time_constant", 1.0) for node in nodes]
+    if time_step is not None:
+        data |= {"time_step": time_step, "time_constants": constants}
+    elif len(set(constants)) > 1:
+        raise EcotopeError(
+            "the genome has evolved time constants, so it is a continuous-time network. Give `time_step`: half of the "
+            "time that you passed to `advance`, since neat-python 2.0 integrates at half speed."
+        )
+    return from_data(data | {"substeps": substeps}, max_genes=len(nodes) + len(links))

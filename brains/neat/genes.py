@@ -16,6 +16,22 @@ LinkGene = tuple[tuple[int, int], float, bool, int]
 """(Source, target), weight, enabled, innovation number."""
 
 
+class Clock(NamedTuple):
+    """How a continuous-time network is integrated: the time that a tick stands for, and in how many steps."""
+
+    time_step: float = 0.1
+    substeps: int = 1
+
+
+class Form(NamedTuple):
+    """What no mutation changes."""
+
+    feed_forward: bool
+    inputs: int
+    outputs: int
+    clock: Clock | None
+
+
 class Genes(NamedTuple):
     """Keys are neat-python's: inputs are -1, -2, ... and outputs 0, 1, ... The order of the genes is kept too."""
 
@@ -24,7 +40,24 @@ class Genes(NamedTuple):
     outputs: int
     nodes: tuple[NodeGene, ...]
     connections: tuple[LinkGene, ...]
+    clock: Clock | None = None
+    time_constants: tuple[float, ...] = ()
+    """With a clock, the network runs in continuous time, and each node has one."""
 
+    @property
+    def form(self) -> Form:
+        return Form(self.feed_forward, self.inputs, self.outputs, self.clock)
+
+    @property
+    def remembers(self) -> bool:
+        """Whether each node hears the others' values of the step before."""
+        return not self.feed_forward or self.clock is not None
+
+    def time_constants_by_key(self) -> dict[int, float]:
+        return {node[0]: constant for node, constant in zip(self.nodes, self.time_constants, strict=False)}
+
+
+MOST_SUBSTEPS = 1000
 
 _Whole = Annotated[int, pydantic.Field(strict=True, gt=-(2**62), lt=2**62)]
 _Number = Annotated[float, pydantic.Field(strict=True, allow_inf_nan=False)]
@@ -36,21 +69,29 @@ class _Schema(pydantic.BaseModel, extra="forbid", defer_build=True):
     outputs: _Whole
     nodes: Annotated[list[tuple[_Whole, _Number, _Number, str, str]], pydantic.FailFast()]
     connections: Annotated[list[tuple[_Whole, _Whole, _Number, pydantic.StrictBool, _Whole]], pydantic.FailFast()]
+    time_step: Annotated[_Number, pydantic.Field(gt=0)] | None = None
+    substeps: Annotated[int, pydantic.Field(strict=True, ge=1, le=MOST_SUBSTEPS)] = 1
+    time_constants: Annotated[list[_Number], pydantic.FailFast()] = []
 
 
 def to_data(genes: Genes) -> dict[str, Any]:
     """The genome as JSON data, a row for each gene."""
-    return genes._asdict() | {
+    timing = genes.clock._asdict() | {"time_constants": list(genes.time_constants)} if genes.clock else {}
+    return {
+        "feed_forward": genes.feed_forward,
+        "inputs": genes.inputs,
+        "outputs": genes.outputs,
         "nodes": [list(node) for node in genes.nodes],
         "connections": [[*key, weight, enabled, innovation] for key, weight, enabled, innovation in genes.connections],
+        **timing,
     }
 
 
 def from_data(data: Any, max_genes: int) -> Genes:
     """The reverse of `to_data`, refusing anything that is not a network."""
     if not isinstance(data, dict):
-        raise EcotopeError(f"a NEAT genome is an object with {', '.join(Genes._fields)}, not {reprlib.repr(data)}.")
-    if sum(len(rows) for rows in data.values() if isinstance(rows, list)) > max_genes:
+        raise EcotopeError(f"a NEAT genome is an object with {', '.join(Genes._fields[:5])}, not {reprlib.repr(data)}.")
+    if sum(len(rows) for rows in map(data.get, ("nodes", "connections")) if isinstance(rows, list)) > max_genes:
         raise EcotopeError(
             f"the genome has more genes than the limit of {max_genes}. "
             "Raise the brain's setting `max_genes` if that is meant."
@@ -65,7 +106,15 @@ def from_data(data: Any, max_genes: int) -> Genes:
             "activation, aggregation], and a connection is [from, to, weight, enabled, innovation]."
         ) from None
     connections = tuple(((row[0], row[1]), row[2], row[3], row[4]) for row in read.connections)
-    genes = Genes(read.feed_forward, read.inputs, read.outputs, tuple(read.nodes), connections)
+    clock = Clock(read.time_step, read.substeps) if read.time_step else None
+    if len(read.time_constants) != (len(read.nodes) if clock else 0) or (read.substeps > 1 and not clock):
+        raise EcotopeError(
+            f"a continuous-time NEAT genome has a `time_step`, and `time_constants` for each of its {len(read.nodes)} "
+            f"nodes. This one has the time step {read.time_step} and {len(read.time_constants)} time constants."
+        )
+    genes = Genes(
+        read.feed_forward, read.inputs, read.outputs, tuple(read.nodes), connections, clock, tuple(read.time_constants)
+    )
     _check_wiring(genes)
     return genes
 
@@ -128,4 +177,11 @@ def adapt(genes: Genes, old: Channels, new: Channels) -> Genes:
         for (source, target), weight, enabled, innovation in genes.connections
         if source in keys and target in keys
     ]
-    return Genes(genes.feed_forward, len(new.inputs), len(new.outputs), tuple(nodes), tuple(connections))
+    known = {keys.get(key): constant for key, constant in genes.time_constants_by_key().items()}
+    return genes._replace(
+        inputs=len(new.inputs),
+        outputs=len(new.outputs),
+        nodes=tuple(nodes),
+        connections=tuple(connections),
+        time_constants=tuple(known.get(node[0], 1.0) for node in nodes) if genes.clock else (),
+    )

@@ -10,7 +10,7 @@ from typing import Any
 
 from ...ecs import EcotopeError
 from .config import Rules
-from .genes import Genes
+from .genes import Form, Genes
 from .keys import GENOME, KEYS
 
 try:
@@ -81,9 +81,10 @@ def drawing_from(stream: random.Random) -> Iterator[None]:
                 names.update(usual)
 
 
-def make_config(rules: Rules, inputs: int, outputs: int, feed_forward: bool) -> Any:
-    """A `neat.Config`, as if read from a file with every key spelt out."""
-    values = rules.values | {"num_inputs": inputs, "num_outputs": outputs, "feed_forward": feed_forward, "seed": None}
+def make_config(rules: Rules, form: Form) -> Any:
+    """A `neat.Config`, as if read from a file with every key spelt out. Its genome config keeps the `form`."""
+    values = rules.values | rules.time_constants(form.clock is not None)
+    values |= {"num_inputs": form.inputs, "num_outputs": form.outputs, "feed_forward": form.feed_forward, "seed": None}
     config = object.__new__(neat.Config)  # its constructor only reads files
     vars(config).update({key: values[key] for key in KEYS["NEAT"]}, config_information=None)
 
@@ -94,7 +95,7 @@ def make_config(rules: Rules, inputs: int, outputs: int, feed_forward: bool) -> 
     defaults = {key: values[key] for key in ("activation_default", "aggregation_default")}
     config.genome_type = DefaultGenome
     config.genome_config = DefaultGenome.parse_config(text(GENOME) | dict.fromkeys(defaults, "random"))
-    vars(config.genome_config).update(defaults)
+    vars(config.genome_config).update(defaults, form=form)
     parts = {
         "species_set": "DefaultSpeciesSet",
         "stagnation": "DefaultStagnation",
@@ -117,7 +118,9 @@ def as_founder(genome: Any, genome_config: Any) -> Any:
 def freeze(genome: Any, genome_config: Any) -> Genes:
     """Our copy of a neat-python genome."""
     nodes, links = tuple(map(_NODE, genome.nodes.values())), tuple(map(_LINK, genome.connections.values()))
-    return Genes(genome_config.feed_forward, genome_config.num_inputs, genome_config.num_outputs, nodes, links)
+    feed_forward, inputs, outputs, clock = genome_config.form
+    constants = tuple(node.time_constant for node in genome.nodes.values()) if clock else ()
+    return Genes(feed_forward, inputs, outputs, nodes, links, clock, constants)
 
 
 def thaw(genes: Genes, genome: Any, tracker: Any = None, node_type: type = DefaultNodeGene) -> Any:
@@ -132,6 +135,9 @@ def thaw(genes: Genes, genome: Any, tracker: Any = None, node_type: type = Defau
             aggregation,
         )
         node.time_constant = 1.0
+    if genes.clock:
+        for key, constant in genes.time_constants_by_key().items():
+            genome.nodes[key].time_constant = constant
     for pair, weight, enabled, innovation in genes.connections:
         number = tracker.get_innovation_number(*pair, "initial_connection") if tracker else innovation
         link = genome.connections[pair] = _blank(DefaultConnectionGene)

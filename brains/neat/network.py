@@ -4,7 +4,8 @@ The state holds a zero, the inputs, the outputs and the hidden nodes. A recurren
 row after them, and copies that over the first when all are done. Last comes room for the terms of an aggregation.
 
 The parameters hold two 32-bit counts (of the nodes to compute, and of those in the second row), then a record for each
-such node, then records for their links.
+such node, then records for their links. A continuous-time network ends with its number of substeps, and for each node
+the share of the way that it goes, in a substep, from its value in the first row to its target in the second.
 
 Links go in twos, padded with links from the zero, because a loop whose length varies less is predicted better. A node
 that does not sum has one link and one of padding in each two.
@@ -41,23 +42,34 @@ def stepper(activations: Functions, aggregations: Functions) -> Callable[..., No
         state[0] = 0.0
         for i in range(len(inputs)):
             state[1 + i] = inputs[i]
-        first, link = 1 + len(inputs), 0
-        for node in parameters[1:middle].view(NODE):
-            total, end = 0.0, int(node["end"])
-            if node["aggregation"] == SUM:
-                while link < end:
-                    two = links[link]
-                    total += state[two["first"]] * two["first_weight"]
-                    total += state[two["second"]] * two["second_weight"]
-                    link += 1
-            else:
-                terms = state[len(state) - (end - link) :]
-                for i in range(len(terms)):
-                    terms[i] = state[links[link + i]["first"]] * links[link + i]["first_weight"]
-                total, link = aggregate(node["aggregation"], terms), end
-            state[node["slot"]] = activate(node["activation"], node["bias"] + node["response"] * total)
-        for i in range(carried):
-            state[first + i] = state[first + carried + i]
+        first, substeps = 1 + len(inputs), 0
+        while True:
+            link = 0
+            for node in parameters[1:middle].view(NODE):
+                total, end = 0.0, int(node["end"])
+                if node["aggregation"] == SUM:
+                    while link < end:
+                        two = links[link]
+                        total += state[two["first"]] * two["first_weight"]
+                        total += state[two["second"]] * two["second_weight"]
+                        link += 1
+                else:
+                    terms = state[len(state) - (end - link) :]
+                    for i in range(len(terms)):
+                        terms[i] = state[links[link + i]["first"]] * links[link + i]["first_weight"]
+                    total, link = aggregate(node["aggregation"], terms), end
+                state[node["slot"]] = activate(node["activation"], node["bias"] + node["response"] * total)
+            timing = middle + 3 * link
+            if carried == 0 or timing == len(parameters):
+                for i in range(carried):
+                    state[first + i] = state[first + carried + i]
+                break
+            for i in range(carried):
+                share = parameters[timing + 1 + i]
+                state[first + i] = (1.0 - share) * state[first + i] + share * state[first + carried + i]
+            substeps += 1
+            if substeps >= parameters[timing]:
+                break
         for i in range(len(outputs)):
             outputs[i] = state[first + i]
 

@@ -3,6 +3,7 @@
 Numba's cache watches only a function's own file, so the compiled functions take all else as arguments.
 """
 
+import math
 from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -65,7 +66,7 @@ def _wire(
     ends: np.ndarray,
     inputs: int,
     outputs: int,
-    feed_forward: np.ndarray,
+    remembers: np.ndarray,
     gene_of: np.ndarray,
     waiting: np.ndarray,
     to: _Wiring,
@@ -73,7 +74,7 @@ def _wire(
     """Walk back from each genome's outputs, depth first. A recurrent node with no links is not computed: it stays 0."""
     slots, layers, first_in, next_in, sources, order, order_starts = to
     computed = 0
-    for one in range(len(feed_forward)):
+    for one in range(len(remembers)):
         if not _chain_links(nodes, links, ends, inputs, gene_of, one, to):
             return False
         for output in range(outputs):
@@ -96,7 +97,7 @@ def _wire(
                     link = next_in[link]
             if depth == before:
                 depth, link, layer = depth - 1, first_in[node], 0
-                if layers[node] == _ENTERED and (link >= 0 or feed_forward[one]):
+                if layers[node] == _ENTERED and (link >= 0 or not remembers[one]):
                     while link >= 0:
                         if sources[link] >= 0:
                             layer = max(layer, layers[sources[link]] + 1)
@@ -116,12 +117,12 @@ def _loop(function: Any, table: GeneTable) -> Any:
 
 def _wiring(table: GeneTable) -> _Wiring:
     """Nodes come layer by layer, as far as cycles allow, so that the processor can overlap their work."""
-    nodes, links, genomes = len(table.nodes.codes), len(table.links.codes), len(table.feed_forward)
+    nodes, links, genomes = len(table.nodes.codes), len(table.links.codes), len(table.remembers)
     starts = (0, nodes), (_UNSEEN, nodes), (-1, nodes), (-1, links), (0, links), (0, nodes), (0, genomes + 1)
     wired = _Wiring(*(np.full(length, value, np.int64) for value, length in starts))
     room = np.full(len(table.keys), -1, np.int64), np.empty(table.outputs + links, np.int64)
     if not _loop(_wire, table)(
-        table.nodes, table.links, table.ends, table.inputs, table.outputs, table.feed_forward, *room, wired
+        table.nodes, table.links, table.ends, table.inputs, table.outputs, table.remembers, *room, wired
     ):
         raise EcotopeError("a NEAT genome has no gene for an output, or for a node that one of its connections joins.")
     order = wired.order[: wired.order_starts[-1]]
@@ -130,13 +131,20 @@ def _wiring(table: GeneTable) -> _Wiring:
     return wired
 
 
+@register_jitable
+def _share(time: float, constant: float) -> float:
+    """How much of the way to a steady target a node goes in this time. It is never over 1, so no node overshoots."""
+    return 1.0 if constant <= time / 40 else -math.expm1(-time / constant)
+
+
 @compiled
 def _write(
     nodes: GeneColumns,
     weights: np.ndarray,
     wired: _Wiring,
     inputs: int,
-    feed_forward: np.ndarray,
+    remembers: np.ndarray,
+    clocks: np.ndarray,
     summing: int,
     floats: np.ndarray,
     words: np.ndarray,
@@ -145,11 +153,11 @@ def _write(
 ) -> None:
     """`floats` and `words` are the same zeroed memory. A node takes four floats, and two links three."""
     slots, _, first_in, next_in, sources, order, order_starts = wired
-    for one in range(len(feed_forward)):
+    for one in range(len(remembers)):
         used, terms, twos, start = 0, 0, 0, ends[one]
         for node in range(nodes.starts[one], nodes.starts[one + 1]):
             used += slots[node] > 0
-        carried, count = 0 if feed_forward[one] else used, order_starts[one + 1] - order_starts[one]
+        carried, count = used if remembers[one] else 0, order_starts[one + 1] - order_starts[one]
         words[2 * start], words[2 * start + 1] = count, carried
         first_link = start + 1 + 4 * count
         for place in range(count):
@@ -166,7 +174,14 @@ def _write(
             words[2 * at], words[2 * at + 1] = twos, slots[node] + carried
             words[2 * at + 2], words[2 * at + 3] = nodes.labels[0, node], nodes.labels[1, node]
             floats[at + 2], floats[at + 3] = nodes.values[0, node], nodes.values[1, node]
-        ends[one + 1], state_lengths[one] = first_link + 3 * twos, 1 + inputs + used + carried + terms
+        end = first_link + 3 * twos
+        if clocks[one, 1]:
+            floats[end], time = clocks[one, 1], clocks[one, 0] / clocks[one, 1]
+            for node in range(nodes.starts[one], nodes.starts[one + 1]):
+                if slots[node]:
+                    floats[end + slots[node] - inputs] = _share(time, nodes.values[2, node])
+            end += 3 * (used // 3 + 1)  # `step` views all that follows the nodes as links
+        ends[one + 1], state_lengths[one] = end, 1 + inputs + used + carried + terms
 
 
 def pack(table: GeneTable, activations: Mapping[str, int], aggregations: Mapping[str, int]) -> list[Network]:
@@ -175,12 +190,14 @@ def pack(table: GeneTable, activations: Mapping[str, int], aggregations: Mapping
     nodes, wired = table.nodes._replace(labels=kinds[[[0], [1]], table.nodes.labels]), _wiring(table)
     if (nodes.labels < 0).any():
         raise KeyError("an unknown activation or aggregation")
-    count = len(table.feed_forward)
-    floats = np.zeros(count + 7 * len(nodes.codes) + 3 * len(table.links.codes))
+    count = len(table.remembers)
+    floats = np.zeros(4 * count + 8 * len(nodes.codes) + 3 * len(table.links.codes))
     ends, lengths = np.zeros(count + 1, np.int64), np.zeros(count, np.int64)
     weights, words = table.links.values[0], floats.view(np.uint32)
-    _loop(_write, table)(nodes, weights, wired, table.inputs, table.feed_forward, SUM, floats, words, ends, lengths)
-    each = zip(pairwise(ends.tolist()), lengths.tolist(), (~table.feed_forward).tolist(), strict=True)
+    _loop(_write, table)(
+        nodes, weights, wired, table.inputs, table.remembers, table.clocks, SUM, floats, words, ends, lengths
+    )
+    each = zip(pairwise(ends.tolist()), lengths.tolist(), table.remembers.tolist(), strict=True)
     # Copies, or a champion would keep its whole generation in memory.
     return [Network(floats[start:end].copy(), np.zeros(length), remembers) for (start, end), length, remembers in each]
 

@@ -9,8 +9,9 @@ import numpy as np
 from ..collector import collector_paused
 from ..protocol import Network
 from ..search import Search
-from .genes import Genes, to_data
-from .library import Child, Counter, as_founder, drawing_from, freeze, neat, thaw
+from .config import Rules
+from .genes import Form, Genes, to_data
+from .library import Child, Counter, as_founder, drawing_from, freeze, make_config, neat, thaw
 from .speciation import Distances, speciate
 from .table import GeneTable
 
@@ -56,14 +57,16 @@ class Population(Search):
 
     def __init__(
         self,
-        config: Any,
+        rules: Rules,
+        form: Form,
         size: int,
         seed: int,
         start: Sequence[Genes],
         from_data: Callable[[Any], Genes],
         pack: Callable[[GeneTable], list[Network]],
     ) -> None:
-        self._config, self._from_data, self._pack = config, from_data, pack
+        self._rules, self._from_data, self._pack = rules, from_data, pack
+        self._config = config = make_config(rules, form)
         config.genome_type = _Member
         reporters = neat.reporting.ReporterSet()
         self._stagnation = neat.DefaultStagnation(config.stagnation_config, reporters)
@@ -129,7 +132,8 @@ class Population(Search):
             species = groups[saved["id"]] = neat.species.Species(saved["id"], saved["created"])
             species.last_improved, species.fitness_history = saved["improved"], list(saved["best"])
             species.update(members[saved["representative"]], {key: members[key] for key in saved["members"]})
-        self._config.genome_config.feed_forward = genes.feed_forward  # start genomes may have decided it
+        decided = {"form": genes.form, "feed_forward": genes.feed_forward}  # perhaps by start genomes
+        vars(self._config.genome_config).update(decided | self._rules.time_constants(genes.clock is not None))
         version, words, gauss = data["random"]
         self._random.setstate((version, tuple(words), gauss))
         for name, counter in self._counters.items():

@@ -40,8 +40,10 @@ def _add_distances(
     for gene in range(starts[one], starts[one + 1]):
         for match in range(np.uint64(spans[codes[gene]]), np.uint64(spans[codes[gene] + 1])):
             gap = abs(own_values[0, gene] - values[0, match])
-            if len(values) == 2:
+            if len(values) >= 2:
                 gap += abs(own_values[1, gene] - values[1, match])
+            if len(values) == 3:
+                gap += abs(own_values[2, gene] - values[2, match])
             gap += own_labels[0, gene] != labels[0, match]
             if len(labels) == 2:
                 gap += own_labels[1, gene] != labels[1, match]
@@ -59,7 +61,7 @@ class Distances:
 
     def __init__(self, table: GeneTable, weight: float, disjoint: float) -> None:
         self._parts = [(genes, _by_key(genes)) for genes in (table.nodes, table.links)]
-        self._coefficients, self._room = (float(weight), float(disjoint)), np.zeros((2, len(table.feed_forward)))
+        self._coefficients, self._room = (float(weight), float(disjoint)), np.zeros((2, len(table.remembers)))
 
     def __len__(self) -> int:
         return self._room.shape[1]

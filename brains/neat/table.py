@@ -20,7 +20,7 @@ class GeneColumns(NamedTuple):
     codes: np.ndarray
     """The same small number for genes of the same key."""
     values: np.ndarray
-    """`[attribute, gene]`: a node's bias and response, or a connection's weight."""
+    """`[attribute, gene]`: a node's bias, response and any time constant, or a connection's weight."""
     labels: np.ndarray
     """The same for the codes of a node's activation and aggregation, or whether a connection is enabled."""
 
@@ -30,13 +30,19 @@ class GeneTable:
 
     def __init__(self, genomes: Sequence[Genes]) -> None:
         self.inputs, self.outputs = genomes[0].inputs, genomes[0].outputs
-        self.feed_forward = np.array([genes.feed_forward for genes in genomes], bool)
+        self.remembers = np.array([genes.remembers for genes in genomes], bool)
+        self.clocks = np.zeros((len(genomes), 2))
+        """Each genome's time step and substeps, or zeros."""
         keys, pairs, names = (_numbering() for _ in range(3))
         _coded(keys, [*range(-1, -self.inputs - 1, -1), *range(self.outputs)])
 
         starts, (key, bias, response, activation, aggregation) = _columns([genes.nodes for genes in genomes], 5)
         functions = _coded(names, activation + aggregation).reshape(2, -1)
-        self.nodes = GeneColumns(starts, _coded(keys, key), _array(bias + response, "d").reshape(2, -1), functions)
+        values = bias + response
+        if timed := any(genes.clock for genes in genomes):
+            self.clocks[:] = [genes.clock or (0, 0) for genes in genomes]
+            values += chain.from_iterable(genes.time_constants or [1.0] * len(genes.nodes) for genes in genomes)
+        self.nodes = GeneColumns(starts, _coded(keys, key), _array(values, "d").reshape(2 + timed, -1), functions)
         starts, (pair, weight, enabled, _) = _columns([genes.connections for genes in genomes], 4)
         labels = _array(enabled, "?").astype(np.int64)
         self.links = GeneColumns(starts, _coded(pairs, pair), _array(weight, "d")[None], labels[None])

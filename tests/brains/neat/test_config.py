@@ -96,7 +96,7 @@ def test_a_seed_in_the_file_is_announced_and_does_not_make_replicates_alike(tmp_
         ("num_inputs", 16, r"has 3 \(a, b, c\). Delete the line, or write num_inputs = 3"),
         ("num_outputs", 1, "num_outputs = 2"),
         ("num_hidden", 10**9, "max_genes"),
-        ("time_constant_mutate_rate", 0.5, "CTRNN"),
+        ("time_constant_max_value", 0.001, "above time_constant_max_value"),
     ],
 )
 def test_a_bad_value_is_refused_with_file_line_and_fix(tmp_path, key, value, fix):
