@@ -40,6 +40,7 @@ nav:
       - guide/runs.md
       - guide/reports.md
       - guide/neat.md
+      - guide/hyperneat.md
       - guide/reinforcement-learning.md
   - Reference:
       - reference/command-line.md

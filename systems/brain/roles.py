@@ -34,7 +34,7 @@ def channels_of(scenario: Scenario, role: str) -> Channels:
 
 def _said(components: Iterable[Any], method: str) -> dict[str, Any]:
     """What each component that has this method says of its fields."""
-    said = {}
+    said: dict[str, Any] = {}
     for part in (part for part in components if hasattr(part.type, method)):
         if not isinstance(by_field := getattr(part.type(), method)(), Mapping):
             raise EcotopeError(f"{part.type.__name__}.{method} must return a dict with the names of fields as keys.")
