@@ -155,6 +155,8 @@ def _with_plain_settings(entries: list[Intervention], settings: Settings) -> Ite
 
 def _plain(value: Any) -> Any:
     """With Python's own numbers and lists for numpy's, and for an enum's members."""
+    if type(value) in (int, float, str):
+        return value
     if isinstance(value, Mapping):
         return {key: _plain(one) for key, one in value.items()}
     if isinstance(value, list | tuple):

@@ -121,6 +121,7 @@ class Timeline:
         return None if is_read else "no system of the tick reads it, so that would have no effect"
 
     def save(self, with_log: bool) -> dict[str, Any]:
+        self._settled = len(self.made)  # so that the snapshot's log stays the start of this one
         return {
             "interventions": packed(self.made) if with_log else [],
             "beginning": self.beginning,

@@ -254,6 +254,15 @@ def test_dragging_and_painting_in_place_do_not_grow_the_log_and_a_genome_is_stor
     assert first["brain"] == "neat" and len(others) == 2 and all(one is first for one in others)
 
 
+def test_a_snapshot_and_the_rest_of_the_log_give_the_world_again():
+    world = village.scenario.world().step(2)
+    world.move(id := int(world["person"].id[0]), 1, 1)
+    moment = world.snapshot()
+    world.move(id, 2, 2)
+    rest = world.step(2).interventions[len(moment.interventions) :]
+    assert moment.world(interventions=rest).step(2).digest() == world.digest() != moment.world().step(2).digest()
+
+
 def test_what_a_step_of_the_schedule_does_is_not_logged():
     class Arrive(WorldStep):
         def process(self, world):
