@@ -87,7 +87,8 @@ class Inspector:
         shape = [(node.key, node.place) for node in graph.nodes], len(graph.links)
         if not self._laid_out or self._laid_out[0] != shape:
             self._laid_out = shape, lay_out(graph)
-        layout, heights = self._laid_out[1], {}
+        layout = self._laid_out[1]
+        heights: dict[int, float] = {}
         for role in "input", "output":
             side = [node for node in graph.nodes if node.role == role]
             heights |= dict(zip((node.key for node in side), layout.label_heights(side, 0.1), strict=True))

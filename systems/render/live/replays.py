@@ -21,7 +21,8 @@ class Replays:
         self.session: Session | None = None
         """There is none until something has been shown."""
         self._newest: tuple[Callable[[int], World], str] | None = None
-        self._shown, self._began, self._last_alive = self._newest, 0.0, 0.0
+        self._shown: object = None
+        self._began = self._last_alive = 0.0
 
     def show(self, make_world: Callable[[int], World], caption: str = "") -> None:
         """Offer a newer best, from any thread, without waiting."""

@@ -105,6 +105,7 @@ class Session:
         self.following = self.shows_keys = False
         self._extra: Callable[[], list[Section]] = list
         self._version = self._luck = 0
+        self._notice = ""
         self._begin(source, seed, {}, first)
 
     # For a front end

@@ -23,9 +23,9 @@ def section(id: str, title: str, widgets: Iterable[Entry], place: str = "right",
     return {"id": id, "title": title, "place": place, "open": open, "widgets": list(widgets)}
 
 
-def _widget(type: str, id: str, label: str, doc: str = "", **more: Any) -> Widget:
-    """Any may have a `key` that works it, a `note` after its label, and be `disabled`."""
-    return {"type": type, "id": id, "label": label, "doc": doc, **more}
+def _widget(type: str, id: str, label: str, /, **more: Any) -> Widget:
+    """Any may have a `doc`, a `key` that works it, a `note` after its label, and be `disabled`."""
+    return {"type": type, "id": id, "label": label, "doc": "", **more}
 
 
 # Controls
