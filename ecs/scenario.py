@@ -29,6 +29,7 @@ from .model.rows import RowLayout, component_type
 from .model.series import checked_series, readers
 from .model.spaces import Position, SpaceSettings
 from .model.systems import System
+from .runtime.hooks import hook
 from .runtime.interventions import checked_timetable, merged
 from .runtime.summaries import Summarised, Summary, of_scenario
 from .steps import Observer, Plugin, WorldStep, expand
@@ -110,6 +111,10 @@ class Scenario(Summarised):
         world = World(self.set(set) if set else self, seed, **options)
         world.step(0)
         return world
+
+    def explore(self, seed: int = 0, **options: Any) -> Any:
+        """The live view, as a notebook's widget; see `ecotope.lab.commands.serve.explore`."""
+        return hook("explore")(self, seed, **options)
 
     def load(self, path: str | os.PathLike[str] | BinaryIO, **options: Any) -> World:
         """The world that `World.save` wrote, with its settings. `seed` and `set` are as for `World.fork`."""

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .commands.inspect import inspect
     from .commands.new import new
     from .commands.run import run
+    from .commands.serve import serve
     from .commands.train import train
     from .experiments.catalogue import list_scenarios
     from .experiments.opening import load_scenario
@@ -24,8 +25,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "RunRecord", "SweepRecord", "Update", "describe", "evaluate", "export_phylogeny", "family_tree_figure", "inspect",
-    "list_scenarios", "load_scenario", "new", "phylogeny", "read", "resume", "run", "save_as_run", "sweep",
-    "train",
+    "list_scenarios", "load_scenario", "new", "phylogeny", "read", "resume", "run", "save_as_run", "serve",
+    "sweep", "train",
 ]  # fmt: skip
 
 _MODULES = {
@@ -45,6 +46,7 @@ _MODULES = {
     "resume": "resuming",
     "run": "commands.run",
     "save_as_run": "commands.by_hand",
+    "serve": "commands.serve",
     "sweep": "sweeps.sweep",
     "train": "commands.train",
 }

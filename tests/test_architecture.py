@@ -21,8 +21,8 @@ ORDERS = {
     ],
     "ecs/runtime/": ["storage", "*", "esper", "schedule"],
     "lab/": [
-        "wording", "progress", "store", "loading", "experiments", "commands", "sweeps", "resuming", "lineage", "report",
-        "rl", "__init__", "cli", "__main__",
+        "wording", "progress", "store", "loading", "experiments", "live", "commands", "sweeps", "resuming", "lineage",
+        "report", "rl", "__init__", "cli", "__main__",
     ],
 }  # fmt: skip
 """Within each folder, a part imports only from its own entry and those before it. `*` stands for the rest."""
@@ -31,6 +31,8 @@ HOMES = {
     "neat": "brains/neat/",
     "esper": "ecs/",
     "distributed": "lab/",
+    "websockets": "lab/live/",
+    "anywidget": "lab/live/",
     "llvmlite": "ecs/compiler/backend/",
     "numba.core": "ecs/compiler/backend/",
     "numba.np": "ecs/compiler/backend/",
@@ -108,7 +110,7 @@ def test_a_library_is_imported_in_one_place(library, home):
     ("secret", "homes"),
     [
         (
-            r"\.headers\b|\bword\(|views\.memory import .*(array_at|float_array)",
+            r"(?<!request)(?<!response)\.headers\b|\bword\(|views\.memory import .*(array_at|float_array)",
             ("ecs/runtime/storage/", "ecs/compiler/"),
         ),
         (r"\._storage\b|\._schedule\b", ("ecs/world", "ecs/runtime/")),

@@ -43,6 +43,7 @@ Population = Annotated[int | None, _option("--population", "N", "Of each stage."
 Ticks = Annotated[int | None, _option("--ticks", "N", "By default, the scenario's own number.")]
 From = Annotated[str | None, _option("--from", "RUN[@TICK]", "Go on from a run's last snapshot, that tick, or a file.")]
 At = Annotated[list[str] | None, _option("--at", "TICK:KEY=VALUE", "Change a setting after that tick. Repeatable.")]
+Port = Annotated[int | None, _option("--port", "N", "Of the live page. By default 8765, or any that is free.")]
 Workers = Annotated[int | None, _option("--workers", "N", "Share a sweep's runs between local processes.")]
 Scheduler = Annotated[str | None, _option("--scheduler", "ADDRESS", "Share a sweep's runs on a Dask cluster.")]
 
@@ -94,6 +95,8 @@ def train(
         list[str] | None, _option("--from", "RUN|GENOME", "Start from earlier work. ROLE=GENOME says whose it is.")
     ] = None,
     render: Annotated[bool, _option("--render", None, "Watch the current best in a window.")] = False,
+    serve: Annotated[bool, _option("--serve", None, "Watch the curves and the current best in a browser.")] = False,
+    port: Port = None,
     seed: Seed = 0,
     threads: Threads = None,
     set: Changes = None,
@@ -106,7 +109,7 @@ def train(
         result = lab.train(
             scenario, out=out, generations=generations, population=population, start=_start(start), render=render,
             neat_config=_pairs("--neat-config", neat_config), seed=seed, threads=threads, set=_pairs("--set", set),
-            settings=settings, debug=debug, progress=terminal.progress,
+            settings=settings, serve=serve, port=port, debug=debug, progress=terminal.progress,
         )  # fmt: skip
         terminal.finish("train", result)
 
@@ -141,6 +144,8 @@ def run(
         int | None, _option("--snapshots", "N", "Keep one every N ticks, or with 0 none. By default, by the clock.")
     ] = None,
     render: Annotated[bool, _option("--render", None, "Watch in a window.")] = False,
+    serve: Annotated[bool, _option("--serve", None, "Play with it in a browser, until Ctrl-C.")] = False,
+    port: Port = None,
     video: Annotated[str | None, _option("--video", "FILE", "Write an .mp4 or a .gif.")] = None,
     screenshot: Annotated[str | None, _option("--screenshot", "FILE", "Write the last tick as a .png.")] = None,
     seed: Annotated[int | None, _option("--seed", "N", "The seed; 0 by default. With --from, new luck.")] = None,
@@ -152,12 +157,19 @@ def run(
 ) -> None:
     """Play one arena."""
     with command(json) as terminal:
-        result = lab.run(
-            scenario, brains=_pairs("--brain", brain), ticks=ticks, scale=scale, out=out, render=render, video=video,
-            screenshot=screenshot, seed=seed, threads=threads, set=_pairs("--set", set), settings=settings,
-            start=start, at=_timetable(at), snapshots=snapshots, debug=debug, progress=terminal.progress,
+        played: dict[str, Any] = dict(
+            brains=_pairs("--brain", brain), ticks=ticks, scale=scale, seed=seed, threads=threads, debug=debug,
+            set=_pairs("--set", set), settings=settings, start=start, at=_timetable(at),
         )  # fmt: skip
-        terminal.finish("run", result)
+        kept: dict[str, Any] = dict(out=out, render=render, video=video, screenshot=screenshot, snapshots=snapshots)
+        if serve:
+            for name in (name for name, value in kept.items() if value):
+                raise _refusal(f"--serve does not go with --{name}. Choose 'Save as a run' in the page, and run that.")
+            lab.serve(scenario, port=port, announce=terminal.announce, **played)
+        elif port is not None:
+            raise _refusal("--port is for the live page. Add --serve.")
+        else:
+            terminal.finish("run", lab.run(scenario, **played, **kept, progress=terminal.progress))
 
 
 @app.command()

@@ -58,6 +58,11 @@ class Terminal:
         if result.get("failed") or result.get("matches") is False:
             raise SystemExit(1)
 
+    def announce(self, address: str) -> None:
+        """Print where the live page is."""
+        line = json.dumps({"address": address}) if self._as_json else f"The live page is at {address}\nCtrl-C stops it."
+        print(line, file=self._stdout, flush=True)
+
     def stop_bar(self) -> None:
         bar, self._bar = self._bar, None
         if bar:

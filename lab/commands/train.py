@@ -1,5 +1,6 @@
 """Training into a run folder."""
 
+import contextlib
 import dataclasses
 import functools
 import os
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ...brains import Genome
-from ...ecs import World
+from ...ecs import EcotopeError, World
 from ...evolution import Trainer
 from ...systems.brain import neat_config_key
 from ...systems.brain.choice import families_of
@@ -34,6 +35,7 @@ from ..store.folder import (
 )
 from .champion_paths import save_paths
 from .evaluate import as_result
+from .serve import training_page
 
 _START = "inputs/start.json"
 
@@ -50,6 +52,8 @@ def train(
     neat_config: Mapping[str, PathLike] | None = None,
     start: Start | None = None,
     render: bool = False,
+    serve: bool = False,
+    port: int | None = None,
     threads: int | None = None,
     debug: bool = False,
     progress: Progress = quiet,
@@ -57,7 +61,12 @@ def train(
     """Evolve a scenario's brains and genes in a new folder, and judge the champions on unseen arenas.
 
     A run of a Scenario object can be read, reported and started from. It holds no code, so it cannot be resumed.
+    `serve` prints the address of a live page, on `port` if one is given.
     """
+    if render and serve:
+        raise EcotopeError("watch in a window or in a browser: give --render or --serve, not both.")
+    if port is not None and not serve:
+        raise EcotopeError("--port is for the live page. Add --serve.")
     if out is not None:
         check_free(absolute(out))
     configs = {neat_config_key(role): os.fspath(file) for role, file in (neat_config or {}).items()}
@@ -76,8 +85,12 @@ def train(
         files[_START] = _encoded(genomes)
     folder = new_folder(experiment.name) if out is None else absolute(out)
     warn_of_left_out(manifest)
-    with created(folder, manifest, files), experiment.working_in(folder):
-        (_evolve_in_view if render else _evolve)(folder, trainer, debug, progress)
+    serving: Any = training_page(experiment, seed, port) if serve else contextlib.nullcontext()
+    with serving as page, created(folder, manifest, files), experiment.working_in(folder):
+        if render or serve:
+            _evolve_in_view(folder, trainer, debug, progress, page)
+        else:
+            _evolve(folder, trainer, debug, progress)
     return read_result(folder) or {}
 
 
@@ -99,12 +112,19 @@ def continue_training(
     _evolve(folder, trainer, debug, progress, pause)
 
 
-def _evolve(folder: Path, trainer: Trainer, debug: bool, progress: Progress, pause: Callable[[], bool] = bool) -> None:
+def _evolve(
+    folder: Path,
+    trainer: Trainer,
+    debug: bool,
+    progress: Progress,
+    pause: Callable[[], bool] = bool,
+    note_row: Callable[[dict[str, Any]], object] = bool,
+) -> None:
     checkpoints = Checkpoints(folder, trainer)
     progress(Update(folder, "generation", trainer.generation, trainer.planned))
     trainer.announce = lambda note: progress(Update(folder, "generation", trainer.generation, trainer.planned, note))
     while not trainer.done:
-        row = trainer.step()
+        note_row(row := trainer.step())
         checkpoints.add(row)
         trainer.announce(f"{row['role']}: best {row['best']:.5g}, mean {row['mean']:.5g}")
         if not trainer.done and pause():
@@ -118,11 +138,11 @@ def _evolve(folder: Path, trainer: Trainer, debug: bool, progress: Progress, pau
     write_result(folder, result)
 
 
-def _evolve_in_view(folder: Path, trainer: Trainer, debug: bool, progress: Progress) -> None:
-    """The window needs the main thread, so training takes another."""
+def _evolve_in_view(folder: Path, trainer: Trainer, debug: bool, progress: Progress, page: Any) -> None:
+    """In the live page, or else in the window. That needs the main thread, so training takes another."""
     from ...systems.render import Spectator
 
-    spectator, leaving = Spectator(trainer.seed), threading.Event()
+    spectator, leaving = page or Spectator(trainer.seed), threading.Event()
     stage = trainer.stage
 
     def show(update: Update) -> None:
@@ -137,7 +157,7 @@ def _evolve_in_view(folder: Path, trainer: Trainer, debug: bool, progress: Progr
         stage = trainer.stage
 
     with ThreadPoolExecutor(1) as pool:
-        work = pool.submit(_evolve, folder, trainer, debug, show, leaving.is_set)
+        work = pool.submit(_evolve, folder, trainer, debug, show, leaving.is_set, page.note if page else bool)
         try:
             spectator.run(work.done)
             work.result()

@@ -1,0 +1,76 @@
+"""A session as a notebook's widget. Its world runs on a thread of its own, while some view of it is open."""
+
+import atexit
+import threading
+from typing import Any
+
+import anywidget
+
+from ...ecs import World
+from ...systems.render import Session
+from . import front_end
+from .host import Host
+from .seat import Seat
+
+_SILENCE = 150.0  # seconds after which a view counts as closed; a browser wakes a hidden tab once a minute
+
+
+class Explorer(anywidget.AnyWidget):
+    """What `Scenario.explore` gives. Leave it as a cell's last value."""
+
+    _esm = front_end.module("notebook")
+    _css = front_end.styles()
+
+    def __init__(self, session: Session, about: str = "") -> None:
+        self._session, self._host = session, Host("", about)
+        self._seats: dict[str, Seat] = {}
+        self._thread = threading.Thread(target=self._run, name="ecotope explorer", daemon=True)
+        super().__init__()
+        self.on_msg(self._answer)
+        self._thread.start()
+        atexit.register(self._stop)
+
+    def __repr__(self) -> str:
+        return "<a live view, which needs a notebook with anywidget; from a terminal, use `ecotope run --serve`>"
+
+    def world(self) -> World:
+        """An independent copy of the world on show, as it is now."""
+        return self._host.call(lambda: self._session.world.fork()).result()
+
+    def close(self) -> None:
+        """Stop the world, and take the widget away."""
+        self._stop()
+        super().close()
+
+    def _stop(self) -> None:
+        atexit.unregister(self._stop)
+        self._host.close()
+        if self._thread.is_alive() and self._thread is not threading.current_thread():
+            self._thread.join()
+
+    def _run(self) -> None:
+        try:  # marimo closes only the channel, when the cell is run again
+            self._host.run(self._session, until=lambda: getattr(self.comm, "_closed", False))
+        finally:
+            self._session.close()
+            del self._session
+
+    def _answer(self, _: object, message: Any, buffers: object) -> None:
+        """Each view names its own seat, and gets one answer to each message."""
+        if not (isinstance(message, dict) and isinstance(name := message.get("seat"), str)):
+            return
+        if message.get("leave") and name in self._seats:
+            self._host.leave(self._seats[name])
+        self._seats = {name: seat for name, seat in self._seats.items() if self._host.seats(seat)}
+        if message.get("leave"):
+            return
+        if message.get("join") and name not in self._seats:
+            self._seats[name] = self._host.join(patience=_SILENCE)
+        if not (seat := self._seats.get(name)):
+            self.send({"seat": name, "unknown": True})
+            return
+        seat.keep()
+        if "text" in message:
+            seat.receive(message["text"])
+        text, picture = seat.take() or (None, None)
+        self.send({"seat": name, "text": text}, [picture] if picture else None)
