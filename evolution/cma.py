@@ -50,6 +50,8 @@ class CMAES(Search):
     Every restart begins there too. A `size` of None is the library's choice for the number of genes.
     """
 
+    _best: float | None
+
     def __init__(
         self,
         family: Family,
@@ -103,7 +105,7 @@ class CMAES(Search):
 
         self._cma = cmaes.CMA(self._origin, self._options.sigma, population_size=size)
         self._restarts, self._stalled = restarts, 0
-        self._best: float | None = None
+        self._best = None
 
     @_one_blas_thread()
     def _advance(self, fitness: np.ndarray) -> dict[str, Any]:
