@@ -27,6 +27,8 @@ nav:
       - guide/networks.md
       - guide/data.md
       - guide/training.md
+      - guide/searches.md
+      - guide/diversity.md
       - guide/sex.md
       - guide/species.md
       - guide/travel.md

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 from ..brains import Genome
 
 KEPT = 12
+MEMBERS_SHARE = 3 / 4
+"""Of the arenas for choosing a champion, those in which all the members of an archive or a front are scored first."""
 MOST_RESCORING, MOST_HELD_OUT = 100, 200
 _SHARE = 1 / 8  # of a search's agent-steps, for choosing its champion, and as much again for judging it
 _ALWAYS_AFFORDABLE = 2_000_000  # agent-steps: about a second
@@ -45,6 +47,11 @@ class HallOfFame:
 def affordable_arenas(searched: int, cost: float) -> int:
     """How many, of `cost` agent-steps each, may be spent on the champion of a search that took `searched`."""
     return int(max(searched * _SHARE, _ALWAYS_AFFORDABLE) / max(cost, 1))
+
+
+def arenas_for_members(arenas: int, members: int) -> int:
+    """In how many each member of an archive or a front is scored, if there are so many for choosing the champion."""
+    return min(max(int(MEMBERS_SHARE * arenas) // members, 1), MOST_RESCORING)
 
 
 def final_round(finalists: Sequence[Genome], arenas: int) -> tuple[list[Genome], int]:

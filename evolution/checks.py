@@ -10,6 +10,7 @@ from ..systems.brain import as_genomes, channels_of, roles_of, think
 from ..systems.brain.senses import check_senses, senses_of
 from .genetic import Genetic
 from .judging import judging_of
+from .keeping import Keeping
 from .role_search import evolving_genes, family_of, reads_genetic_settings
 from .stages import Conditions, Stage
 
@@ -108,6 +109,8 @@ def _check_stage(scenario: Scenario, stage: Stage, first: Stage) -> None:
         _check_measures(scenario, stage.role, "fitness", [stage.fitness])
     if stage.budget:
         _check_measures(scenario, stage.role, "budget", [stage.budget.counter])
+    if stage is first and isinstance(stage.optimiser, Keeping):
+        _check_reading(scenario, stage.role, stage.optimiser)
     _check_conditions(scenario, stage)
     for name in "population", "optimiser", "genes":
         if getattr(stage, name) not in (None, getattr(first, name)):
@@ -120,6 +123,16 @@ def _check_stage(scenario: Scenario, stage: Stage, first: Stage) -> None:
             f"a population of {stage.population or 'this size'} in {stage.arenas} arenas each is past the limit. "
             f"If that is meant, raise limits.entities to {lives:,}."
         )
+
+
+def _check_reading(scenario: Scenario, role: str, search: Keeping) -> None:
+    known, user = scenario.measures_of(role), f"{type(search).__name__} search"
+    _check_measures(scenario, role, user, [name for name in search.reads if name != "fitness"])
+    for name in (name for name in search.reads if known.get(name, "alive") != "alive"):
+        if scenario.rows[role].dtype[known[name]].shape:
+            raise EcotopeError(
+                f"the {user} needs one number an agent, but {name!r} is an array. Measure a field of one."
+            )
 
 
 def _check_measures(scenario: Scenario, role: str, user: str, names: Iterable[str]) -> None:

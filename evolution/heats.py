@@ -8,6 +8,7 @@ import numpy as np
 from ..brains.protocol import Channels, Family, Genes, Optimiser
 from ..brains.search import Search, stream
 from ..ecs import EcotopeError
+from .keeping import Keeping
 
 
 class Heats(Search):
@@ -34,6 +35,8 @@ class Heats(Search):
     ) -> None:
         if min(count, generations, qualifiers) < 1:
             raise EcotopeError("heats need a `count`, `generations` and `qualifiers` of at least 1.")
+        if isinstance(heat, Keeping) or isinstance(final, Keeping):
+            raise EcotopeError("heats rank by fitness alone, so they cannot hold a search for an archive or a front.")
         self._family, self._channels, self._size, self._seed, self._start = family, channels, size, int(seed), start
         self._heat, self._final = heat, final
         self._count, self._generations, self._qualifiers = count, generations, qualifiers

@@ -1,5 +1,6 @@
 """One role's search, whose genes are handed out as whole genomes."""
 
+import dataclasses
 import zlib
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -15,10 +16,15 @@ from ..brains.search import stream
 from ..ecs import EcotopeError, Scenario, unknown
 from ..systems.brain import channels_of
 from ..systems.brain.traits import trait_columns
+from .arenas import Measures
 from .genetic import Genetic, GeneticAlgorithm
+from .keeping import Keeper
+from .population import Population, Scores
 from .stages import Stage
 from .traits import Traits, TraitSpace, can_vary
 from .whole_creatures import Pedigree, WithTraits
+
+_SAMPLES_LEFT = 16  # of a search about a centre. The rest say no more, and may have 100,000 weights each.
 
 
 def family_of(scenario: Scenario, role: str) -> Family:
@@ -53,6 +59,7 @@ class RoleSearch:
         self._family = family = family_of(scenario, role)
         self._channels = channels = NO_CHANNELS if family is BRAINLESS else channels_of(scenario, role)
         self._latest: dict[int, Genome] = {}
+        self._scored: tuple[Sequence[Genome], np.ndarray, Measures] | None = None
         family.check(channels)
         if family is BRAINLESS:
             start = [Genome(family, np.zeros(0), traits=genome.traits) for genome in start]
@@ -98,13 +105,64 @@ class RoleSearch:
             networks_of(genomes, self.optimiser.networks)
         return genomes
 
+    @property
+    def keeper(self) -> Keeper | None:
+        """The optimiser, if it keeps an archive or a front."""
+        return self.optimiser if isinstance(self.optimiser, Keeper) else None
+
+    def tell(self, genomes: Sequence[Genome], fitness: np.ndarray, measures: Measures) -> dict[str, Any]:
+        """Pass on how the current generation did. Gives the optimiser's statistics."""
+        self._scored = genomes, fitness, measures
+        if not self.keeper:
+            return self.optimiser.tell(fitness)
+        viable, columns = _viable(genomes), Scores(fitness, _means(measures)).columns
+        for name in (name for name in self.keeper.reads if not np.isfinite(columns[name][viable]).all()):
+            raise EcotopeError(
+                f"the search needs finite numbers, but {name!r} is NaN or infinite for some genome. Look for a "
+                "division by zero, or a mean of nothing."
+            )
+        return self.keeper.tell(fitness, {name: np.where(viable, columns[name], np.nan) for name in self.keeper.reads})
+
+    def members(self) -> list[Genome]:
+        """Those of its archive or front, if it has one."""
+        return [self._genome(genes) for genes in self.keeper.members()[0]] if self.keeper else []
+
+    def judged(self, members: Sequence[Genome], fitness: np.ndarray, measures: Measures) -> Population:
+        """Its `members`, by how they did in unseen arenas."""
+        return self._laid_out(members, Scores(fitness, _means(measures), next(iter(measures.values())).shape[1]))
+
+    def population(self) -> Population | None:
+        """What it would leave now, by its own scores: its members, or else the latest generation's that could live."""
+        if self.keeper and (members := self.members()):
+            return self._laid_out(members, Scores(*self.keeper.members()[1:]))
+        if self._scored is None:
+            return None
+        genomes, fitness, measures = self._scored
+        order, viable = np.argsort(-fitness, kind="stable"), _viable(genomes)
+        order = order[viable[order]] if viable.any() else order
+        order = order[:_SAMPLES_LEFT] if self.centre() else order
+        means = {name: means[order] for name, means in _means(measures).items()}
+        return Population([genomes[number] for number in order], Scores(fitness[order], means))
+
     def centre(self) -> Genome | None:
         """The mean of a search that samples about one. It is often better than any sample."""
         genes = self.optimiser.centre() if hasattr(self.optimiser, "centre") else None
         return None if genes is None else self._genome(genes)
+
+    def _laid_out(self, members: Sequence[Genome], scores: Scores) -> Population:
+        assert self.keeper
+        return Population(members, dataclasses.replace(scores, **self.keeper.layout(scores.columns)))
 
     def _genome(self, genes: Genes) -> Genome:
         if self._whole is None:
             return Genome(self._family, genes, self._channels, (), self._fixed)
         brain, vector = self._whole.parted(genes)
         return Genome(self._family, brain, self._channels, (), self._fixed | self._space.traits(vector))
+
+
+def _viable(genomes: Sequence[Genome]) -> np.ndarray:
+    return np.array([genome.network is not None for genome in genomes])
+
+
+def _means(measures: Measures) -> Measures:
+    return {name: values.mean(axis=1) for name, values in measures.items()}

@@ -13,6 +13,7 @@ from ..brains import Genome, Optimiser
 from ..ecs import EcotopeError, Settings
 from ..ecs.errors import as_names, check_whole
 from .genetic import Genetic
+from .keeping import Keeping
 from .teams import check_teams
 
 Fitness = Callable[[Mapping[str, np.ndarray]], np.ndarray]
@@ -96,8 +97,9 @@ class Stage(Conditions):
     """Whether a genome takes all the role's seats. Otherwise it shares each arena with fresh team-mates."""
     same_layouts: bool = False
     """Whether arenas start the same in every generation. Their luck after set-up is always new."""
-    champion: Literal["rescored", "last", "best ever"] = "rescored"
-    """The hall of fame's best in `rescoring` fresh arenas, the last generation's best, or the highest single score."""
+    champion: Literal["rescored", "last", "best ever"] | None = "rescored"
+    """The hall of fame's best in `rescoring` fresh arenas, the last generation's best, or the highest single score.
+    With None, the role's population stands wherever its champion would."""
     rescoring: int | None = None
     """By default 100, or as many as an eighth of the stage's agent-steps pays for."""
     optimiser: Callable[..., Optimiser] | None = None
@@ -133,6 +135,8 @@ class Stage(Conditions):
                 "a Stage's `fitness` is a measure's name, a function whose one argument is all the measures, or an "
                 f"object such as Novelty([...]), not {self.fitness!r}."
             )
+        if isinstance(self.optimiser, type) and issubclass(self.optimiser, Keeping):
+            raise EcotopeError(f"a Stage's `optimiser` is {self.optimiser.__name__}(...), with the measures it needs.")
         if self.optimiser is not None and not _takes(self.optimiser, 5):
             raise EcotopeError(
                 "a Stage's `optimiser` is called with (family, channels, size, seed, start), as CMAES and "
@@ -140,8 +144,10 @@ class Stage(Conditions):
             )
         if not isinstance(self.budget, Budget | None):
             raise EcotopeError(f"a Stage's `budget` is Budget(steps, counter), not {self.budget!r}.")
-        if self.champion not in ("rescored", "last", "best ever"):
-            raise EcotopeError(f"a Stage's `champion` is 'rescored', 'last' or 'best ever', not {self.champion!r}.")
+        if self.champion not in ("rescored", "last", "best ever", None):
+            raise EcotopeError(
+                f"a Stage's `champion` is 'rescored', 'last', 'best ever' or None, not {self.champion!r}."
+            )
 
 
 @dataclass(frozen=True)

@@ -102,7 +102,7 @@ class Tournament(Conditions):
         row, column, _ = np.indices(shape).reshape(3, -1, 1)
         conditions = self._conditions(trainer.scenario)
         played = trainer.arenas(conditions.set).play(
-            {**trainer.champions, **conditions.against, **players},
+            {**trainer.brains, **conditions.against, **players},
             {self.rows: row, self.columns: column},
             Purpose.TOURNAMENT.first_episode() + np.arange(len(row)),
             ticks=conditions.ticks,

@@ -6,7 +6,7 @@ import hashlib
 import json
 import time
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -17,19 +17,21 @@ from ..systems.brain import as_genomes, channels_of, listed_brains, roles_of
 from ..systems.brain.senses import senses_of
 from ..systems.brain.traits import traits_of
 from .arenas import Arenas, Measures
-from .champions import MOST_HELD_OUT, Entry, affordable_arenas, final_round
+from .champions import KEPT, MEMBERS_SHARE, MOST_HELD_OUT, Entry, affordable_arenas, arenas_for_members, final_round
 from .checks import check_training
 from .history import summary
+from .population import Population
 from .role_search import RoleSearch, family_of
 from .scoring import Evaluation, Purpose, evaluate, score
 from .stage_queue import ActiveStage, StageQueue
 from .stages import Fitness, Stage, Training
 
 _SAVED_AS_THEY_ARE = ("generation", "endings", "evaluations", "agent_steps", "seconds", "_history_hash", "_searched")
+_WORK = {Purpose.RESCORING: "choosing the champion", Purpose.MEMBERS: "scoring the members"}
 
 
 class Trainer:
-    """Call `step` until `done`. `champions` then holds each role's."""
+    """Call `step` until `done`. `champions` and `populations` then hold each role's."""
 
     def __init__(
         self,
@@ -62,6 +64,8 @@ class Trainer:
         self.generation = 0
         """How many have been completed, in all stages."""
         self.champions: dict[str, Genome] = {}
+        self.populations: dict[str, Population] = {}
+        """What each role's latest finished stage has left: its archive, its front or its last generation."""
         self.archive: dict[str, list[Genome]] = {role: [] for role in scenario.training.archived_roles(self.stages)}
         """The best of every generation, for the roles that `Opponents` or an analysis draw on."""
         self.endings: dict[str, str] = {}
@@ -102,6 +106,11 @@ class Trainer:
         return self.generation + self._queue.generations_left
 
     @property
+    def brains(self) -> dict[str, Genome | Population]:
+        """What plays each role that has finished a stage: its champion, or its population if it has none."""
+        return {**self.populations, **self.champions}
+
+    @property
     def digest(self) -> str:
         """A hash of the fitness history and the champions."""
         bare = {role: dataclasses.replace(genome, senses=()).to_data() for role, genome in self.champions.items()}
@@ -120,13 +129,13 @@ class Trainer:
         self._searched[turn.number] += self.agent_steps - steps
         self.evaluations += len(genomes) * stage.arenas
         fitness = self._fitness(stage, genomes, measures)
-        statistics = search.optimiser.tell(fitness)
+        statistics = search.tell(genomes, fitness, measures)
         if search.optimiser.finished:
             self.endings[role] = search.optimiser.finished
         statistics |= self._charge(stage, measures)
 
         best = genomes[int(fitness.argmax())]
-        self.best = self._with_senses(stage, best)
+        [self.best] = self._with_senses(stage, [best])
         turn.hall.add(Entry(self.generation, float(fitness.max()), best))
         if role in self.archive:
             self.archive[role].append(best)
@@ -139,19 +148,18 @@ class Trainer:
         if reached and all(later.role != role for later in self.stages[turn.number + 1 :]):
             self.endings[role] = f"it has reached its target of {stage.target:,.10g}"
         if turn.age == stage.generations or reached or role in self.endings:
-            self.champions[role] = self._with_senses(stage, self._champion(turn))
-            self._queue.end_stage(self.endings)
+            self._end_stage(turn)
         else:
             self._queue.pass_turn()
         self.seconds += time.perf_counter() - started
         return row | {"agent_steps": self.agent_steps - steps} | statistics
 
     def held_out(self) -> Evaluation:
-        """The champions on arenas that played no part in training or in choosing them."""
+        """The `brains` on arenas that played no part in training or in choosing them."""
 
         def judge(episodes: int) -> Evaluation:
-            watch = self._announcing("judging the champions")
-            return evaluate(self.scenario, self.champions, episodes, seed=self.seed, watch=watch, **self._options)
+            watch = self._announcing(f"judging the {'champions' if self.champions else 'population'}")
+            return evaluate(self.scenario, self.brains, episodes, seed=self.seed, watch=watch, **self._options)
 
         if self.scenario.training.held_out:
             return judge(self.scenario.training.held_out)
@@ -174,18 +182,30 @@ class Trainer:
         return self._arenas[key]
 
     def population(self, role: str) -> list[Genome]:
-        """A role's next generation, or its champion if its search has ended."""
-        return [self.champions[role]] if role in self.endings else self._searches[role].genomes()
+        """A role's next generation, or what its search has left if that is over."""
+        return self._searches[role].genomes() if self._goes_on(role) else list(self.populations[role])
 
-    def save(self) -> dict[str, Any]:
-        """JSON data from which `restore`, on a trainer made with the same arguments, goes on exactly."""
+    def population_so_far(self, role: str) -> Population | None:
+        """What its search would leave if it ended now, but by the search's own scores while it goes on."""
+        if not self._goes_on(role):
+            return self.populations[role]
+        stage = next(self.stages[number] for number in self._queue.unfinished if self.stages[number].role == role)
+        population = self._searches[role].population()
+        return population and Population(self._with_senses(stage, population), population.scores)
+
+    def save(self, populations: bool = True) -> dict[str, Any]:
+        """JSON data from which `restore`, on a trainer made with the same arguments, goes on exactly.
+
+        A caller that keeps the `populations` itself may leave them out, and put them back after `restore`.
+        """
         return {
             **{name: copy.copy(getattr(self, name)) for name in _SAVED_AS_THEY_ARE},
             **self._queue.save(),
             "spent": dict(self._spent),
             "champions": {role: genome.to_data() for role, genome in self.champions.items()},
+            "populations": {role: left.to_data() for role, left in self.populations.items() if populations},
             "archive": {role: [genome.to_data() for genome in listed] for role, listed in self.archive.items()},
-            "optimisers": {role: search.optimiser.save() for role, search in self._searches.items()},
+            "optimisers": {role: own.optimiser.save() for role, own in self._searches.items() if self._goes_on(role)},
             "fitness": [fitness.save() for fitness in self._stateful.values()],
         }
 
@@ -199,10 +219,17 @@ class Trainer:
         self._spent = dict(data.get("spent", {}))
         self.champions = {role: genome(role, saved) for role, saved in data["champions"].items()}
         self.archive = {role: [genome(role, saved) for saved in listed] for role, listed in data["archive"].items()}
-        for role, search in self._searches.items():
-            search.optimiser.restore(data["optimisers"][role])
+        self.populations = {
+            role: Population.from_data(saved, [family_of(self.scenario, role)])
+            for role, saved in data["populations"].items()
+        }
+        for role in filter(self._goes_on, self._searches):
+            self._searches[role].optimiser.restore(data["optimisers"][role])
         for fitness, saved in zip(self._stateful.values(), data["fitness"], strict=True):
             fitness.restore(saved)
+
+    def _goes_on(self, role: str) -> bool:
+        return role not in self.endings and any(self.stages[number].role == role for number in self._queue.unfinished)
 
     def _prepare(self, stage: Stage) -> None:
         """Begin its role's search, and compile, before any work starts."""
@@ -238,7 +265,7 @@ class Trainer:
             relatedness=stage.relatedness if training else 1,
             selection=stage.selection,
             ticks=stage.ticks,
-            watch=None if training else self._announcing(f"choosing the champion of {stage.role}"),
+            watch=None if training else self._announcing(f"{_WORK[purpose]} of {stage.role}"),
         )
         self.agent_steps += arenas.agent_steps - before
         return measures
@@ -249,11 +276,16 @@ class Trainer:
     def _others(self, stage: Stage, rng: np.random.Generator, count: int) -> dict[str, Any]:
         """The brains of the other roles, in `count` arenas."""
 
-        def newcomers(role: str) -> list[Genome]:
-            genomes = self.population(role)
+        def drawn(genomes: Sequence[Genome]) -> list[Genome]:
             return [genomes[number] for number in rng.integers(len(genomes), size=count)]
 
-        others: dict[str, Any] = {role: listed[0] for role, listed in self._start.items() if listed} | self.champions
+        def newcomers(role: str) -> list[Genome]:
+            return drawn(self.population(role))
+
+        others: dict[str, Any] = {role: listed[0] for role, listed in self._start.items() if listed}
+        for role, left in self.brains.items():
+            if role != stage.role:
+                others[role] = drawn(left) if isinstance(left, Population) else left
         for waiting in self._queue.active[1:]:
             if (role := self.stages[waiting.number].role) not in stage.against:
                 others[role] = waiting.hall.last if waiting.age else others.get(role) or newcomers(role)
@@ -282,24 +314,50 @@ class Trainer:
             self.endings[stage.role] = f"it has spent its budget of {stage.budget.steps:,} agent-steps"
         return {"spent": spent}
 
-    def _with_senses(self, stage: Stage, genome: Genome) -> Genome:
+    def _with_senses(self, stage: Stage, genomes: Sequence[Genome]) -> list[Genome]:
         if stage.role not in roles_of(self.scenario):
-            return genome
-        return dataclasses.replace(genome, senses=senses_of(self.arenas(stage.set).scenario, stage.role))
+            return list(genomes)
+        senses = senses_of(self.arenas(stage.set).scenario, stage.role)
+        return [dataclasses.replace(genome, senses=senses) for genome in genomes]
 
-    def _champion(self, ended: ActiveStage) -> Genome:
+    def _end_stage(self, ended: ActiveStage) -> None:
+        stage = self.stages[ended.number]
+        role, search = stage.role, self._searches[stage.role]
+        if members := search.members():
+            count = stage.rescoring or arenas_for_members(
+                self._affordable(ended, members[0], Purpose.MEMBERS), len(members)
+            )
+            measures = self._measure(stage, members, Purpose.MEMBERS, count)
+            population = search.judged(members, self._fitness(stage, members, measures), measures)
+        else:
+            population = cast(Population, search.population())
+        if stage.champion:
+            [self.champions[role]] = self._with_senses(stage, [self._champion(ended, population if members else ())])
+        else:
+            self.champions.pop(role, None)
+        self.populations[role] = Population(self._with_senses(stage, population), population.scores)
+        self._queue.end_stage(self.endings)
+        if search.keeper and self._goes_on(role):
+            search.keeper.begin_again()
+
+    def _affordable(self, ended: ActiveStage, sample: Genome, purpose: Purpose) -> int:
+        """How many arenas may go to choosing the stage's champion. One is played to learn what they cost."""
+        before = self.agent_steps
+        self._measure(self.stages[ended.number], [sample], purpose, 1)
+        return affordable_arenas(self._searched[ended.number], self.agent_steps - before) - 1
+
+    def _champion(self, ended: ActiveStage, members: Sequence[Genome]) -> Genome:
+        """The finalists are the fittest `members` of an archive or a front, or else the hall of fame."""
         stage, hall = self.stages[ended.number], ended.hall
         if stage.champion != "rescored":
             return hall.best_ever if stage.champion == "best ever" else hall.last
-        finalists = [entry.genome for entry in reversed(hall.entries)]
+        finalists = list(members[:KEPT]) or [entry.genome for entry in reversed(hall.entries)]
         if centre := self._searches[stage.role].centre():
             finalists.insert(0, centre)
         count = stage.rescoring
         if count is None:
-            before = self.agent_steps
-            self._measure(stage, finalists[:1], Purpose.RESCORING, 1)  # to learn what an arena costs
-            arenas = affordable_arenas(self._searched[ended.number], self.agent_steps - before) - 1
-            finalists, count = final_round(finalists, arenas)
+            arenas = self._affordable(ended, finalists[0], Purpose.RESCORING)
+            finalists, count = final_round(finalists, int(arenas * (1 - MEMBERS_SHARE)) if members else arenas)
             if len(finalists) == 1:
                 return finalists[0]
         fitness = self._fitness(stage, finalists, self._measure(stage, finalists, Purpose.RESCORING, count))
@@ -329,6 +387,7 @@ class Trained:
     digest: str
     analyses: dict[str, Any]
     evaluations: int
+    populations: dict[str, Population]
 
 
 def train(
@@ -340,6 +399,7 @@ def train(
         history.append(trainer.step())
         if watch:
             watch(history[-1])
+    held_out, analyses = trainer.held_out(), trainer.analyses()
     return Trained(
-        trainer.champions, history, trainer.held_out(), trainer.digest, trainer.analyses(), trainer.evaluations
+        trainer.champions, history, held_out, trainer.digest, analyses, trainer.evaluations, trainer.populations
     )

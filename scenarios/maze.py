@@ -29,7 +29,7 @@ from ecotope.ecs import (
     settings,
     system,
 )
-from ecotope.evolution import Novelty, Stage, Training, Trial
+from ecotope.evolution import CmaMae, MapElites, Novelty, Stage, Training, Trial
 
 START, GOAL = (35.0, 120.0), (30.0, 28.0)
 WALLS = [
@@ -71,9 +71,12 @@ class Course:
 
 @settings
 class Experiment:
-    search: Literal["novelty", "fitness", "blind"] = setting(
-        "novelty", doc="novelty rewards ending somewhere new, fitness ending near the goal, and blind only arriving"
+    search: Literal["novelty", "fitness", "blind", "map-elites", "cma-mae"] = setting(
+        "novelty",
+        doc="novelty rewards ending somewhere new, fitness ending near the goal, and blind only arriving; "
+        "the last two seek a robot that ends in each cell",
     )
+    cells: int = setting(20, min=1, max=1000, doc="along each side of their archive")
     generations: int = setting(100, min=1)
     population: int = setting(200, min=1)
 
@@ -107,8 +110,17 @@ def nearness(measures: Mapping[str, np.ndarray]) -> np.ndarray:
     return (PRIZE * measures["arrived"] - measures["distance"]).mean(axis=1)
 
 
+def steadiness(measures: Mapping[str, np.ndarray]) -> np.ndarray:
+    """Minus the spread of a robot's end points."""
+    return -np.sqrt(measures["x"].var(axis=1) + measures["y"].var(axis=1))
+
+
 def stages(chosen: Settings) -> list[Stage]:
     plan = chosen.training
+    if search := {"map-elites": MapElites, "cma-mae": CmaMae}.get(plan.search):
+        luck = bool(chosen.course.scatter or chosen.course.skew)  # without any, one arena tells all
+        ends = search({"x": (0, 200, plan.cells), "y": (0, 200, plan.cells)}, replays=0.3 * luck)
+        return [Stage("robot", steadiness, plan.generations, plan.population, 1 + luck, champion=None, optimiser=ends)]
     rewards: dict[str, Any] = {
         "novelty": Novelty(["x", "y"], bonus={"arrived": PRIZE}),
         "fitness": nearness,

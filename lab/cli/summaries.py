@@ -103,12 +103,40 @@ def _train(result: Result) -> Iterator[str]:
     )
     for role, champion in champions.items():
         yield from _section(f"Traits of {role}:", _traits(champion.get("traits", {})))
+    populations = result.get("populations", {})
+    unnamed = {role: left["measure"] for role, left in populations.items() if role not in champions and left["measure"]}
+    yield from _section(
+        f"Members drawn from the population, on {result['episodes']:,} unseen arenas (mean +/- standard error):",
+        ((role, measure, _estimate(**result["measures"][measure])) for role, measure in unnamed.items()),
+    )
+    shown = {role: left for role, left in populations.items() if role not in champions or "holding" in left}
+    for role, left in shown.items():
+        yield from _section(_population(role, left), _ranges(left))
     yield from _behaviour(result["behaviour"])
     yield from _next(
         (f"run {run} --render", "watch (or --video FILE.gif)"),
+        *(
+            (f"run {run} --brain {role}={run}@0 --render", "one member, by number or MEASURE=VALUE")
+            for role in list(shown)[:1]
+        ),
         (f"report {run}", "curves and networks on one page"),
         *((f"inspect {typed(c['file'])}", "its network") for c in itertools.islice(champions.values(), 1)),
     )
+
+
+def _population(role: str, left: Result) -> str:
+    size = f"{left['members']:,}"
+    if "holding" not in left:
+        return f"The last generation of {role} has {size} members:"
+    found = f"fills {size} of {left['cells']:,} cells" if left["sort"] == "archive" else f"has {size} members"
+    return f"The {left['sort']} of {role} {found}. In {left['unseen']:,} unseen arenas, {left['holding']:,} hold:"
+
+
+def _ranges(left: Result) -> Iterator[list[str]]:
+    for name, (low, high) in left["ranges"].items():
+        axis = left.get("axes", {}).get(name)
+        past = axis and None not in (low, high) and (low < axis[0] or high > axis[1])
+        yield [name, _number(low), "to", _number(high), f"past its axis of {axis[0]:g} to {axis[1]:g}" if past else ""]
 
 
 def _run(result: Result) -> Iterator[str]:

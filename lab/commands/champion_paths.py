@@ -43,7 +43,7 @@ def _traced(trainer: Trainer, role: str, measure: str | None, candidates: int, d
     from ...systems.render.paths import trace_paths
     from ...systems.render.video import Clip
 
-    judging = judging_of(trainer.scenario, role, trainer.champions)
+    judging = judging_of(trainer.scenario, role, trainer.brains)
     scenario = trainer.scenario.set(judging.set)
     brains = {**judging.brains, **{other: listed_brains(judging.brains[other])[0] for other in judging.in_turn}}
     episodes = Purpose.HELD_OUT.first_episode() + np.arange(max(candidates, 1))

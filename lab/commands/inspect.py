@@ -7,9 +7,10 @@ from typing import Any
 
 from ...brains import Genome
 from ...ecs import EcotopeError, Scenario, unknown, write_atomically
+from ...evolution import Population
 from ...systems import render
 from ...systems.brain import as_genomes
-from ..experiments.brains import champions_of
+from ..experiments.brains import brains_of, members, population_file, split_members
 from ..experiments.catalogue import built_in
 from ..experiments.opening import ScenarioSource, load_scenario
 from ..store.folder import MANIFEST, PathLike, absolute, as_data
@@ -22,7 +23,7 @@ _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp")
 def inspect(
     genome: Genome | PathLike, *, scenario: ScenarioSource | None = None, picture: PathLike | None = None
 ) -> dict[str, Any]:
-    """Describe a genome, its file, a run's champion, or a shipped one by `NAME` or `ROLE=NAME`; and draw it if asked.
+    """Describe a genome, its file, a run's champion, a member as `RUN@WHICH`, or a shipped champion by `[ROLE=]NAME`.
 
     A family of your own is known from `scenario`, which may be the run folder. No other code is run.
     """
@@ -47,27 +48,32 @@ def inspect(
 
 
 def _find(name: str, source: ScenarioSource | None) -> Genome:
-    scenario, path = None if source is None else load_scenario(source), absolute(name)
+    scenario, (place, which) = None if source is None else load_scenario(source), split_members(name)
+    path = absolute(place) if which is None else population_file(place, None)
     if path.is_dir():
-        path, *others = champions_of(path).values()
+        path, *others = brains_of(path).values()
         if others:
             raise EcotopeError(f"{name} has several champions. Name one of the files in {path.parent}.")
+    if path.suffix == ".jsonl" and which in (None, "all"):
+        raise EcotopeError(f"{name} holds a population. Name one member, such as the fittest: {place}@0.")
     if not (path.exists() or path.suffix or os.path.dirname(name)):
         return _champion(name, {"": scenario} if scenario else {name: load_scenario(name) for name in built_in()})
     try:
-        return _load(path, scenario)
+        return _load(path, scenario, which)
     except EcotopeError as error:
         run = next((folder for folder in path.parents[:3] if (folder / MANIFEST).exists()), None)
         if scenario or run is None or not path.exists():
             raise
         if read(run).holds_code:
             hint = f" If it needs the run's own code, and you trust that, add --scenario {typed(run)}."
-            raise EcotopeError(f"{error}{hint * ('not valid JSON' not in str(error))}") from None
-    return _load(path, load_scenario(run))
+            unhelped = "not valid JSON" in str(error) or (which and "cannot be used" not in str(error))
+            raise EcotopeError(f"{error}{hint * (not unhelped)}") from None
+    return _load(path, load_scenario(run), which)
 
 
-def _load(file: Path, scenario: Scenario | None) -> Genome:
-    return Genome.load(file, scenario.brains.values() if scenario else ())
+def _load(file: Path, scenario: Scenario | None, which: str | None) -> Genome:
+    families = scenario.brains.values() if scenario else ()
+    return Genome.load(file, families) if which is None else members(Population.load(file, families), which)[0]
 
 
 def _champion(wanted: str, scenarios: dict[str, Scenario]) -> Genome:

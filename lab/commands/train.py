@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import math
 import os
 import threading
 from collections.abc import Callable, Mapping
@@ -12,7 +13,7 @@ from typing import Any
 
 from ...brains import Genome
 from ...ecs import EcotopeError, World
-from ...evolution import Trainer
+from ...evolution import Scores, Trainer
 from ...systems.brain import neat_config_key
 from ...systems.brain.choice import families_of
 from ..experiments.brains import Start, starting_genomes
@@ -30,7 +31,6 @@ from ..store.folder import (
     read_json,
     read_manifest,
     read_result,
-    write,
     write_result,
 )
 from .champion_paths import save_paths
@@ -38,6 +38,7 @@ from .evaluate import as_result
 from .serve import training_page
 
 _START = "inputs/start.json"
+_COUNTS_SHOWN = ("filled_cells", "on_the_front")
 
 
 def train(
@@ -126,11 +127,11 @@ def _evolve(
     while not trainer.done:
         note_row(row := trainer.step())
         checkpoints.add(row)
-        trainer.announce(f"{row['role']}: best {row['best']:.5g}, mean {row['mean']:.5g}")
+        kept = "".join(f", {row[name]:,} {name.replace('_', ' ')}" for name in _COUNTS_SHOWN if name in row)
+        trainer.announce(f"{row['role']}: best {row['best']:.5g}, mean {row['mean']:.5g}{kept}")
         if not trainer.done and pause():
             checkpoints.save()
             return
-    write(folder / POPULATIONS, _encoded({role: trainer.population(role) for role in trainer.champions}))
     result = _result(trainer)
     if read_manifest(folder)["options"].get("paths"):  # a sweep's many runs do without
         measures = {role: found["measure"] for role, found in result["champions"].items()}
@@ -151,7 +152,7 @@ def _evolve_in_view(folder: Path, trainer: Trainer, debug: bool, progress: Progr
         if trainer.best and stage:
             others = {role: brain for role, brain in stage.against.items() if not callable(brain)}
             latest = {role: past[-1] for role, past in trainer.archive.items() if past}
-            brains = trainer.champions | latest | others | {stage.role: trainer.best}
+            brains = trainer.brains | latest | others | {stage.role: trainer.best}
             make_world = functools.partial(World, trainer.scenario.set(stage.set), series=False, brains=brains)
             spectator.show(lambda seed: make_world(seed).step(0), f"generation {update.done}, {update.note}")
         stage = trainer.stage
@@ -190,9 +191,25 @@ def _result(trainer: Trainer) -> dict[str, Any]:
         "agent_steps": trainer.agent_steps + evaluation.agent_steps,
         "seconds": trainer.seconds + evaluation.seconds,
         "champions": champions,
+        "populations": {
+            role: {"file": f"{POPULATIONS}/{role}.jsonl", "measure": evaluation.main.get(role), **_outline(left.scores)}
+            for role, left in trainer.populations.items()
+        },
         "endings": trainer.endings,
         "analyses": trainer.analyses(),
     }
+
+
+def _outline(scores: Scores) -> dict[str, Any]:
+    """The members' own scores are in the population's file."""
+    columns = scores.columns
+    outline = {"sort": scores.sort, "members": len(scores.fitness), "fitness": scores.fitness.mean()}
+    if scores.holds is not None:
+        outline |= {"unseen": scores.unseen, "holding": scores.holds.sum()}
+    if scores.axes:
+        outline |= {"axes": scores.axes, "cells": math.prod(cells for *_, cells in scores.axes.values())}
+    names = ["fitness", *(scores.axes or scores.objectives or columns)]
+    return outline | {"ranges": {name: [columns[name].min(), columns[name].max()] for name in names}}
 
 
 def _encoded(genomes: Mapping[str, list[Genome]]) -> bytes:

@@ -18,7 +18,7 @@ from ..store.folder import (
     PathLike,
     absolute,
     as_data,
-    champion_files,
+    brain_files,
     read_manifest,
 )
 from ..store.privacy import shortened
@@ -156,7 +156,7 @@ def as_in_folder(experiment: Experiment, folder: Path, manifest: dict[str, Any])
         role: [folder / brain["file"] if "file" in brain else brain.get("champion") for brain in listed]
         for role, listed in manifest["options"].get("brains", {}).items()
     }
-    brains |= champion_files(folder)
+    brains |= brain_files(folder)
     if manifest["command"] == "train" and not brains:
         brains = dict.fromkeys(scenario.brains, folder)  # refused if they are used: there is no champion yet
     homes = (*experiment.homes, folder)

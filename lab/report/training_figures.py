@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from ...ecs import EcotopeError
 from ..store.folder import PATHS, champion_files, path_files, read_json
 from ..store.records import Missing
 from .charts import HALF, INK, MOST_PANELS, MUTED, colour, dress, key, line, new_figure, panels, plain, shortened
-from .sources import Row, Source, column, history_of
+from .sources import Row, Source, chosen, column, history_of
 
 _MOST_STAGE_MARKS = 20
 _DRAWN_ELSEWHERE = {
@@ -38,6 +39,19 @@ def fitness_figure(folder: Source, role: str | None = None) -> Figure:
         line(axes, x, worst, "#8793a1", 1),
     ]
     key(figure, handles, ["best", "mean", "± 1 SD", "worst"])
+    return figure
+
+
+def means_figure(folder: Source, role: str | None = None, names: Sequence[str] | None = None) -> Figure:
+    """Each measure's mean over the generation. An array counts as the mean of its elements."""
+    _, role, rows = history_of(folder, role)
+    names = chosen("measure", names, rows[-1].get("measures", ()))[:MOST_PANELS]
+    if not names:
+        raise Missing(f"the history of {role!r} has no measures.")
+    figure, charts = panels(f"Measures: {plain(role, 40)}", len(names), 3.0 if len(names) == 1 else 2.2)
+    for axes, name in zip(charts, names, strict=True):
+        means = [np.array(row["measures"].get(name), float).mean() for row in rows]
+        line(dress(axes, "generation", title=plain(name, 40)), range(len(rows)), means, colour(0))
     return figure
 
 

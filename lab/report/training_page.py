@@ -4,14 +4,20 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
+from ...ecs import EcotopeError
 from ..store.folder import PATHS
-from ..store.records import RunRecord
+from ..store.privacy import without_folders
+from ..store.records import Missing, RunRecord
 from .blocks import Block, Cell, Note, PageContents, Table, Tile, counted, estimate, film, number, picture
 from .charts import shortened
+from .member_figures import archive_figure, front_figure, landmarks, members_figure, scores_of
 from .sources import Row, history_of, trained_roles
 from .tournament import tournament_figure
 from .training_figures import (
     fitness_figure,
+    means_figure,
     network_figure,
     path_figure,
     search_figure,
@@ -21,6 +27,7 @@ from .training_figures import (
 )
 
 _LONGEST_ANALYSIS = 2000
+_FITTEST_LISTED, _MOST_COLUMNS = 10, 5
 
 
 def contents_of(record: RunRecord) -> PageContents:
@@ -34,6 +41,7 @@ def contents_of(record: RunRecord) -> PageContents:
     page.warnings += [f"The search for {role} ended early: {why}." for role, why in result.get("endings", {}).items()]
     for role in roles:
         page.add(f"Evolution: {role}", _evolution(record, role))
+        page.add(f"Population: {role}", _population(record, role))
         page.add(f"{'Champion' if result else 'Best so far'}: {role}", _champion(record, role))
     page.add("Held-out results", [_scores(result), _behaviour(result.get("behaviour"))] if result else [])
     page.add("Analyses", _analyses(record))
@@ -46,6 +54,15 @@ def _tiles(record: RunRecord) -> Iterator[Tile]:
         if champion["measure"]:
             score = estimate(champion["held_out"], champion["stderr"])
             yield Tile(f"{role}: {champion['measure']}", score, f"on {counted(result['episodes'], 'unseen arena')}")
+    for role, left in result.get("populations", {}).items():
+        if left["sort"] == "archive":
+            remark = f"{left['holding']:,} hold in unseen arenas"
+            yield Tile(f"{role}: cells filled", f"{left['members']:,} of {left['cells']:,}", remark)
+        elif left["sort"] == "front":
+            yield Tile(f"{role}: on the front", f"{left['members']:,}", f"{left['holding']:,} hold in unseen arenas")
+        elif role not in result["champions"] and left["measure"]:
+            found, remark = result["measures"][left["measure"]], f"on {counted(result['episodes'], 'unseen arena')}"
+            yield Tile(f"{role} population: {left['measure']}", estimate(found["mean"], found["stderr"]), remark)
     stages = len({row["stage"] for row in record.history})
     yield Tile("generations", f"{len(record.history):,}", f"in {counted(stages, 'stage')}" * (stages > 1))
     steps = result.get("agent_steps", sum(row["agent_steps"] for row in record.history))
@@ -69,7 +86,42 @@ def _evolution(record: RunRecord, role: str) -> Iterator[Block | None]:
         [[s["id"], s["age"], s["size"], number(s["fitness"]), s["stagnation"]] for s in living],
         "Age and stagnation (the time since it last improved) are in generations.",
     )
+    caption = "Means over each generation, in the training arenas."
+    yield picture(f"Measures of {role}", caption, means_figure, record, role)
     yield picture(f"The search for {role}", "", search_figure, record, role)
+
+
+def _population(record: RunRecord, role: str) -> Iterator[Block | None]:
+    try:
+        scores = scores_of(record, role)[1]
+    except Missing:
+        return
+    except EcotopeError as error:
+        yield Note(without_folders(str(error)))
+        return
+    source = (
+        f"Scores are means over {counted(scores.unseen, 'arena')} that played no part in the search."
+        if scores.unseen
+        else "Scores are the search's own, and the best of them are partly luck."
+    )
+    caption = f"The fittest that the search found in each cell. A value past an axis counts at its end. {source}"
+    yield picture(f"Archive of {role}", caption, archive_figure, record, role)
+    caption = f"In the search, none of these was beaten by another in every objective. {source}"
+    yield picture(f"Front of {role}", caption, front_figure, record, role)
+    if scores.sort == "last generation":
+        if role in (record.result or {}).get("champions", ()):
+            return
+        yield picture(f"Members of {role}", f"The last generation. {source}", members_figure, record, role)
+    columns, count = scores.columns, len(scores.fitness)
+    names = list(dict.fromkeys([*scores.axes, *scores.objectives, *columns]))[:_MOST_COLUMNS]
+    members = landmarks(scores) if scores.objectives else range(min(count, _FITTEST_LISTED))
+    yield Table(
+        f"{'Some' if scores.objectives else 'The fittest'} of its {counted(count, 'member')}",
+        ["member", *names],
+        [[member, *(number(float(columns[name][member])) for name in names)] for member in members],
+        f"To watch one: “ecotope run RUN --brain {role}=RUN@{members[0] if members else 0} --render”. After the @ "
+        f"goes its number, or measures that it is to be near, as in {names[0]}={np.median(columns[names[0]]):.3g}.",
+    )
 
 
 def _champion(record: RunRecord, role: str) -> Iterator[Block | None]:
@@ -89,7 +141,8 @@ def _trait(value: Any) -> Any:
 
 
 def _scores(result: Row) -> Table:
-    roles = {champion["measure"]: role for role, champion in result["champions"].items()}
+    players = result.get("populations", {}) | result["champions"]
+    roles = {found["measure"]: role for role, found in players.items()}
     rows = [
         [name + f" ({roles.get(name)})" * (name in roles), estimate(found["mean"], found["stderr"])]
         for name, found in result["measures"].items()
@@ -98,6 +151,8 @@ def _scores(result: Row) -> Table:
         f"Over {counted(result['episodes'], 'arena')} that played no part in training or in choosing a champion. "
         "The error is over arenas; another seed would evolve another champion."
     )
+    if unnamed := [role for role in players if role not in result["champions"]]:
+        caption += f" With no champion, {' and '.join(unnamed)} was played by members drawn from its population."
     return Table("Scores", ["measure", "mean ± standard error"], rows, caption)
 
 
@@ -112,7 +167,7 @@ def _behaviour(table: Row | None) -> Table | None:
         ]
         for situation, shares, counts in zip(table["situations"], table["shares"], table["counts"], strict=True)
     ]
-    caption = "How often the champion took each action in each situation, and how often that arose in an arena."
+    caption = "How often it took each action in each situation, and how often that arose in an arena."
     return Table("Behaviour", ["situation", *table["actions"], "times"], rows, caption)
 
 

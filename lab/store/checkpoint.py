@@ -12,12 +12,15 @@ from typing import Any
 from ...brains.collector import collector_paused
 from ...ecs import EcotopeError
 from ...ecs.files import InUse
-from ...evolution import Trainer
+from ...evolution import Population, Trainer
+from ...evolution.keeping import Keeping
+from ...evolution.role_search import family_of
 from .folder import (
     CHAMPIONS,
     CHECKPOINT,
     FORMAT,
     HISTORY,
+    POPULATIONS,
     checksum,
     encode,
     plain,
@@ -48,6 +51,7 @@ class Checkpoints:
         self._manifest = checksum(encode(read_manifest(folder)))
         self._history, self._length = hashlib.sha256(), 0
         self._latest_best: dict[str, Any] = {}
+        self._written: dict[str, Population] = {}
         self._due = 0.0
         if (folder / CHECKPOINT).exists():
             self._restore()
@@ -73,13 +77,32 @@ class Checkpoints:
         started, folder, trainer = time.perf_counter(), self._folder, self._trainer
         with writing(folder / HISTORY), (folder / HISTORY).open("ab") as file:
             os.fsync(file.fileno())
-        for role, genome in (self._latest_best | trainer.champions).items():
-            write(folder / CHAMPIONS / f"{role}.json", encode(genome.to_data()))
+        self._write_results()
         state = {"manifest": self._manifest, "history": [self._length, self._history.hexdigest()]}
-        text = as_json(lambda: state | {"trainer": trainer.save()})
+        text = as_json(lambda: state | {"trainer": trainer.save(populations=not trainer.done)})
         head = f'{{"format": {FORMAT}, "sha256": "{checksum(text)}", "state": '
         write(folder / CHECKPOINT, head.encode() + text + b"}\n")
         trainer.seconds += time.perf_counter() - started
+
+    def _write_results(self) -> None:
+        """Until training ends, a role has its best so far, and its population so far if that is what matters."""
+        trainer = self._trainer
+        champions, populations = trainer.champions, trainer.populations
+        if not trainer.done:
+            unnamed = {stage.role for stage in trainer.stages if stage.champion is None}
+            keeping = {stage.role for stage in trainer.stages if isinstance(stage.optimiser, Keeping)}
+            champions = {role: best for role, best in (self._latest_best | champions).items() if role not in unnamed}
+            so_far = {role: trainer.population_so_far(role) for role in unnamed | keeping}
+            populations = populations | {role: population for role, population in so_far.items() if population}
+        for role, genome in champions.items():
+            write(self._folder / CHAMPIONS / f"{role}.json", encode(genome.to_data()))
+        for role, population in populations.items():
+            if population is not self._written.get(role):
+                write(self._population_file(role), population.encoded())
+                self._written[role] = population
+
+    def _population_file(self, role: str) -> Path:
+        return self._folder / POPULATIONS / f"{role}.jsonl"
 
     def _restore(self) -> None:
         folder = self._folder
@@ -98,4 +121,9 @@ class Checkpoints:
                 self._history.update(file.read(self._length))
         if self._history.hexdigest() != expected:
             raise EcotopeError(f"the history {folder / HISTORY} is cut off or damaged. {_AGAIN}")
-        self._trainer.restore(state["trainer"])
+        trainer = self._trainer
+        trainer.restore(state["trainer"])
+        for role in dict.fromkeys(stage.role for stage in trainer.stages if trainer.done):  # these are stored once
+            trainer.populations[role] = Population.load(
+                self._population_file(role), [family_of(trainer.scenario, role)]
+            )

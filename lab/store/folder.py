@@ -15,7 +15,7 @@ from ...ecs.files import too_deep
 
 FORMAT = 1
 MANIFEST, RESULT, HISTORY, CHECKPOINT = "run.json", "result.json", "history.jsonl", "checkpoint.json"
-CHAMPIONS, PATHS, POPULATIONS, RECORDING = "champions", "paths", "populations.json", "recording"
+CHAMPIONS, PATHS, POPULATIONS, RECORDING = "champions", "paths", "populations", "recording"
 SNAPSHOTS = "snapshots"
 RUNS, TABLE, FAILURE, SCRATCH = "runs", "results.csv", "failure.json", ".scratch"
 SCENARIO, INPUTS, LATE_INPUTS = "scenario", "inputs", "later.json"
@@ -118,13 +118,22 @@ def read_result(folder: Path) -> dict[str, Any] | None:
         return None
     result = read_json(folder / RESULT, "result", "Delete it, and `ecotope resume` will write it again.")
     del result["format"]
-    for champion in result.get("champions", {}).values():
-        champion["file"] = str(folder / champion["file"])
+    for saved in (*result.get("champions", {}).values(), *result.get("populations", {}).values()):
+        saved["file"] = str(folder / saved["file"])
     return {"run": str(folder), **result}
 
 
 def champion_files(folder: Path) -> dict[str, Path]:
     return {file.stem: file for file in sorted((folder / CHAMPIONS).glob("[!.]*.json"))}
+
+
+def population_files(folder: Path) -> dict[str, Path]:
+    return {file.stem: file for file in sorted((folder / POPULATIONS).glob("[!.]*.jsonl"))}
+
+
+def brain_files(folder: Path) -> dict[str, Path]:
+    """What plays each role of a training: its champion, or its population if it has none."""
+    return population_files(folder) | champion_files(folder)
 
 
 def path_files(folder: Path) -> dict[str, Path]:

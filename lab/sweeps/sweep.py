@@ -9,6 +9,7 @@ from typing import Any
 
 from ...ecs import EcotopeError, World
 from ...ecs.errors import check_whole
+from ...ecs.runtime.interventions import Timetable
 from ...systems.brain import roles_of
 from ..commands.branching import Start, course_arguments, course_options, open_start, start_files
 from ..commands.finish import finish_run
@@ -58,7 +59,7 @@ def sweep(
     population: int | None = None,
     start: PathLike | None = None,
     ticks: int | None = None,
-    at: Mapping[int, Mapping[str, Any]] | None = None,
+    at: Timetable | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     seed: int = 0,

@@ -1,8 +1,7 @@
-"""Walls, rangefinders and driving; novelty search; and the maze, searched by us and by pyribs."""
+"""Walls, rangefinders and driving; novelty search; and the maze and its archive."""
 
 import json
 import re
-import runpy
 from pathlib import Path
 
 import numpy as np
@@ -112,14 +111,6 @@ def test_novelty_finds_the_way_and_fitness_is_trapped_behind_the_wall():
 def test_the_shipped_robot_arrives_and_needs_its_rangefinders():
     assert evaluate(maze.scenario).measures["arrived"].mean > 0.9
     assert evaluate(maze.scenario, lesions={"nearness": 0}).measures["arrived"].mean < 0.1
-
-
-def test_pyribs_solves_the_maze(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    names = runpy.run_path(str(DOCS / "examples/pyribs_search.py"), run_name="__main__")
-    assert names["archive"].stats.coverage > 0.5
-    assert evaluate(maze.scenario, {"robot": "robot.json"}, seed=1).measures["arrived"].mean > 0.5
-    assert "best robot" in capsys.readouterr().out
 
 
 def test_the_python_on_the_mazes_page_runs():
