@@ -19,6 +19,7 @@ Watch = Callable[[int, int], object]
 
 _ENTITIES_AT_ONCE = 100_000  # a batch of arenas should stay in the processor's cache
 _MOST_FOUNDERS = 1000
+_LONG = 1000  # parameters; adding up more than this is faster than copying and hashing them
 
 
 class Arenas:
@@ -173,8 +174,13 @@ def _alike(genomes: Sequence[Genome | None]) -> tuple[np.ndarray, np.ndarray]:
         first = number
         if genome and network:
             traits = repr(genome.traits) if genome.traits else None
-            first = firsts.setdefault((network.parameters.tobytes(), network.state.tobytes(), traits), number)
-            first = first if getattr(genomes[first], "family", None) is genome.family else number
+            values, is_long = network.parameters, len(network.parameters) > _LONG
+            mark = np.asarray(values, float).view(np.int64).sum() if is_long else values.tobytes()
+            first = firsts.setdefault((mark, network.state.tobytes(), traits), number)
+            if first != number:
+                other: Any = genomes[first]
+                same_values = not is_long or other.network.parameters.tobytes() == values.tobytes()
+                first = first if same_values and other.family is genome.family else number
         elif genome:
             dead[number] = True
         alike.append(first)

@@ -6,10 +6,11 @@ import pytest
 from scipy.stats import rankdata
 from threadpoolctl import threadpool_limits
 
-from ecotope.brains import Channels, Dense, Family
+from ecotope.brains import Channels, Dense, Family, Genome
 from ecotope.brains.developmental import Developmental
 from ecotope.ecs import EcotopeError, settings
 from ecotope.evolution import CMAES, Cma, EvolutionStrategy, Strategy
+from ecotope.evolution.arenas import _alike
 from ecotope.evolution.strategy import centred_ranks
 
 CHANNELS = Channels(("a", "b", "c"), ("x", "y"))
@@ -126,3 +127,9 @@ def test_what_cannot_be_searched_is_refused():
         EvolutionStrategy(Developmental(), CHANNELS, None, 0)
     with pytest.raises(EcotopeError, match="least_sigma"):
         Cma(sigma=0.1, least_sigma=0.2)
+
+
+def test_long_brains_are_played_once_only_if_they_are_the_same():
+    weights = np.arange(2000.0)
+    genomes = [Genome(family, genes, CHANNELS) for family in [Point()] for genes in (weights, weights[::-1], +weights)]
+    assert _alike(genomes)[0].tolist() == [0, 1, 0]
