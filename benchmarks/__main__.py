@@ -21,6 +21,8 @@ PARTS = [
     "snapshots",
     "idioms",
     "control",
+    "foragers",
+    "water_world",
     "networks",
     "plain_rules",
     "overheads",

@@ -70,10 +70,6 @@ def sense_layer(
 
 
 @system
-def sense_layer_window(position: Position, window: Window, layer: Layer, space: Space) -> None:
+def sense_layer_window(position: Position, window: Window, layer: Layer) -> None:
     """On a plane, the points lie one unit apart."""
-    cells = window.cells
-    width, height = cells.shape
-    for x in range(width):
-        for y in range(height):
-            cells[x, y] = _value_at(layer, space, (position.x + x - width // 2, position.y + y - height // 2))
+    layer.window(position, window.cells)

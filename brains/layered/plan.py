@@ -27,6 +27,7 @@ INPUTS = -1
 Label = tuple[Any, ...]
 """A layer's number or `INPUTS`; a unit's number, or the name of a channel or a plane; then any cell or gate."""
 _MOST_NUMBERS = 2**25
+_PICTURE_WIDTHS = 4, 8, 16, 32
 
 
 class Matrix(NamedTuple):
@@ -85,6 +86,7 @@ class _Planner:
         self._layers, self._channels, self._widths = layers, channels, widths
         self._first = int(isinstance(layers[0], Only))  # the layer that meets the inputs
         self._last = max(number for number, layer in enumerate(layers) if isinstance(layer, Flat))
+        self._taken = any(isinstance(layer, Take) for layer in layers)
         self._weights, self._singles, self._signals, self._room, self._state = 0, FIRST_ROW, 0, 0, 0
         self._places: list[np.ndarray] = []
         self._scales: list[tuple[int, float]] = []
@@ -119,8 +121,7 @@ class _Planner:
 
     def _ends_in_outputs(self) -> bool:
         """Whether the last units are plain ones, with one for each output."""
-        taken = any(isinstance(layer, Take) for layer in self._layers)
-        return isinstance(self._layers[self._last], Linear) and not taken
+        return isinstance(self._layers[self._last], Linear) and not self._taken
 
     def _refusal(self, number: int, problem: str) -> EcotopeError:
         return EcotopeError(f"layer {number} of the brain, {in_words(self._layers[number])}, {problem}")
@@ -167,8 +168,7 @@ class _Planner:
     def _flat(self, number: int, layer: Flat, heard: _Signals) -> _Signals:
         outputs = self._channels.outputs
         units = layer.units or len(outputs)
-        taken = any(isinstance(other, Take) for other in self._layers)
-        if number == self._last and (units < len(outputs) or (units > len(outputs) and not taken)):
+        if number == self._last and (units < len(outputs) or (units > len(outputs) and not self._taken)):
             fix = "Leave out its `units`" + ", or put Take() after it" * (units > len(outputs))
             raise self._refusal(
                 number,
@@ -179,14 +179,16 @@ class _Planner:
         self._shapes.append((units,))
         labels = [(number, name) for name in self._names[number]]
         own = _Signals(self._new_signals(number, units), labels, np.arange(units))
-        if number == self._last and isinstance(layer, Linear) and not taken:
+        kept = 0 if isinstance(layer, Linear) else self._new_state(units)
+        if isinstance(layer, Linear) and number == self._last and not self._taken:
             self._outputs(number, layer, heard, own)
         elif isinstance(layer, Linear | Recurrent):
-            self._plain(number, layer, heard, own)
+            self._plain(number, layer, heard, own, kept)
         else:
-            self._gated(number, layer, heard, own)
+            self._gated(number, layer, heard, own, kept)
         if not isinstance(layer, Linear) and layer.memory:
-            self._stages.append(stages.remembering(own.start, Span(self._memories[number], units)))
+            self._memories[number] = kept
+            self._stages.append(stages.remembering(own.start, Span(kept, units)))
         return own
 
     def _outputs(self, number: int, layer: Linear, heard: _Signals, own: _Signals) -> None:
@@ -199,9 +201,9 @@ class _Planner:
         activate = ACTIVATIONS[layer.activation]
         self._stages.append(stages.output_units(blocks.at, activate, summed > 0, Span(heard.start, count)))
 
-    def _plain(self, number: int, layer: Linear | Recurrent, heard: _Signals, own: _Signals) -> None:
+    def _plain(self, number: int, layer: Linear | Recurrent, heard: _Signals, own: _Signals, kept: int) -> None:
         units, count = len(own.labels), len(heard.labels)
-        memory = Span(self._remembered(number, units), units) if isinstance(layer, Recurrent) else NOTHING
+        memory = Span(kept, units) if isinstance(layer, Recurrent) else NOTHING
         sums = len(self._channels.outputs) * (number + 1 == self._last and self._ends_in_outputs())
         rows = 1 + count + memory.size
         blocks, places = self._new_rows(number, units, rows + sums, self._widths)
@@ -214,10 +216,10 @@ class _Planner:
         activate, sparse = ACTIVATIONS[layer.activation], _is_sparse(heard, units)
         self._stages.append(stages.hidden_units(blocks, activate, heard.span, sparse, memory, own.start, sums))
 
-    def _gated(self, number: int, layer: GRU | LSTM, heard: _Signals, own: _Signals) -> None:
+    def _gated(self, number: int, layer: GRU | LSTM, heard: _Signals, own: _Signals, kept: int) -> None:
         units, count = len(own.labels), len(heard.labels)
         gates = [(*label, gate) for gate in range(4 if isinstance(layer, LSTM) else 3) for label in own.labels]
-        kept, sums = self._remembered(number, units), self._signals + SPILL  # the sums are soon done with
+        sums = self._signals + SPILL  # the sums are soon done with
         self._room = max(self._room, sums + len(gates) + SPILL)
         memory = Span(kept, units) if isinstance(layer, LSTM) else NOTHING
         blocks, places = self._new_rows(number, len(gates), 1 + count + memory.size, self._widths)
@@ -232,9 +234,6 @@ class _Planner:
             past_bias, past_weights = self._new_genes(places, layer.bias)
             self._add_recurrent(number, gates, heard, own, [weights, past_weights], [bias, past_bias])
             self._stages.append(stages.gru_cells(sums, units, own.start, blocks, kept))
-
-    def _remembered(self, number: int, units: int) -> int:
-        return self._memories.setdefault(number, self._new_state(units))
 
     def _add_recurrent(
         self, number: int, units: list[Label], heard: _Signals, own: _Signals, weights: Any, biases: Any
@@ -360,18 +359,14 @@ class _Planner:
         own: list[Label] = [(number, plane) for plane in range(layer.planes)]
         kernel = weights.reshape(layer.planes, source.planes, *patch.size[: len(self._shapes[-1]) - 1])
         self._add_matrices(number, own, weight=(kernel, planes), bias=(bias, None))
-        activate = ACTIVATIONS[layer.activation]
-        if not parts:
-            self._stages.append(pictures.convolving(blocks, activate, source, patch, target))
-            return own
+        self._room = max(self._room, self._signals + layer.planes)  # for a spare cell
         self._stages.append(pictures.starting_from_biases(blocks, rows, target))
+        if not parts:
+            self._stages.append(pictures.gathering(blocks, source, patch, target))
         for part, before in zip(parts, itertools.accumulate((part.planes for part in parts), initial=0), strict=False):
             self._stages.append(pictures.scattering(blocks, part, before, source.planes, patch, target))
-        self._stages.append(pictures.activating(activate, target))
+        self._stages.append(pictures.activating(ACTIVATIONS[layer.activation], target))
         return own
-
-
-_PICTURE_WIDTHS = 4, 8, 16, 32
 
 
 def _vector_for(units: int, widths: Sequence[int]) -> Vec:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...ecs.views.vec import Vec, load, nonzero, scratch, singles, span, store
+from ...ecs.views.vec import Vec, fetch_ahead, load, nonzero, scratch, singles, span, store
 from ..squash import linear_of_sums, sigmoid_of_sums, tanh_of_sums
 from .packed import SHAPE
 from .units import NARROW, WIDE, Activate, into_outputs, through_units
@@ -19,6 +19,8 @@ from .units import NARROW, WIDE, Activate, into_outputs, through_units
 _Array = np.ndarray
 Stage = Callable[[_Array, _Array, _Array, _Array, _Array], None]
 SPILL = len(WIDE)
+_LINE = 16  # singles in a line of the cache
+_FETCHED = 24 * _LINE  # about as many as a processor can wait for at once
 
 
 class Span(NamedTuple):
@@ -38,7 +40,7 @@ NOTHING = Span(0, 0)
 
 
 def step_of(stages: Sequence[Stage], shape: int, singles_count: int, signal_count: int) -> Callable[..., None]:
-    everything, room = functools.reduce(_one_then_other, stages), signal_count + SPILL
+    everything, room = _in_turn(stages, singles_count), signal_count + SPILL
 
     def step(parameters: _Array, state: _Array, inputs: _Array, outputs: _Array) -> None:
         rows = singles(parameters)
@@ -49,12 +51,20 @@ def step_of(stages: Sequence[Stage], shape: int, singles_count: int, signal_coun
     return step
 
 
-def _one_then_other(one: Stage, other: Stage) -> Stage:
-    def both(rows: _Array, signals: _Array, state: _Array, inputs: _Array, outputs: _Array) -> None:
-        one(rows, signals, state, inputs, outputs)
-        other(rows, signals, state, inputs, outputs)
+def _in_turn(stages: Sequence[Stage], singles_count: int, fetched: int = 0) -> Stage:
+    """In a crowd a brain's weights have left the cache, so some more of them are asked for before each stage."""
+    if len(stages) == 1:
+        return stages[0]
+    end = min(fetched + _FETCHED, singles_count)
+    first, rest = stages[0], _in_turn(stages[1:], singles_count, end)
 
-    return both
+    def in_turn(rows: _Array, signals: _Array, state: _Array, inputs: _Array, outputs: _Array) -> None:
+        for at in range(fetched, end, _LINE):
+            fetch_ahead(rows, at)
+        first(rows, signals, state, inputs, outputs)
+        rest(rows, signals, state, inputs, outputs)
+
+    return in_turn
 
 
 def taking_in(first: int, planes: int, cells: int, target: int, stride: int) -> Stage:

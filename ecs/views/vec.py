@@ -113,7 +113,7 @@ def add_products(total: Vec, rows: np.ndarray, at: int, factors: np.ndarray, cho
     dtype, lanes = total.values.dtype, len(total)
     table, factors = span(rows, at, lanes * len(factors)).reshape(-1, lanes), np.asarray(factors, dtype)
     if chosen is not None:
-        if len(chosen) and not 0 <= chosen.min() <= chosen.max() < len(factors):
+        if len(chosen) and chosen.max() >= len(factors):
             raise IndexError(OUTSIDE)
         table, factors = table[chosen], factors[chosen]
     terms = np.empty((1 + len(factors), lanes), dtype)
@@ -122,15 +122,19 @@ def add_products(total: Vec, rows: np.ndarray, at: int, factors: np.ndarray, cho
     return Vec(np.add.accumulate(terms)[-1])
 
 
+def fetch_ahead(array: np.ndarray, at: int) -> None:
+    """Ask for the line of memory at this place, which will be read soon. Beyond the array, it does no harm."""
+
+
 def scratch(length: int) -> np.ndarray:
     """Float32s to calculate in until the caller returns. Compiled, `length` is a constant, and they are not cleared."""
     return np.zeros(length, np.float32)
 
 
 def nonzero(values: np.ndarray, room: np.ndarray) -> np.ndarray:
-    """The places of the values that are not 0, as int32s in `room`, which is scratch of at least their length."""
+    """The places of the values that are not 0, as uint32s in `room`, which is scratch of at least their length."""
     places = np.flatnonzero(values)
-    found = span(room, 0, len(values)).view(np.int32)[: len(places)]
+    found = span(room, 0, len(values)).view(np.uint32)[: len(places)]
     found[:] = places
     return found
 

@@ -15,7 +15,7 @@ from numba.np.numpy_support import from_dtype
 from ...views import vec
 
 _WORD, _LANE_NUMBER = ir.IntType(64), ir.IntType(32)
-_SINGLES, _PLACES = types.float32[::1], types.int32[::1]
+_SINGLES, _PLACES = types.float32[::1], types.uint32[::1]
 _MOST_ON_STACK = 4096  # float32s
 
 
@@ -219,7 +219,10 @@ def _keep_rolled(latch: Any) -> None:
 
 
 def _of_arrays(function: Any, result: Callable[..., Any]) -> Callable[[Any], Any]:
-    """Teach numba a function of arrays and ints. `result` gives the type of its array, or None to refuse theirs."""
+    """Teach numba a function of arrays and ints. `result` gives its type from theirs, or None to refuse them.
+
+    The emitter gives nothing, or an array's data, length and memory.
+    """
 
     class Template(templates.AbstractTemplate):
         prefer_literal = function is vec.scratch
@@ -237,8 +240,9 @@ def _of_arrays(function: Any, result: Callable[..., Any]) -> Callable[[Any], Any
                 else getattr(given, "literal_value", value)
                 for given, value in zip(signature.args, values, strict=True)
             ]
-            data, length, memory = emit(context, builder, *values)
-            kind = signature.return_type
+            if not (made := emit(context, builder, *values)):
+                return context.get_dummy_value()
+            (data, length, memory), kind = made, signature.return_type
             array, size = context.make_array(kind)(context, builder), _WORD(kind.dtype.bitwidth // 8)
             data = builder.bitcast(data, array.data.type)
             context.populate_array(array, data=data, shape=[length], strides=[size], itemsize=size, meminfo=memory)
@@ -253,6 +257,10 @@ def _of_arrays(function: Any, result: Callable[..., Any]) -> Callable[[Any], Any
 
 def _is_floats(given: Any) -> bool:
     return isinstance(given, types.Array) and _accepted("array", given, None) is not None  # type: ignore[arg-type]
+
+
+def _are_ints(*given: Any) -> bool:
+    return all(isinstance(one, types.Integer) for one in given)
 
 
 def _shared(context: Any, builder: Any, array: Any) -> Any:
@@ -274,7 +282,7 @@ def _scratch(context: Any, builder: Any, length: int) -> Any:
 
 @_of_arrays(
     vec.span,
-    lambda array, *ints: array if _is_floats(array) and all(isinstance(i, types.Integer) for i in ints) else None,
+    lambda array, *ints: array if _is_floats(array) and _are_ints(*ints) else None,
 )
 def _span(context: Any, builder: Any, array: Any, at: Any, length: Any) -> Any:
     _check(context, builder, length, _WORD(0), array.nitems)
@@ -282,33 +290,41 @@ def _span(context: Any, builder: Any, array: Any, at: Any, length: Any) -> Any:
     return builder.gep(array.data, [at]), length, _shared(context, builder, array)
 
 
+@_of_arrays(vec.fetch_ahead, lambda array, at: types.none if _is_floats(array) and _are_ints(at) else None)
+def _fetch_ahead(context: Any, builder: Any, array: Any, at: Any) -> None:
+    signature = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[_LANE_NUMBER] * 3])
+    place = builder.bitcast(builder.gep(array.data, [at]), cgutils.voidptr_t)
+    options = map(_LANE_NUMBER, (0, 3, 1))  # for reading, keep it close, data
+    builder.call(cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0"), [place, *options])
+
+
 @_of_arrays(vec.nonzero, lambda values, room: _PLACES if _is_floats(values) and room == _SINGLES else None)
 def _nonzero(context: Any, builder: Any, values: Any, room: Any) -> Any:
-    """Eight at a time and with no branch: a table lists the bits of each byte."""
+    """It marks 64 at a time in a word, and then lists the marks."""
     _check(context, builder, _WORD(0), values.nitems, room.nitems)
-    byte, element = ir.IntType(8), values.data.type.pointee
-    eight_bytes, eight_places = ir.VectorType(byte, 8), ir.VectorType(_LANE_NUMBER, 8)
-    listed = bytearray(b"".join(bytes(i for i in range(8) if bits >> i & 1).ljust(8, b"\0") for bits in range(256)))
-    table = context.insert_unique_const(builder.module, "bits_of_bytes", cgutils.make_bytearray(listed))
-    table, places = (
-        builder.bitcast(table, eight_bytes.as_pointer()),
-        builder.bitcast(room.data, _LANE_NUMBER.as_pointer()),
-    )
-    count, firsts = cgutils.alloca_once_value(builder, _WORD(0)), cgutils.alloca_once_value(builder, eight_places(None))
+    places, count = builder.bitcast(room.data, _LANE_NUMBER.as_pointer()), cgutils.alloca_once_value(builder, _WORD(0))
 
-    def add(found: Any, number: Any) -> None:
-        place = builder.gep(places, [builder.load(count)])
-        builder.store(found, builder.bitcast(place, found.type.as_pointer()), align=4)
-        builder.store(builder.add(builder.load(count), number), count)
+    def marks(pointer: Any, kind: Any) -> Any:
+        floats = builder.load(builder.bitcast(pointer, kind.as_pointer()), align=4)
+        return builder.fcmp_unordered("!=", floats, kind(None))
 
-    vectors = builder.bitcast(values.data, ir.VectorType(element, 8).as_pointer())
-    with cgutils.for_range(builder, builder.lshr(values.nitems, _WORD(3))) as loop:
-        eight = builder.load(builder.gep(vectors, [loop.index]), align=4)
-        bits = builder.zext(builder.bitcast(builder.fcmp_unordered("!=", eight, eight.type(None)), byte), _WORD)
-        lanes = builder.zext(builder.load(builder.gep(table, [bits]), align=1), eight_places)
-        add(builder.add(lanes, builder.load(firsts)), builder.ctpop(bits))
-        builder.store(builder.add(builder.load(firsts), eight_places([8] * 8)), firsts)
-    with cgutils.for_range(builder, values.nitems, builder.and_(values.nitems, _WORD(-8))) as loop:
-        is_set = builder.fcmp_unordered("!=", builder.load(builder.gep(values.data, [loop.index])), element(0))
-        add(builder.trunc(loop.index, _LANE_NUMBER), builder.zext(is_set, _WORD))
+    def note(word: Any, first: Any) -> None:
+        start, left = builder.load(count), cgutils.alloca_once_value(builder, word)
+        builder.store(builder.add(start, builder.ctpop(word)), count)
+        with cgutils.for_range(builder, builder.load(count), start) as loop:
+            word = builder.load(left)
+            place = builder.add(first, builder.cttz(word, cgutils.true_bit))
+            builder.store(builder.trunc(place, _LANE_NUMBER), builder.gep(places, [loop.index]))
+            builder.store(builder.and_(word, builder.sub(word, _WORD(1))), left)
+            body = builder.block
+        _keep_rolled(body.terminator)
+
+    element, whole = values.data.type.pointee, builder.and_(values.nitems, _WORD(-64))
+    with cgutils.for_range_slice(builder, _WORD(0), whole, _WORD(64)) as (first, _):
+        note(builder.bitcast(marks(builder.gep(values.data, [first]), ir.VectorType(element, 64)), _WORD), first)
+    last = cgutils.alloca_once_value(builder, _WORD(0))
+    with cgutils.for_range(builder, builder.sub(values.nitems, whole)) as loop:
+        mark = builder.zext(marks(builder.gep(values.data, [builder.add(whole, loop.index)]), element), _WORD)
+        builder.store(builder.or_(builder.load(last), builder.shl(mark, loop.index)), last)
+    note(builder.load(last), whole)
     return places, builder.load(count), _shared(context, builder, room)

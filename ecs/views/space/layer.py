@@ -7,8 +7,9 @@ import numpy as np
 
 from ..arena import InArena
 from ..faults import Fault
-from ..memory import copy_bytes, floats
-from ..view import Slot, as_rule, effect, rare
+from ..memory import copy_bytes, float_array, floats
+from ..vec import load, store, zeros
+from ..view import Slot, as_rule, by_type, effect, out_of_line, rare
 from .places import SPACE_SETTING, cell_at
 
 
@@ -32,6 +33,25 @@ def _either(test: bool, one: float, other: float) -> float:
     return one if test else other
 
 
+def _copy_singly(like: Any, layer: Any, first: int, into: Any) -> None:
+    for i in range(len(into)):
+        into[i] = layer._nth(first + i).value
+
+
+def _copy_by_fours(like: float, layer: Any, first: int, into: Any) -> None:
+    if len(into) < 4:
+        _copy_singly(like, layer, first, into)
+        return
+    cells = float_array(layer._address + 8 * first, len(into))
+    for at in range(0, len(into) - 4, 4):
+        store(load(_FOUR, cells, at), into, at)
+    store(load(_FOUR, cells, len(into) - 4), into, len(into) - 4)
+
+
+_FOUR = zeros(np.float64, 4)
+_copy_cells = by_type(_copy_singly, _copy_by_fours, int)
+
+
 class Layer(InArena):
     """The layer that the parameter is named after. Index it by a place: `grass[position]` or `grass[x, y]`."""
 
@@ -45,6 +65,37 @@ class Layer(InArena):
 
     def __setitem__(self, place: Any, value: Any) -> None:
         self._cell_at(place).value = value
+
+    def window(self, place: Any, into: Any) -> None:
+        """Fill floats, indexed [x, y], with the values around a place, one unit apart. Beyond an edge they are 0."""
+        (x, y), (across, down), space = cell_at(place, self._space), into.shape, self._space
+        left, top = x - across // 2, y - down // 2
+        fits = space.contains((left, top)) and space.contains((left + (across - 1), top + (down - 1)))
+        if self._scale != 1.0 or (space.see_across and not fits):
+            self._window_by_cell(left, top, into)
+            return
+        low, high = 0, down  # the lines that lie inside
+        while low < high and not space.contains((0, top + low)):
+            low += 1
+        while low < high and not space.contains((0, top + (high - 1))):
+            high -= 1
+        for i in range(across):
+            column, inside = into[i], space.contains((left + i, 0))
+            first = int(left + i) * self.height + int(top + low)
+            if inside and high - low == down:  # of a length that the compiler knows
+                _copy_cells(self._nth(0).value, self, first, column)
+                continue
+            for j in range(down):
+                column[j] = 0
+            if inside:
+                _copy_cells(self._nth(0).value, self, first, column[low:high])
+
+    @out_of_line
+    def _window_by_cell(self, left: Any, top: Any, into: Any) -> None:
+        for i in range(into.shape[0]):
+            for j in range(into.shape[1]):
+                place = left + i, top + j
+                into[i, j] = self[place] if self._space.see_across or self._space.contains(place) else 0
 
     def fill(self, value: Any) -> None:
         for cell in range(self.width * self.height):

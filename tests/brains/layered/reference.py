@@ -3,6 +3,7 @@
 `python -m tests.brains.layered.reference 40` compiles that many, which takes too long for the tests.
 """
 
+import functools
 import sys
 
 import numpy as np
@@ -75,6 +76,7 @@ def hatch(bug: Kind) -> None:
     bug.spawn()
 
 
+@functools.cache
 def bugs(size, planes, outputs):
     """Two arrays of this size, with other inputs before, between and after them."""
 
@@ -107,7 +109,7 @@ def random_brain(seed):
         return cls(units, **options, **({} if cls is Linear else {"memory": one_of(True, True, False)}))
 
     size, outputs = rng.integers(1, 10, one_of(1, 2, 2)).tolist(), one_of(1, 3, 8, 11)
-    scenario = bugs(size, one_of(1, 2, 5), outputs)
+    scenario = bugs(tuple(size), one_of(1, 2, 5), outputs)
     while True:
         layers = []
         for _ in range(one_of(0, 1, 2, 3)):

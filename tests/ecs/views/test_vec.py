@@ -6,6 +6,7 @@ import pytest
 
 import ecotope.ecs.compiler.backend.primitives  # noqa: F401 (it teaches numba the vectors)
 from ecotope.ecs.model.reach import Reach
+from ecotope.ecs.views import vec
 from ecotope.ecs.views.vec import add_products, add_up, at_least, at_most, lane, load, store, with_lane, zeros
 
 
@@ -78,3 +79,25 @@ def test_unlike_vectors_do_not_mix():
 def test_code_is_compiled_again_for_another_type_of_vector():
     kinds = (np.float32, 8), (np.float32, 8), (np.float32, 4), (np.float64, 8)
     assert len({Reach([everything(zeros(*kind))]).hash for kind in kinds}) == 3
+
+
+def test_only_the_rows_of_factors_that_are_not_zero_are_added():
+    four = zeros(np.float32, 4)
+
+    def sparse(values, rows, at, length, results):
+        factors = vec.span(values, at, length)
+        chosen = vec.nonzero(factors, vec.scratch(5000))  # too long for the stack
+        store(add_products(four, rows, 0, factors, chosen), results, 0)
+        return chosen.copy()
+
+    rng = np.random.default_rng(0)
+    values = rng.integers(-2, 3, 6000) * (rng.random(6000) < 0.5) * 1.0
+    for function in sparse, numba.njit(sparse):
+        for length in 0, 5, 64, 191, 5000:
+            factors, results = values[3 : 3 + length], np.zeros(4)
+            rows = np.where(factors[:, None], rng.integers(9, size=(length, 4)), np.nan)
+            assert function(values, rows.ravel(), 3, length, results).tolist() == np.flatnonzero(factors).tolist()
+            assert results.tolist() == (factors @ np.nan_to_num(rows)).tolist()
+        for at, length in (-1, 2), (5999, 2), (3, -1), (0, 5001):
+            with pytest.raises(IndexError, match="reaches outside"):
+                function(values, np.zeros(24_000), at, length, np.zeros(4))
