@@ -15,6 +15,7 @@ from ..experiments.experiment import Experiment
 from ..loading.failures import explain
 from ..progress import Progress, Update, quiet
 from ..store.folder import RECORDING, SNAPSHOTS, as_data, read_result, write_result, writing
+from ..store.privacy import shortened
 from ..store.records import RunRecord
 from ..store.snapshots import START, about, snapshot_file, snapshot_files, thin
 
@@ -104,36 +105,45 @@ class Play:
 
     def through(self, world: World, folder: Path | None = None) -> dict[str, Any]:
         self._report(world, folder)
-        first, keeper = world, None
+        first, keeper, session = world, None, None
         started = time.perf_counter() - self._earlier.get("seconds", 0.0)
         try:
             began = {"founders": world.step(0).counts(), "agent_steps": world.agent_steps} | self._earlier
             if folder and self.options.get("snapshots") != 0:
                 keeper = _Keeper(world, folder, self.options.get("snapshots"), self.first_tick, began, started)
             if self.outputs and self.outputs.window:
-                from ...systems.render import watch
+                from ...systems.render import Viewer
 
-                world = watch(
-                    lambda s: first if s == self.seed else self.world(s).step(0), self.seed, self.options["ticks"]
-                )
+                session = self.session(first=first, ticks=self.options["ticks"])
+                world = Viewer().play(session)
             else:
                 self._step(world, folder, keeper)
             seconds = time.perf_counter() - started
-            is_whole = world is first and (world.finished or world.tick == self.last_tick)  # or the window was closed
+            is_own = world is first and not (session and session.changed) and world.tick <= self.last_tick
+            is_whole = is_own and (world.finished or world.tick == self.last_tick)  # or the window was closed
             if keeper and is_whole and self.options.get("last_snapshot", True):
                 keeper.take()
         finally:
-            world.close()
+            (session or world).close()
         result = _result(world, began, seconds)
         if folder:
             if is_whole:
                 last = RunRecord(folder).last_of_series() if self.scenario.series else {}
                 write_result(folder, result | {"series": {name: last.get(name) for name in self.scenario.series}})
+            elif not is_own:
+                _log.warning(
+                    "What was done in the window is not the run in %s, so that is left unfinished.", shortened(folder)
+                )
             result = read_result(folder) or {"run": str(folder), **result}
         return result | (self.outputs.finish(world) if self.outputs else {})
 
     def _world_options(self, folder: Path | None) -> dict[str, Any]:
-        options = {"series": False, "events": False, "threads": self.threads, "debug": self.debug}
+        options = {
+            "series": bool(self.outputs and self.outputs.window),
+            "events": False,
+            "threads": self.threads,
+            "debug": self.debug,
+        }
         observers: list[Any] = []
         if folder:
             from ...systems.recording import Record

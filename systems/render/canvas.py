@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -84,6 +85,11 @@ class Canvas:
         for x in left - 1, right:
             self.fill(Box(x, top, x + 1, bottom), colour)
 
+    def pill(self, box: Box, colour: int) -> None:
+        """A box with round ends."""
+        radius, y = box.height / 2, box.centre[1]
+        self.lines([box.left + radius, y, max(box.right - radius, box.left + radius), y], colour, box.height)
+
     def marks(self, shape: str, x: Any, y: Any, radius: Any, colour: Any, degrees: Any = -90.0) -> None:
         """One shape or many: each of the numbers, and the colour, may be an array."""
         x, y, radius, degrees = (_each(part, np.size(x)) for part in (x, y, radius, degrees))
@@ -123,13 +129,33 @@ def text_width(text: str, size: int = 13) -> int:
     return _lettering(text, size).shape[1]
 
 
+@functools.lru_cache(maxsize=1024)
 def shortened(text: str, width: float, size: int = 13) -> str:
     """The text, with as much cut from its middle as it takes to fit."""
     short, kept = text, min(len(text), int(width / size * 4))
-    while kept > 2 and text_width(short, size) > width:
+    while kept > 2 and _font(size).getlength(short) > width:
         kept -= 1
         short = text[: kept // 2] + "…" + text[len(text) - (kept + 1) // 2 :]
     return short
+
+
+@functools.lru_cache(maxsize=256)
+def wrapped(text: str, width: float, size: int = 13) -> tuple[str, ...]:
+    """The text in lines that fit. A word is broken only if it is too long for a line of its own."""
+    measure, lines = _font(size).getlength, []
+    for paragraph in text.splitlines():
+        line = ""
+        for word in re.findall(r"\s*\S+", paragraph):
+            if line and measure(line + word) > width:
+                lines.append(line)
+                line, word = "", word.lstrip()
+            line += word
+            while len(line) > 1 and (whole := measure(line)) > width:
+                fitting = max(int(len(line) * width / whole) - 1, 1)
+                lines.append(line[:fitting])
+                line = line[fitting:]
+        lines.append(line)
+    return tuple(lines)
 
 
 def _each(values: Any, count: int, dtype: Any = float) -> np.ndarray:
@@ -153,7 +179,7 @@ def _font(size: int) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(file, size, layout_engine=ImageFont.Layout.BASIC)
 
 
-@functools.lru_cache(maxsize=512)
+@functools.lru_cache(maxsize=2048)
 def _lettering(text: str, size: int) -> np.ndarray:
     font, text = _font(size), " ".join(text.splitlines())
     mask = Image.new("L", (int(font.getlength(text)) + 1, sum(font.getmetrics())))

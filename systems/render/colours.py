@@ -1,5 +1,6 @@
 """Colours as pixels, and the few that everything else is drawn in."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +29,11 @@ def rgb(colour: int) -> tuple[float, float, float]:
     return red / 255, green / 255, blue / 255
 
 
+@functools.lru_cache(maxsize=1024)
+def from_css(colour: str) -> int:
+    return pixel(colour)
+
+
 def css(colour: int) -> str:
     return f"#{colour & 0xFFFFFF:06x}"
 
@@ -41,6 +47,7 @@ def is_dark(colour: int) -> bool:
     return lightness(colour) < 0.5
 
 
+@functools.lru_cache(maxsize=4096)
 def mix(first: int, second: int, share: float) -> int:
     """`first`, moved this share of the way to `second`."""
     pairs = zip(first.to_bytes(4, "little"), second.to_bytes(4, "little"), strict=True)
@@ -59,6 +66,15 @@ class Theme:
     rule: int
     muted: int
     ink: int
+
+    @property
+    def accent(self) -> int:
+        return from_css("#5aa9ff" if is_dark(self.floor) else "#1a66c8")
+
+    @property
+    def field(self) -> int:
+        """The face of a button or a field."""
+        return mix(self.page, self.ink, 0.09)
 
     @classmethod
     def on(cls, background: str) -> "Theme":

@@ -10,10 +10,13 @@ from ...ecs import EcotopeError, World, write_atomically
 from .arena import paint_arena
 from .camera import Camera
 from .canvas import Box, Canvas, text_width
+from .charts import paint_curves
 from .checks import check_output
 from .colours import DARK, Theme
 from .describer import Describer
-from .legend import Legend, Populations
+from .legend import Legend
+from .scene import Scene
+from .trace import Trace, worth_charting
 
 Size = int | tuple[int, int]
 
@@ -58,7 +61,8 @@ class Frames:
     ) -> None:
         check_size(size)
         self._describer, self._theme, self._lines = Describer(world.scenario, arena), Theme.on(background), lines
-        self._populations = Populations() if chart else None
+        self._populations = Trace() if chart else None
+        self._tick = 0
         scene = self._describer.scene(world)
         longest = max(size) if isinstance(size, tuple | list) else size
         self._text = max(round(longest / 44), 10)
@@ -86,8 +90,18 @@ class Frames:
             y = self._legend_top + 0.85 * self._text
             canvas.text(self._arena.right, y, f"tick {scene.tick:,}", theme.muted, self._text, align=1)
         if self._populations:
-            self._populations.paint(canvas, scene, self._chart, theme, round(self._text * 0.85))
+            self._paint_chart(self._populations, scene)
         return canvas
+
+    def _paint_chart(self, trace: Trace, scene: Scene) -> None:
+        keys = scene.populations
+        if scene.tick < self._tick:  # the world has been reset
+            trace.cut(-1)
+        trace.add(scene.tick, [key.count for key in keys])
+        (ticks, counts), self._tick = trace.until(scene.tick), scene.tick
+        shown = zip(keys, counts.T, worth_charting(counts), strict=True)
+        lines = [(key.colour, y) for key, y, is_shown in shown if is_shown and (y.any() or not key.is_rare)]
+        paint_curves(self._canvas, self._chart, self._theme, ticks, lines, size=round(self._text * 0.85))
 
 
 def _even(length: float) -> int:

@@ -5,7 +5,7 @@ import ctypes
 import signal
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyglet
@@ -15,13 +15,18 @@ pyglet.options.debug_gl = False
 pyglet.options.dpi_scaling = "stretch"
 
 from pyglet import gl  # noqa: E402
-from pyglet.window import key  # noqa: E402
+from pyglet.window import key, mouse  # noqa: E402
 
-if TYPE_CHECKING:
-    from .dashboard import Dashboard
-
-_NAMED_KEYS = {key.LEFT: "left", key.RIGHT: "right", key.UP: "up", key.DOWN: "down", key.ESCAPE: "escape", key.F1: "?"}
-_LONGEST_CLICK = 4  # pixels; a press that moves further is a drag
+_LEFT_TAB = key.user_key(23)  # on X11, Shift and Tab are a symbol that pyglet knows only by its key code
+_NAMED_KEYS = {
+    key.ESCAPE: "escape", key.F1: "?", key.TAB: "tab", _LEFT_TAB: "backtab", key.ENTER: "enter", key.NUM_ENTER: "enter",
+}  # fmt: skip
+_MOTIONS = {
+    key.MOTION_LEFT: "left", key.MOTION_RIGHT: "right", key.MOTION_UP: "up", key.MOTION_DOWN: "down",
+    key.MOTION_PREVIOUS_PAGE: "pageup", key.MOTION_NEXT_PAGE: "pagedown", key.MOTION_BACKSPACE: "backspace",
+    key.MOTION_DELETE: "delete",
+}  # fmt: skip
+"""These repeat while they are held."""
 
 
 @contextlib.contextmanager
@@ -37,14 +42,15 @@ def _keeping_signal_handlers() -> Iterator[None]:
 
 
 class Window:
-    def __init__(self, dashboard: "Dashboard | None", size: tuple[int, int], title: str, visible: bool = True) -> None:
-        self._dashboard: Any = dashboard
+    def __init__(self, dashboard: Any, size: tuple[int, int], title: str, visible: bool = True) -> None:
+        """Input goes to the `Dashboard`, if there is one."""
+        self.dashboard = dashboard
         with _keeping_signal_handlers():
             self.native: Any = pyglet.window.Window(*size, title, resizable=True, vsync=False, visible=visible)
         self._texture, self._frame = gl.GLuint(), gl.GLuint()
         gl.glGenTextures(1, ctypes.byref(self._texture))
         gl.glGenFramebuffers(1, ctypes.byref(self._frame))
-        self._shape, self._dragged = (0, 0), 0.0
+        self._shape = 0, 0
         self._pointer: tuple[float, float] | None = None
         if dashboard:
             self.native.set_minimum_size(*dashboard.SMALLEST)
@@ -78,40 +84,46 @@ class Window:
         self.native.close()
 
     def on_close(self) -> bool:
-        self._dashboard.press("q")
+        self.dashboard.close_wanted = True
         return True
 
     def on_expose(self) -> None:
-        self._dashboard.stale = True
+        self.dashboard.stale = True
 
     def on_resize(self, width: int, height: int) -> None:
-        self._dashboard.stale = True
+        self.dashboard.stale = True
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
-        if symbol in _NAMED_KEYS:
-            self._dashboard.press(_NAMED_KEYS[symbol])
-        return symbol in _NAMED_KEYS  # or pyglet would close the window on Escape
+        if name := _NAMED_KEYS.get(symbol):
+            self.dashboard.press("backtab" if name == "tab" and modifiers & key.MOD_SHIFT else name)
+        return bool(name)  # or pyglet would close the window on Escape
+
+    def on_text_motion(self, motion: int) -> None:
+        if motion in _MOTIONS:
+            self.dashboard.press(_MOTIONS[motion])
 
     def on_text(self, text: str) -> None:
-        self._dashboard.press(text.lower())  # as typed, so that any keyboard layout works and held keys repeat
+        if text.isprintable():
+            self.dashboard.press(text.lower())  # as typed, so that any keyboard layout works and held keys repeat
 
-    def on_mouse_motion(self, x: float, y: float, dx: float, dy: float) -> None:
+    def on_mouse_motion(self, x: float, y: float, *_: Any) -> None:
         self._pointer = x, y
+        self._point("move", x, y)
+
+    on_mouse_drag = on_mouse_motion
 
     def on_mouse_press(self, x: float, y: float, button: int, modifiers: int) -> None:
-        self._dragged = 0.0
-
-    def on_mouse_drag(self, x: float, y: float, dx: float, dy: float, buttons: int, modifiers: int) -> None:
-        self._pointer = x, y
-        self._dragged += abs(dx) + abs(dy)
-        if self._dragged > _LONGEST_CLICK:
-            self._dashboard.drag(dx, -dy)
+        if button == mouse.LEFT:
+            self._point("down", x, y)
 
     def on_mouse_release(self, x: float, y: float, button: int, modifiers: int) -> None:
-        if self._dragged <= _LONGEST_CLICK:
-            self._dashboard.click(x, self.size[1] - y)
+        if button == mouse.LEFT:
+            self._point("up", x, y)
 
     def on_mouse_scroll(self, x: float, y: float, sideways: float, notches: float) -> None:
         if sys.platform == "win32" and self._pointer:  # there pyglet leaves the display's scale in this event alone
             x, y = self._pointer
-        self._dashboard.scroll(x, self.size[1] - y, notches)
+        self._point("wheel", x, y, notches)
+
+    def _point(self, event: str, x: float, y: float, notches: float = 0.0) -> None:
+        self.dashboard.point(event, x, self.size[1] - y, notches)

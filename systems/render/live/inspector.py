@@ -1,5 +1,6 @@
 """What is shown of one entity: its fields, its ancestors and its brain, as they are now."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,7 +18,7 @@ from .stage import Stage
 from .widgets import Widget
 
 _MOST_LINKS = 600  # the strongest; more would only be slow
-_MOST_FIELDS = 200
+_MOST_FIELDS, _IN_A_ROW = 200, 4
 GENERATIONS = 6
 """Of ancestors."""
 
@@ -44,12 +45,12 @@ class Inspector:
             yield widgets.text("dead", f"It is not alive now. This is how it was at tick {self._tick:,}.", "muted")
         values = self._values
         channels = {node.label for node in self._graph.nodes} if self._graph else ()  # they stand beside their neurons
-        fields = {"age": f"{self._tick - values['born']:,} ticks"} | {
+        fields = {
             name: number(value) if isinstance(value, float) else str(value)
             for name, value in values.items()
             if "." in name and name not in channels and not name.startswith("brain.")
         }
-        rows = list(fields.items())
+        rows = [("age", f"{self._tick - values['born']:,} ticks"), *_in_rows(fields)]
         more = [("…", f"{len(rows) - _MOST_FIELDS:,} more")] * (len(rows) > _MOST_FIELDS)
         yield widgets.table("fields", "", [*rows[:_MOST_FIELDS], *more])
         if self._graph:
@@ -108,3 +109,12 @@ class Inspector:
             for link in sorted(finite, key=lambda link: (link.used, abs(link.weight)))[-_MOST_LINKS:]
         ]
         return widgets.graph("brain", "Brain", nodes, links, [one.round(4).tolist() for one in layout.outlines])
+
+
+def _in_rows(fields: dict[str, str]) -> Iterator[tuple[str, str]]:
+    """The elements of an array share rows, each of which is named by its first."""
+    for stem, group in itertools.groupby(fields, lambda name: name.rpartition("[")[0] or name):
+        names = list(group)
+        for at in range(0, len(names), _IN_A_ROW):
+            values = ",  ".join(fields[name] for name in names[at : at + _IN_A_ROW])
+            yield stem if len(names) <= _IN_A_ROW else names[at], values

@@ -10,9 +10,9 @@ import numpy as np
 
 from ....ecs import EcotopeError, World
 from ..colours import DISTINCT, Theme, css, pixel
-from ..legend import Trace, worth_charting
 from ..palettes import Values
 from ..scene import Scene
+from ..trace import Trace, worth_charting
 from . import widgets
 from .playback import Playback
 from .stage import Stage, plain_fields

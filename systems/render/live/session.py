@@ -244,7 +244,7 @@ class Session:
         self._past, self._own_generations = Past(), world.history.generations
         self.inspector, self.following, self.complaint, self._notice = None, False, "", ""
         self.changed = self.touched = False
-        """Whether the user has intervened in this run; and whether that, or chosen its settings or gone back in it."""
+        """Whether this run differs from an unwatched one; and whether the user has edited, set up or rewound it."""
         self._went_on()
 
     def _restart(self, source: Source, seed: int, changes: dict[str, Any]) -> bool:
@@ -253,6 +253,7 @@ class Session:
             self._begin(source, seed, changes)
         except Exception as error:
             self.complain(self._in_words(error))
+            self.changed = True  # it goes on without its observers
             return False
         return True
 

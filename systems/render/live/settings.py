@@ -76,8 +76,6 @@ class SettingControls:
         field = type(self._first.settings[group]).__pydantic_fields__[name]
         more: dict[str, Any] = {"doc": field.description or ""}
         if key in self._fixed:
-            why = f"It needs a new set-up: {self._fixed[key].removesuffix(', so that would have no effect')}."
-            more["doc"] = f"{more['doc']}\n{why}".strip()
             more["note"] = "restart to apply" if is_waiting else "on restart" if self.can_set_up else "fixed"
             more["disabled"] = not self.can_set_up
         id, label, do = f"set {key}", _words(name if is_grouped else key), functools.partial(self._set, key)

@@ -6,7 +6,7 @@ import matplotlib
 import numpy as np
 import pytest
 
-from ecotope.components import Look, Position, Segment
+from ecotope.components import Look, Position, Radius, Segment
 from ecotope.ecs import EcotopeError, Grid, Plane, Scenario, component
 from ecotope.systems.render import Session
 from ecotope.systems.render.describer import Describer
@@ -131,3 +131,12 @@ def test_walls_and_those_with_no_place_follow_a_field_too():
 def test_a_bad_look_is_named(name, look, message):
     with pytest.raises(EcotopeError, match=f"the look of '{name}'.*{message}"):
         peopled(**{name: look}).picture()
+
+
+def test_a_kind_with_a_radius_is_drawn_as_discs_of_that_radius():
+    world = Scenario(kinds={"ball": [Position, Radius]}, space=Plane(100, 100)).world(debug=True)
+    for x, radius in (25, 5), (70, 20):
+        world.spawn("ball", Position(x, 50), Radius(radius))
+    painted = bare(world)[2:-2, 2:-2].any(axis=2)
+    areas = painted[:, :160].sum(), painted[:, 160:].sum()
+    assert areas == pytest.approx([np.pi * 20.5**2, np.pi * 80.5**2], rel=0.03)

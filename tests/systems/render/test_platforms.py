@@ -40,4 +40,4 @@ def test_the_wheel_zooms_about_the_pointer_on_a_scaled_display(window, monkeypat
     shown = window.Window(dashboard := MagicMock(), (800, 600), "")
     shown.on_mouse_motion(200, 100, 1, 1)
     shown.on_mouse_scroll(*wheel_at, 0, 1)
-    dashboard.scroll.assert_called_once_with(200, 500, 1)
+    dashboard.point.assert_called_with("wheel", 200, 500, 1)

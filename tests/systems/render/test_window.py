@@ -14,6 +14,7 @@ import pytest
 from PIL import Image, ImageGrab
 
 from ecotope import lab
+from ecotope.systems.render.canvas import Box
 
 from .drawn_worlds import RED
 
@@ -24,7 +25,7 @@ pytest.importorskip("pyglet", reason="the window needs the render extra")
 def display():
     if missing := [program for program in ("Xvfb", "xdotool") if not shutil.which(program)]:
         pytest.skip(f"the real window is not tested without {' and '.join(missing)}")
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1300x900x24", "-nolisten", "tcp", "-noreset"]
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1400x900x24", "-nolisten", "tcp", "-noreset"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         yield f":{int(server.stdout.readline())}"
         server.terminate()
@@ -58,6 +59,10 @@ class Desktop:
         return np.array_equal(ImageGrab.grab(xdisplay=self.display).getpixel((round(x), round(y)))[:3], colour)
 
 
+def middle(facts, control):
+    return Box(*facts["controls"][control]).centre
+
+
 @pytest.fixture
 def desktop(display, tmp_path):
     yield (desktop := Desktop(display, tmp_path))
@@ -68,14 +73,14 @@ def desktop(display, tmp_path):
 def test_clicks_and_keys(desktop):
     do, until = desktop.do, desktop.until
     desktop.start("watch")
-    facts = until(size=[1000, 700], paused=True, tick=0, seed=4)
+    facts = until(size=[1120, 700], paused=True, tick=0, seed=4)
     window = do("search", "--onlyvisible", "--name", "ecotope")
     do("windowmove", window, 0, 0, "windowfocus", window, "mousemove", 300, 300)
     until(lambda facts: all(desktop.shows(RED, *fish) for fish in facts["fish"]))
 
-    do("key", "period", "n", "mousemove", *facts["buttons"]["."], "click", 1)
+    do("key", "period", "n", "mousemove", *middle(facts, "step"), "click", 1)
     until(tick=3, paused=True)
-    do("mousemove", *facts["buttons"]["l"], "click", 1)
+    do("mousemove", *middle(facts, "lines"), "click", 1)
     facts = until(lines=True)
     do("mousemove", *facts["fish"][1], "click", 1)
     until(inspected=2)
@@ -106,7 +111,12 @@ def test_clicks_and_keys(desktop):
     do("key", "space", "0")
     tick = until(paused=True, zoom=1)["tick"]
     do("key", "period")
-    until(tick=tick + 1)
+    facts = until(tick=tick + 1)
+    do("mousemove", *middle(facts, "time"), "mousedown", 1, "mousemove", 0, 0, "mouseup", 1)
+    until(tick=0)
+    do("key", "Tab", "Tab", "Tab", "shift+Tab", "Return")
+    until(tick=1, focus="step")
+    do("key", "Escape")
 
     do("key", "r")
     until(seed=5, tick=0)
@@ -135,19 +145,23 @@ def test_the_run_command_plays_to_its_end_in_the_window(desktop):
     assert json.loads((desktop.folder / "facts").read_text())["seed"] == 3
 
 
-def test_a_run_whose_window_is_restarted_and_closed_can_be_resumed(desktop):
-    desktop.start("command", "--ticks", "2000")
-    desktop.until(lambda facts: facts["tick"] > 0, seed=3)
-    desktop.do("windowfocus", desktop.do("search", "--onlyvisible", "--name", "ecotope"), "key", "r")
-    desktop.until(seed=4)
-    desktop.do("key", "q")
+def test_a_run_that_is_played_with_is_not_its_folders_result_and_can_be_saved_and_resumed(desktop):
+    do, until = desktop.do, desktop.until
+    desktop.start("command", "--ticks", "60")
+    facts = until(lambda facts: facts["tick"] > 0, seed=3)
+    do("windowfocus", do("search", "--onlyvisible", "--name", "ecotope"))
+    do("mousemove", *middle(facts, "set grass.regrowth"), "click", 1, "key", "m")
+    facts = until(tick=60, paused=True, log=["grass.regrowth"])
+    do("mousemove", *middle(facts, "section settings sheep"), "click", 1)
+    facts = until(lambda facts: "set sheep.gain" not in facts["controls"])
+    do("mousemove", *middle(facts, "save run"), "click", 1, "key", "q")
     assert desktop.program.wait(60) == 0
     shown = json.loads((desktop.folder / "printed").read_text())
-    assert shown["digest"] == lab.run("wolf-sheep", ticks=shown["ticks"], seed=4)["digest"]
+    assert shown["digest"] == lab.run(desktop.folder / "ecotope-saved" / "run-60")["digest"]
     record = lab.read(shown["run"])
     assert record.result is None
     assert Image.open(shown["video"]).n_frames == len(record.table()["tick"])
-    assert lab.resume(shown["run"])["digest"] == lab.run("wolf-sheep", ticks=2000, seed=3)["digest"]
+    assert lab.resume(shown["run"])["digest"] == lab.run("wolf-sheep", ticks=60, seed=3)["digest"] != shown["digest"]
 
 
 def test_a_spectator_replays_the_newest_best_until_training_ends(desktop):

@@ -9,6 +9,7 @@ import threading
 import time
 from pathlib import Path
 
+import numpy as np
 from drawn_worlds import pond, stocked
 
 from ecotope.lab.cli import main
@@ -19,15 +20,18 @@ mode, folder = sys.argv[1], Path(sys.argv[2])
 paint = Dashboard.paint
 
 
-def paint_and_tell(self, world, size):
-    canvas = paint(self, world, size)
-    lens = self.camera.lens(self.scene, self.view)
-    facts = {name: getattr(self, name) for name in ("paused", "speed", "lines", "following", "shows_keys", "caption")}
-    facts |= vars(self.camera) | {"tick": world.tick, "seed": world.seed, "size": size, "middle": self.view.centre}
-    facts["buttons"] = {key: box.centre for key, box in self.buttons.items()}
+def paint_and_tell(self, size):
+    canvas, session = paint(self, size), self.session
+    world, stage = session.world, session.stage
+    facts = {name: getattr(session, name) for name in ("following", "shows_keys", "caption")} | vars(stage.camera)
+    facts |= {"paused": session.playback.paused, "speed": session.playback.speed, "lines": stage.lines}
+    facts |= {"tick": world.tick, "seed": world.seed, "size": size, "middle": self.view.centre, "focus": self.focus}
+    facts["controls"] = {one.widget["id"]: one.box for one in self.targets}
+    facts["log"] = [one.setting for one in world.interventions]
     if "fish" in world.scenario.kinds:
-        facts["fish"] = [lens.to_screen(*place) for place in self.scene.places(world.rows("fish")["id"]).tolist()]
-    facts["inspected"] = self.inspector and self.inspector.id
+        places = np.transpose(stage.lens.to_screen(*stage.scene.places(world.rows("fish")["id"]).T))
+        facts["fish"] = (places + self.view[:2]).tolist()
+    facts["inspected"] = session.inspector and session.inspector.id
     (folder / "draft").write_text(json.dumps(facts))
     (folder / "draft").replace(folder / "facts")
     return canvas
@@ -48,7 +52,7 @@ def press_the_close_box(viewer):
 
 Dashboard.paint = paint_and_tell
 if mode == "watch":
-    world = watch(stocked, 4, viewer=Viewer(paused=True, size=(1000, 700)))
+    world = watch(stocked, 4, viewer=Viewer(paused=True, size=(1120, 700)))
     assert world.digest() == stocked(world.seed).step(world.tick).digest()
 elif mode == "ticks":
     for speed, ticks in (math.inf, 100_003), (20, 10):
@@ -59,9 +63,12 @@ elif mode == "ticks":
 elif mode == "schedule":
     viewer = Viewer(speed=math.inf)
     world = stocked(2, pond.extend(systems=[viewer])).step(50)
+    for key in "i", "c":
+        viewer._window.dashboard.press(key)
     press_the_close_box(viewer)
     world.step(5000).close()
-    assert viewer.dismissed and world.digest() == stocked(2).step(5050).digest()
+    (unwatched := stocked(2).step(50)).clone(1)
+    assert viewer.dismissed and world.digest() == unwatched.step(5000).digest()
 elif mode == "command":
     options = "--seed", "3", "--out", "run", "--video", "run.gif", "--json"
     with contextlib.chdir(folder), open("printed", "w") as printed, contextlib.redirect_stdout(printed):
