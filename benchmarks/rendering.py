@@ -18,8 +18,8 @@ from unittest import mock
 import numpy as np
 import psutil
 
-from ecotope.components import Look
-from ecotope.ecs import EcotopeError, Scenario, World
+from ecotope.components import Energy, Look, Position
+from ecotope.ecs import EcotopeError, Grid, Scenario, World
 from ecotope.scenarios import flocking, wolf_sheep
 from ecotope.systems.render import Session, Video, Viewer, check_display
 from ecotope.systems.render.colours import DARK
@@ -69,7 +69,16 @@ def rows(frames: int = 30, seconds: float = 3.0, long_run: int = 20_000) -> Iter
 
 
 def _crowds() -> dict[str, Scenario]:
-    return {"100,000 birds": flocking.scenario.scaled(500), "100,000 sheep and wolves": wolf_sheep.scenario.scaled(400)}
+    """The ticks of the first are cheap. The second grows, and has a layer of 625,000 cells."""
+    walkers = Scenario(
+        kinds={"walker": [Position, Energy]},
+        space=Grid(800, 800),
+        settings={"walker": wolf_sheep.Animal(count=100_000)},
+        setup=[wolf_sheep.populate.using(animals="walker")],
+        systems=[wolf_sheep.walk],
+    )
+    hunt, flock = wolf_sheep.scenario.scaled(1000), flocking.scenario.scaled(500)
+    return {"100,000 walkers": walkers, "100,000 sheep and wolves": hunt, "100,000 birds": flock}
 
 
 def _flock(agents: int, shape: str) -> World:

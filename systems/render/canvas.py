@@ -1,6 +1,5 @@
 """An image to paint on, with no display and no OpenGL."""
 
-import copy
 import functools
 import re
 from pathlib import Path
@@ -62,7 +61,8 @@ class Canvas:
 
     def within(self, box: Box) -> "Canvas":
         """The same pixels, of which only those in the box can be painted."""
-        part = copy.copy(self)
+        part = Canvas.__new__(Canvas)
+        part.pixels, part.box = self.pixels, self.box
         left, top, right, bottom = self.clip
         x1, x2 = (round(min(max(x, left), right)) for x in (box.left, box.right))
         y1, y2 = (round(min(max(y, top), bottom)) for y in (box.top, box.bottom))

@@ -54,7 +54,7 @@ def paint_bars(
 
 
 def _paint_axes(canvas: Canvas, box: Box, theme: Theme, ys: tuple[float, float], xs: tuple[str, str], size: int) -> Box:
-    low, high = (number(y) for y in ys)
+    low, high = (number(y, 6) for y in ys)
     margin = max(text_width(low, size), text_width(high, size), 2.6 * size) + 6
     plot = Box(box.left + margin, box.top + size / 2 + 1, box.right - 3, box.bottom - 1.7 * size)
     canvas.fill(plot, theme.floor)
@@ -68,7 +68,10 @@ def _paint_axes(canvas: Canvas, box: Box, theme: Theme, ys: tuple[float, float],
 
 
 def _ends(values: np.ndarray) -> tuple[float, float]:
-    """Round numbers about the values, and about 0."""
+    """Round numbers about the values, and about 0 unless they are measurements that lie far from it."""
     values = values[abs(values) < 1e300]
+    if (values % 1).any() and 1e-4 < (spread := np.ptp(values)) / abs(values).max() < 0.5:
+        step = 10.0 ** math.floor(math.log10(spread))
+        return math.floor(values.min() / step - 0.1) * step, math.ceil(values.max() / step + 0.1) * step
     low, high = values.min(initial=0), values.max(initial=0)
     return -round_up(-low) if low < -1e-300 else 0.0, round_up(high) if high > 1e-300 else 0.0 if low < -1e-300 else 1.0

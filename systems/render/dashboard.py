@@ -39,6 +39,7 @@ class Dashboard:
         self._scrolled = {"left": 0.0, "right": 0.0}
         self._open: dict[str, bool] = {}
         self._wished: dict[str, bool] = {}  # what the session last said of each section's being open
+        self._charted: set[str] = set()  # the sections that have had curves
         self._reveal: str | None = None  # a widget to scroll to
         self._hovered: Widget | None = None
         self._held: Target | str | None = None  # a slider's track, or "arena"
@@ -222,25 +223,35 @@ class Dashboard:
 
     def _paint_panel(self) -> None:
         canvas, theme = self._canvas, self._theme
-        folded = {id for id, is_open in self._open.items() if not is_open}
-        sections, self.targets = self.session.panel(folded=folded), []
-        for one in sections:
-            if self._wished.get(one["id"]) != one["open"] and one["title"]:
-                self._open[one["id"]] = one["open"]
-                if self._wished and one["open"] and one["id"] in (*self._wished, "inspector"):
-                    self._reveal = f"section {one['id']}"
-        self._wished = {one["id"]: one["open"] for one in sections}
+        sections, self.targets = self._sections(), []
         canvas.fill(canvas.box, theme.page)
         self._frame_of = -1
-        self._paint_bar([widget for one in sections if one["place"] == "bar" for widget in one["widgets"]])
+        placed = {name: [one for one in sections if one["place"] == name] for name in ("bar", "left", "right")}
+        if "left" not in self._columns:  # the controls go just beneath the first chart, where it can be seen to answer
+            charts = (at for at, one in enumerate(placed["right"], 1) if one["id"] in self._charted)
+            placed["right"][(after := next(charts, 1)) : after] = placed["left"]
+        self._paint_bar([widget for one in placed["bar"] for widget in one["widgets"]])
         for name, box in self._columns.items():
-            places = ("right", "left") if len(self._columns) == 1 else (name,)
-            self._paint_column(name, box, [one for place in places for one in sections if one["place"] == place])
+            self._paint_column(name, box, placed[name])
         if not self._find(self._reveal):
             self._reveal = None
         if not self._find(self.focus):
             self.focus = self._typed = None
         self._paint_hint()
+
+    def _sections(self) -> list[Any]:
+        """Those that the session opens are scrolled to, and so is a new one with controls, such as the inspector."""
+        folded = {id for id, is_open in self._open.items() if not is_open}
+        sections = self.session.panel(folded=folded)
+        for one in sections:
+            id, sorts = one["id"], {widget["type"] for widget in one["widgets"]}
+            self._charted |= {id} if "curves" in sorts else set()
+            if self._wished.get(id) != one["open"] and one["title"]:
+                self._open[id] = one["open"]
+                if self._wished and one["open"] and (id in self._wished or "button" in sorts):
+                    self._reveal = f"section {id}"
+        self._wished = {one["id"]: one["open"] for one in sections}
+        return self._sections() if any(self._open[id] for id in folded) else sections
 
     @contextlib.contextmanager
     def _painter(self, place: str, box: Box) -> Iterator[WidgetPainter]:
@@ -308,8 +319,8 @@ class Dashboard:
         text = "Tab goes from control to control. H lists the keys, and Q closes the window."
         if widget and widget["type"] != "section":
             key = {" ": "Space"}.get(widget.get("key", ""), widget.get("key", "").title())
-            doc = " · ".join(filter(None, [*widget["doc"].splitlines(), key and f"key: {key}"]))
-            text = f"{widget['label']}: {doc}" if doc else text
+            label = widget["label"] + f" ({key})" * bool(key)
+            text = ": ".join(filter(None, [label, widget["doc"]])) if key or widget["doc"] else text
         colour = tone_colour(self._theme, "error" if self.refusal else "muted")
         *_, right, bottom = self._canvas.box
         self._canvas.text(_GAP + 2, bottom - 14, shortened(self.refusal or text, right - 2 * _GAP, 11), colour, 11)

@@ -9,7 +9,7 @@ from . import hexagons
 from .camera import Lens
 from .canvas import Box, Canvas
 from .colours import Theme, mix
-from .raster import Clip, tint
+from .raster import Clip, tile, tint
 from .scene import Scene
 
 _SMALLEST_RULED = 9  # pixels across a cell
@@ -32,7 +32,8 @@ def _colours(scene: Scene, columns: np.ndarray, rows: np.ndarray, floor: int) ->
     """Of the cells in these columns and rows, `[column, row]`."""
     cells = np.full((len(columns), len(rows)), floor, np.uint32)
     for shading, values in scene.layers:
-        tint(cells, shading.levels(values[columns][:, rows]), shading.palette.colours, shading.palette.opacities)
+        levels = shading.levels(values.take(columns, 0).take(rows, 1))
+        tint(cells, levels, shading.palette.colours, shading.palette.opacities)
     return cells
 
 
@@ -46,7 +47,7 @@ def _paint_squares(canvas: Canvas, scene: Scene, lens: Lens, theme: Theme) -> No
         np.unique(np.clip(place // scene.space.layer_cell, 0, count - 1).astype(int), return_inverse=True)
         for place, count in zip(_pixel_places(lens, canvas.clip), scene.layers[0][1].shape, strict=True)
     )
-    canvas.area[:] = _colours(scene, xs, ys, theme.floor).T.take(columns, axis=1)[rows]
+    tile(canvas.pixels, canvas.clip, _colours(scene, xs, ys, theme.floor), columns, rows)
 
 
 def _rule_squares(canvas: Canvas, lens: Lens, colour: int) -> None:

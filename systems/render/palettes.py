@@ -12,6 +12,7 @@ from matplotlib.colors import Colormap, LinearSegmentedColormap, is_color_like
 
 from ...ecs import EcotopeError, unknown
 from .colours import DISTINCT, RISING, pixel
+from .raster import graded
 
 LEVELS = 128
 _GREY = "#59626e"
@@ -45,10 +46,9 @@ class Shading:
 
     def levels(self, values: np.ndarray) -> np.ndarray:
         if (categories := self.palette.categories) is None:
-            shares = (values.astype(float, copy=False) - self.low) / ((self.high - self.low) or 1.0)
-            return (np.fmin(np.fmax(shares, 0.0), 1.0) * (len(self.palette.colours) - 1) + 0.5).astype(
-                np.int32, order="C"
-            )
+            ends = float(self.low), float(self.high - self.low) or 1.0
+            flat = np.array(values, float, order="C").ravel()
+            return graded(flat, *ends, len(self.palette.colours) - 1).reshape(values.shape)
         levels = np.full(values.shape, len(categories), np.int32)
         for level, value in enumerate(categories.values() if values.dtype.kind == "U" else categories):  # enums by name
             levels[values == value] = level

@@ -17,6 +17,7 @@ Edge = tuple[float, float, float]
 
 SMALLEST_SHAPE = 1.6
 """Below this radius in pixels, no outline could be made out, so every shape is a dot."""
+_LARGEST_SPECK = 0.8
 
 
 @inlined
@@ -45,6 +46,16 @@ def _span(low: float, high: float, first: int, last: int) -> tuple[int, int]:
     return int(max(low + 0.5, first)), int(min(high + 0.5, last))
 
 
+@inlined
+def _speck(pixels: np.ndarray, x: float, y: float, radius: float, colour: int) -> None:
+    """A dot that hardly reaches beyond the four pixels about it. Loops of a fixed length take under half the time."""
+    for down in range(2):
+        for across in range(2):
+            row, column = np.uint64(int(y) + down), np.uint64(int(x) + across)
+            depth = radius - math.sqrt((int(x) + across - x) ** 2 + (int(y) + down - y) ** 2)
+            pixels[row, column] = _mix(pixels[row, column], colour, _share(depth + 0.5))
+
+
 @compiled
 def marks(
     pixels: np.ndarray,
@@ -66,6 +77,9 @@ def marks(
     front, side, back = edges
     for i in range(len(xs)):
         x, y, radius = xs[i] - 0.5, ys[i] - 0.5, radii[i]
+        if radius < _LARGEST_SPECK and clip[0] <= x < clip[2] - 1 and clip[1] <= y < clip[3] - 1:
+            _speck(pixels, x, y, radius, np.int64(colours[i]))
+            continue
         is_disc = reach == 1.0 or radius < SMALLEST_SHAPE
         extent = radius * (1.0 if is_disc else reach) + 0.5
         left, right = _span(xs[i] - extent, xs[i] + extent, clip[0], clip[2])
@@ -156,3 +170,22 @@ def tint(cells: np.ndarray, levels: np.ndarray, colours: np.ndarray, opacities: 
         for column in range(cells.shape[1]):
             level = levels[row, column]
             cells[row, column] = _mix(cells[row, column], colours[level], opacities[level])
+
+
+@compiled
+def graded(values: np.ndarray, low: float, span: float, top: int) -> np.ndarray:
+    """Each value's level, from 0 at `low` to `top` at `low + span`. That of a NaN is 0."""
+    levels = np.empty(len(values), np.int32)
+    for i in range(len(values)):
+        share = (values[i] - low) / span
+        levels[i] = int(min(share, 1.0) * top + 0.5) if share > 0.0 else 0
+    return levels
+
+
+@compiled
+def tile(pixels: np.ndarray, clip: Clip, cells: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> None:
+    """Give each pixel the colour `cells[column, row]`, by the column of its x and the row of its y."""
+    for y in range(len(rows)):
+        line = pixels[clip[1] + y, clip[0] :]
+        for x in range(len(columns)):
+            line[x] = cells[columns[x], rows[y]]

@@ -36,7 +36,7 @@ class Trace:
         for at in [*range(start + (-start % step if self._count else 0), tick, step), tick] if len(rows) else ():
             self.add(at, rows[at - first])
 
-    def until(self, tick: int) -> tuple[np.ndarray, np.ndarray]:
+    def until(self, tick: float) -> tuple[np.ndarray, np.ndarray]:
         """The ticks up to this one, and a row of numbers for each."""
         table = self._table[: self._table[: self._count, 0].searchsorted(tick, "right")]
         return table[:, 0], table[:, 1:]

@@ -180,7 +180,10 @@ class WidgetPainter:
         for entry in widget["entries"]:
             label, count = shortened(entry["label"], box.width * 0.6, size), entry.get("count")
             width = 17 * bool(entry.get("shape")) + text_width(label, size) + 10
-            width += 120 if entry.get("ramp") else 0 if count is None else text_width(" 00,000", size)
+            if entry.get("ramp"):
+                width += 120
+            elif count is not None:
+                width += text_width(" " + "0" * max(len(number(count, 3)), 6), size)
             x, y = (box.left, y + 19) if box.left < x > box.right + 10 - width else (x, y)
             at, x = x, x + width
             if shape := entry.get("shape"):

@@ -17,6 +17,7 @@ pyglet.options.dpi_scaling = "stretch"
 from pyglet import gl  # noqa: E402
 from pyglet.window import key, mouse  # noqa: E402
 
+_DESKTOP_BARS = 80  # pixels of a screen's height that a window cannot have
 _LEFT_TAB = key.user_key(23)  # on X11, Shift and Tab are a symbol that pyglet knows only by its key code
 _NAMED_KEYS = {
     key.ESCAPE: "escape", key.F1: "?", key.TAB: "tab", _LEFT_TAB: "backtab", key.ENTER: "enter", key.NUM_ENTER: "enter",
@@ -46,6 +47,8 @@ class Window:
         """Input goes to the `Dashboard`, if there is one."""
         self.dashboard = dashboard
         with _keeping_signal_handlers():
+            screen = pyglet.display.get_display().get_default_screen()
+            size = min(size[0], screen.width), min(size[1], screen.height - _DESKTOP_BARS)
             self.native: Any = pyglet.window.Window(*size, title, resizable=True, vsync=False, visible=visible)
         self._texture, self._frame = gl.GLuint(), gl.GLuint()
         gl.glGenTextures(1, ctypes.byref(self._texture))

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 from ....ecs import EcotopeError, World
 from ..colours import DISTINCT, Theme, css, pixel
 from ..palettes import Values
-from ..scene import Scene
+from ..scene import Key, Scene
 from ..trace import Trace, worth_charting
 from . import widgets
 from .playback import Playback
@@ -32,7 +33,7 @@ class Plots:
     def begin(self, world: World) -> None:
         scenario = world.scenario
         self._names = list(world.history.series_names if world.history.keeps_series else scenario.kinds)
-        self.trace, self._categories = Trace(), Trace()
+        self.trace, self._by_category = Trace(), Trace()
         self._labels: list[Any] = []
         self._fields: dict[str, tuple[str | None, Values]] = {}  # by option: the kind, or None for a layer
         for kind in scenario.kinds:
@@ -42,6 +43,7 @@ class Plots:
             self._fields[f"layer: {name}"] = None, Values(name, world.layer(name).dtype)
         self.histogram_of = self.histogram_of if self.histogram_of in self._fields else NOTHING
         self.sample()
+        self.sample_categories(self._stage.scene)
 
     def sample(self) -> None:
         """Read the ticks that have run since the last call. Of a world that keeps no series, only the present."""
@@ -57,32 +59,35 @@ class Plots:
 
     def cut(self, tick: int) -> None:
         self.trace.cut(tick)
-        self._categories.cut(tick)
+        self._by_category.cut(tick)
 
-    def sample_categories(self, scene: Scene) -> list[Any]:
+    def sample_categories(self, scene: Scene) -> list[Key]:
         """No series counts those that a look tells apart, so they are counted as they are shown."""
-        kinds = {style.name for style in scene.kinds}
-        keys = [key for key in scene.populations if key.label not in kinds]
+        keys = _categories(scene)
         if self._labels != (labels := [self._stage.colour_by, *(key.label for key in keys)]):
-            self._labels, self._categories = labels, Trace()
-        self._categories.add(scene.tick, [key.count for key in keys])
+            self._labels, self._by_category = labels, Trace()
+        self._by_category.add(scene.tick, [key.count for key in keys])
         return keys
 
     def sections(self, theme: Theme) -> Iterator[Section]:
-        yield widgets.section("counts", "Counts", [functools.partial(self._counts, theme)])
-        if charts := _charts(self._names[len(self._playback.world.scenario.kinds) :]):
+        kinds = len(self._playback.world.scenario.kinds)
+        labels = {key.label for key in _categories(self._stage.shown) if not key.is_rare}
+        in_series = bool(labels) and labels <= {name.partition(".")[2] for name in self._names}
+        if not in_series or np.ptp(self.trace.until(math.inf)[1][:, :kinds], axis=0).any():
+            yield widgets.section("counts", "Counts", [functools.partial(self._counts, not in_series, theme)])
+        if charts := _charts(self._names[kinds:]):
             yield widgets.section("series", "Series", [functools.partial(self._series, charts, theme)])
         choose = functools.partial(setattr, self, "histogram_of")
         field = widgets.choice("histogram of", "Of", self.histogram_of, [NOTHING, *self._fields], choose, key="g")
         yield widgets.section("histogram", "Histogram", [field, functools.partial(self._histogram, theme)])
 
-    def _counts(self, theme: Theme) -> Iterator[Widget]:
+    def _counts(self, by_category: bool, theme: Theme) -> Iterator[Widget]:
         scene = self._stage.scene
-        keys = self.sample_categories(scene)
+        keys = self.sample_categories(scene) if by_category else []
         ticks, values = self.trace.until(scene.tick)
         kinds = [(style.name, style.colour, values[:, self._names.index(style.name)]) for style in scene.kinds]
         if keys:
-            seen, counts = self._categories.until(scene.tick)
+            seen, counts = self._by_category.until(scene.tick)
             lines = [
                 (key.label, key.colour, y) for key, y in zip(keys, counts.T, strict=True) if y.any() or not key.is_rare
             ]
@@ -95,9 +100,12 @@ class Plots:
 
     def _series(self, charts: dict[str, list[str]], theme: Theme) -> Iterator[Widget]:
         ticks, values = self.trace.until(self._playback.tick)
+        drawn = {key.label: key.colour for key in _categories(self._stage.shown)}
         for title, names in charts.items():
-            colours = (pixel(DISTINCT[at % len(DISTINCT)]) for at in range(len(names)))
-            lines = [(name, next(colours), values[:, self._names.index(name)]) for name in names]
+            lines = [
+                (name, drawn.get(name.partition(".")[2], pixel(usual)), values[:, self._names.index(name)])
+                for name, usual in zip(names, itertools.cycle(DISTINCT))
+            ]
             yield self._curves(f"series {title}", "", ticks, lines, theme)
 
     def _curves(self, id: str, label: str, ticks: np.ndarray, lines: list[Any], theme: Theme) -> Widget:
@@ -142,6 +150,11 @@ def binned(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     bins = np.floor(values / width)
     counts = np.bincount((bins - (first := bins.min())).astype(np.intp))
     return (first + np.arange(len(counts) + 1)) * width, counts
+
+
+def _categories(scene: Scene) -> list[Key]:
+    kinds = {style.name for style in scene.kinds}
+    return [key for key in scene.populations if key.label not in kinds]
 
 
 def _charts(names: list[str]) -> dict[str, list[str]]:

@@ -54,6 +54,7 @@ KEYS = (
 )
 _ARROWS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 _SIDES = (16, 8192)
+_MOST_TRACED = 20_000  # entities; in a larger world, ancestors are kept only while one is inspected
 _LOGGED = 8  # interventions on show
 
 
@@ -155,8 +156,9 @@ class Session:
 
     def due(self, seconds: float) -> int:
         """In place of `advance`, for whoever steps the world itself: how many ticks to run before calling `ran`."""
-        # Keeping the dead for the inspector would slow a world of short lives by a third, so not when flat out.
-        self.world.history.keep_ancestors(self._own_generations or (0 if self.flat_out else GENERATIONS))
+        # Keeping the dead for the inspector slows a world of short lives by a third, and trebles its snapshots.
+        is_worth_it = not self.flat_out and (self.inspector or sum(self.stage.shown.counts.values()) <= _MOST_TRACED)
+        self.world.history.keep_ancestors(self._own_generations or (GENERATIONS if is_worth_it else 0))
         return self.playback.due(seconds)
 
     def ran(self, ticks: int, seconds: float) -> None:

@@ -154,7 +154,11 @@ class Stage:
     def legend(self, theme: Theme) -> Iterator[Widget]:
         scene = self.scene
         keys = (key for keys in scene.keys for key in keys if key.count or not key.is_rare)
-        yield widgets.legend("legend", (_entry(key, scene, theme) for key in keys))
+        entries = [_entry(key, scene, theme) for key in keys]
+        for entry in entries if self.colour_by == SPECIES else ():
+            if entry["label"] == "colour" and "ramp" in entry:  # its numbers only pick the colours
+                entry |= {"label": SPECIES, "low": "", "high": ""}
+        yield widgets.legend("legend", entries)
 
     def _looks(self, scenario: Scenario) -> dict[str, Any]:
         looks, by = dict(scenario.looks), "species.colour" if self.colour_by == SPECIES else self.colour_by

@@ -90,6 +90,13 @@ def test_each_sort_of_control_works_by_the_keyboard_and_is_scrolled_into_view(si
     assert desk.session.seed == 9
 
 
+@pytest.mark.parametrize("size", [WIDE, NARROW])
+def test_h_brings_the_keys_into_view(size):
+    desk = Desk(size=size)
+    desk.press("h", "0")
+    assert 0 <= desk.box("section keys").top < size[1] - 380
+
+
 def test_a_refusal_is_shown_and_changes_nothing():
     desk = Desk()
     desk.click("set rabbits.birth", "value")

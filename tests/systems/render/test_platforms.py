@@ -19,7 +19,13 @@ def window(monkeypatch):
     spec = importlib.util.find_spec("ecotope.systems.render.window")
     spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
     pyglet.window.Window.return_value.get_size.return_value = 800, 600
+    pyglet.display.get_display().get_default_screen.return_value = MagicMock(width=1366, height=768)
     return module
+
+
+def test_a_window_fits_a_small_screen(window):
+    window.Window(None, (1340, 820), "")
+    assert window.pyglet.window.Window.call_args.args[:2] == (1340, 688)
 
 
 def test_a_window_leaves_the_signal_handlers_as_they_were(window):

@@ -111,6 +111,14 @@ def test_a_paused_session_keeps_its_version_until_something_happens():
     assert user.session.version > version and user.colour(1, 2) != RED
 
 
+def test_categories_are_charted_in_their_colours_and_only_once():
+    user = User()
+    user.set("colour", "temper.mood")
+    user.pixels()
+    drawn = [entry["colour"] for entry in user["legend"]["entries"] if entry["label"] in ("CALM", "WILD")]
+    assert [line["colour"] for line in user["series mood"]["lines"]] == drawn and "categories" not in user.widgets
+
+
 def test_colouring_and_the_histogram_follow_a_field():
     user = User()
     assert [user.colour(x, 2) for x in (1, 2, 3)] == [RED] * 3
