@@ -14,11 +14,12 @@ class Spectator:
     def __init__(self, seed: int = 0, *, viewer: Viewer | None = None) -> None:
         check_display()
         self._viewer = viewer or Viewer()
-        self.replays = Replays(seed, **self._viewer.options)
+        self._replays = Replays(seed, **self._viewer.options)
+        self.note = self._replays.note
 
     def show(self, make_world: Callable[[int], World], caption: str = "") -> None:
         """Offer a newer best, from any thread, without waiting. `run` calls `make_world(seed)` for each replay."""
-        self.replays.show(make_world, caption)
+        self._replays.show(make_world, caption)
 
     def run(self, until: Callable[[], bool]) -> None:
         """Replay the newest, each time with the next seed, until `until()` is true or the window is closed.
@@ -27,6 +28,6 @@ class Spectator:
         """
         try:
             if not self._viewer.dismissed:
-                self._viewer.show(self.replays, until)
+                self._viewer.show(self._replays, until)
         finally:
-            self.replays.close()
+            self._replays.close()

@@ -50,7 +50,7 @@ class SettingControls:
         return self._built[1]
 
     def _sections(self, scenario: Scenario) -> Iterator[Section]:
-        """The scenario's own choice comes first, and then the groups in which something can change at once."""
+        """First the scenario's own choice, then the groups in which something can change at once; space goes last."""
         waiting, first = self.waiting, scenario.controls
         trained = tuple(getattr(scenario.training, "groups", ()))
         groups: dict[str, list[str]] = {"": list(first)}
@@ -60,12 +60,12 @@ class SettingControls:
             if key not in first and group != "limits" and not isinstance(scenario.settings[group], trained):
                 groups.setdefault(group, []).append(key)
         count = 0
-        for group in sorted(groups, key=lambda name: bool(name) and all(key in self._fixed for key in groups[name])):
+        is_fixed = {name: bool(name) and all(key in self._fixed for key in keys) for name, keys in groups.items()}
+        for group in sorted(groups, key=lambda name: (name == "space", is_fixed[name])):
             keys = sorted(groups[group], key=self._fixed.__contains__) if group else groups[group]
             made = (self._control(key, bool(group), values[key], starts[key], key in waiting) for key in keys)
             if controls := [control for control in made if control]:
-                is_live = any(key not in self._fixed for key in keys)
-                is_open = not count or (is_live and not first and count + len(controls) <= _MOST_OPEN)
+                is_open = not count or not (is_fixed[group] or first or count + len(controls) > _MOST_OPEN)
                 count += len(controls)
                 yield widgets.section(
                     f"settings {group}".strip(), _words(group) or "Settings", controls, "left", is_open

@@ -288,6 +288,20 @@ def test_replays_turn_to_the_newest_best_unless_one_is_being_inspected(monkeypat
         player.session.act({"key": key})
 
 
+def test_replays_chart_the_fitness_of_each_stage_up_to_its_latest_generation():
+    player = Replays()
+    player.show(plain_warren)
+    for generation in range(1001):
+        player.note(
+            {"stage": generation // 1000, "role": "fox", "generation": generation, "best": generation, "mean": 0}
+        )
+    player.advance(0)
+    user = User(session=player.session)
+    best = user.curve("fitness 0", "best")
+    assert len(best) <= 400 and max(best) == 1000 and all(y == x - 1 for x, y in best.items())
+    assert (user["fitness 1"]["label"], user.curve("fitness 1", "best")) == ("fox, stage 2", {1001: 1000})
+
+
 def test_a_source_that_gives_no_world_is_refused():
     with pytest.raises(EcotopeError, match=r"not a world.*scenario\.world"):
         Session(lambda seed: warren)
