@@ -50,7 +50,7 @@ def test_one_result_whether_saved_often_or_seldom_and_stopped_anywhere(scenario,
 def test_a_resumed_run_does_not_start_again(stopped):
     seen = []
     lab.resume(stopped, progress=lambda update: seen.append(update.done))
-    assert seen == [3, 4, 5, 6]
+    assert seen[:4] == [3, 4, 5, 6] and set(seen[4:]) <= {6}  # then the champion is chosen and judged
 
 
 def test_kills_lose_and_double_nothing(town):
