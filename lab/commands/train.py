@@ -158,7 +158,7 @@ def _evolve_in_view(folder: Path, trainer: Trainer, debug: bool, progress: Progr
         stage = trainer.stage
 
     with ThreadPoolExecutor(1) as pool:
-        work = pool.submit(_evolve, folder, trainer, debug, show, leaving.is_set, page.note if page else bool)
+        work = pool.submit(_evolve, folder, trainer, debug, show, leaving.is_set, spectator.note)
         try:
             spectator.run(work.done)
             work.result()
