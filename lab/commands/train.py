@@ -153,7 +153,8 @@ def _evolve_in_view(folder: Path, trainer: Trainer, debug: bool, progress: Progr
             others = {role: brain for role, brain in stage.against.items() if not callable(brain)}
             latest = {role: past[-1] for role, past in trainer.archive.items() if past}
             brains = trainer.brains | latest | others | {stage.role: trainer.best}
-            make_world = functools.partial(World, trainer.scenario.set(stage.set), series=False, brains=brains)
+            scenario = trainer.scenario.set(stage.set)
+            make_world = functools.partial(World, scenario, series=False, brains=brains, debug=debug)
             spectator.show(lambda seed: make_world(seed).step(0), f"generation {update.done}, {update.note}")
         stage = trainer.stage
 

@@ -52,6 +52,10 @@ class Host:
     def is_watched(self) -> bool:
         return bool(self._seats)
 
+    @property
+    def is_abandoned(self) -> bool:
+        return self._was_seen and not self._seats
+
     def seats(self, seat: Seat) -> bool:
         return seat in self._seats
 
@@ -104,6 +108,8 @@ class Host:
             for seat in (seat for seat in seats if seat.wish and seat.panel_of is None):
                 seat.panel_of = self._waiting
                 seat.give_panel(self._waiting)
+            for seat in seats:
+                seat.actions()  # there is nothing yet to act on
         elif self._act(session, seats):
             self._show(session, seats, painter)
         rest = player.advance(_TICKING) if self._was_seen else rest
@@ -125,10 +131,9 @@ class Host:
                 self._jobs.popleft()[1].set_exception(EcotopeError("the live view has been closed."))
 
     def _act(self, session: Session, seats: tuple[Seat, ...]) -> bool:
-        acting = [seat for seat in seats if seat.actions]
-        for seat in acting:
-            for _ in range(len(seat.actions)):
-                seat.done, message = seat.actions.popleft()
+        acting = {seat: messages for seat in seats if (messages := seat.actions())}
+        for seat, messages in acting.items():
+            for message in messages:
                 if reason := attempt(session.act, message):
                     seat.refuse(reason)
             seat.panel_of = None

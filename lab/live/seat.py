@@ -42,9 +42,6 @@ class Seat:
 
     def __init__(self, wake_host: Callable[[], object], wake_connection: Callable[[], object], patience: float) -> None:
         self.wish: Wish | None = None
-        self.actions: collections.deque[tuple[int, dict[str, Any]]] = collections.deque()
-        """With their numbers."""
-        self.done = 0
         self.panel_of: object = None
         self.picture_of: object = None
         """The states of the session that it was last given."""
@@ -53,7 +50,8 @@ class Seat:
         self._errors: collections.deque[str] = collections.deque(maxlen=_MOST_WAITING)
         self._panel: tuple[dict[str, Any], int] | None = None
         self._picture: bytes | None = None
-        self._asked = self._received = 0
+        self._actions: list[dict[str, Any]] = []
+        self._asked = self._received = self._done = 0
         self._outline: Any = None
         self._widgets: dict[str, Any] = {}
 
@@ -93,9 +91,15 @@ class Seat:
     def has_picture(self) -> bool:
         return self._picture is not None
 
+    def actions(self) -> list[dict[str, Any]]:
+        """Those that wait. From now on they count as done, as do any that were turned away."""
+        with self._lock:
+            actions, self._actions, self._done = self._actions, [], self._received
+        return actions
+
     def give_panel(self, panel: dict[str, Any]) -> None:
         with self._lock:
-            self._panel = panel, self.done
+            self._panel = panel, self._done
         self._wake_connection()
 
     def give_picture(self, picture: bytes) -> None:
@@ -116,10 +120,11 @@ class Seat:
         elif "next" in message:
             self._asked = min(self._asked + 1, _MOST_AHEAD)
         else:
-            self._received += 1
-            if len(self.actions) >= _MOST_WAITING:
-                raise EcotopeError("the world is busy, and too many actions are waiting. Try again in a moment.")
-            self.actions.append((self._received, message))
+            with self._lock:
+                self._received += 1
+                if len(self._actions) >= _MOST_WAITING:
+                    raise EcotopeError("the world is busy, and too many actions are waiting. Try again in a moment.")
+                self._actions.append(message)
 
     def _changes(self, panel: dict[str, Any]) -> dict[str, Any]:
         sections = panel["sections"]

@@ -13,6 +13,9 @@ from .host import Host
 from .seat import Seat
 
 _SILENCE = 150.0  # seconds after which a view counts as closed; a browser wakes a hidden tab once a minute
+_MOST_ABANDONED = 2  # Jupyter keeps a widget for ever, and each run of a cell leaves one, with its snapshots
+
+_running: list["Explorer"] = []
 
 
 class Explorer(anywidget.AnyWidget):
@@ -27,8 +30,10 @@ class Explorer(anywidget.AnyWidget):
         self._thread = threading.Thread(target=self._run, name="ecotope explorer", daemon=True)
         super().__init__()
         self.on_msg(self._answer)
+        for old in [one for one in _running if one._host.is_abandoned][:-_MOST_ABANDONED]:
+            old.close()
+        _running.append(self)
         self._thread.start()
-        atexit.register(self._stop)
 
     def __repr__(self) -> str:
         return "<a live view, which needs a notebook with anywidget; from a terminal, use `ecotope run --serve`>"
@@ -43,7 +48,6 @@ class Explorer(anywidget.AnyWidget):
         super().close()
 
     def _stop(self) -> None:
-        atexit.unregister(self._stop)
         self._host.close()
         if self._thread.is_alive() and self._thread is not threading.current_thread():
             self._thread.join()
@@ -54,6 +58,7 @@ class Explorer(anywidget.AnyWidget):
         finally:
             self._session.close()
             del self._session
+            _running.remove(self)
 
     def _answer(self, _: object, message: Any, buffers: object) -> None:
         """Each view names its own seat, and gets one answer to each message."""
@@ -74,3 +79,10 @@ class Explorer(anywidget.AnyWidget):
             seat.receive(message["text"])
         text, picture = seat.take() or (None, None)
         self.send({"seat": name, "text": text}, [picture] if picture else None)
+
+
+@atexit.register
+def _stop_all() -> None:
+    """Python must not shut down round a thread that is in compiled code."""
+    for explorer in _running.copy():
+        explorer._stop()

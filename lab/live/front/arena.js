@@ -1,9 +1,8 @@
-// The picture of the world, and the pointer and the keys on it.
+// The picture of the world, and the pointer on it.
 
 import { element } from "./dom.js";
 
 const MOST_PIXELS = 1.4e6;
-const SCROLLING_KEYS = [" ", "ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight"];
 
 // `act(message, merge)` sends an action. With `isAlone`, there is nothing around it for the wheel to scroll.
 export function makeArena(act, isAlone) {
@@ -47,12 +46,6 @@ export function makeArena(act, isAlone) {
     if (!size || !(isAlone() || node.matches(":focus"))) return;
     event.preventDefault();
     zoom(event, -event.deltaY / (event.deltaMode ? 3 : 100));
-  };
-  node.onkeydown = (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey || ["Tab", "Shift"].includes(event.key)) return;
-    if (SCROLLING_KEYS.includes(event.key)) event.preventDefault();
-    event.stopPropagation();
-    act({ key: event.key }, event.repeat ? (_, later) => later : undefined);
   };
 
   return {

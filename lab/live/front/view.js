@@ -5,6 +5,7 @@ import { element, setChildren, setText } from "./dom.js";
 import { MAKERS } from "./widgets.js";
 
 const NOTICE_SECONDS = 8;
+const SCROLLING_KEYS = [" ", "ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight"];
 
 // `send(message)` reaches the host. The caller reports back with `opened`, `receive` and `lost`.
 export function mountView(parent, send, { isPage = false } = {}) {
@@ -14,6 +15,7 @@ export function mountView(parent, send, { isPage = false } = {}) {
 
   const arena = makeArena(act, () => isPage && document.documentElement.scrollHeight <= innerHeight);
   const title = element("h1"), about = element("p", { class: "about" });
+  const header = element("header", { hidden: "" }, title, about);
   const status = element("div", { class: "status" }), bar = element("div", { class: "bar" });
   const refusal = element("p", { class: "text error", onclick: () => setText(refusal, "") });
   const trouble = element("p", { class: "text plain" }, "Connecting…");
@@ -23,12 +25,12 @@ export function mountView(parent, send, { isPage = false } = {}) {
   const picture = element("div", { class: "picture" }, arena.node, notices);
   const root = element(
     "div",
-    { class: "ecotope", "data-lm-suppress-shortcuts": "true" },
+    { class: "ecotope", tabindex: -1, "data-lm-suppress-shortcuts": "true", onkeydown: press },
     element(
       "div",
       { class: "layout" },
-      element("header", {}, title, about, theme),
-      element("div", { class: "stage" }, status, picture, bar),
+      header,
+      element("div", { class: "stage" }, status, picture, bar, theme),
       element("div", { class: "sides" }, readings, controls),
     ),
   );
@@ -42,6 +44,17 @@ export function mountView(parent, send, { isPage = false } = {}) {
       outbox.push(merge(outbox.pop(), message));
     } else outbox.push(message);
     if (!merge || done >= sent) flush();
+  }
+
+  // The keys work anywhere in the view, except those that the focused control has a use for.
+  function press(event) {
+    const { key, target } = event, scrolls = SCROLLING_KEYS.includes(key);
+    if (event.ctrlKey || event.metaKey || event.altKey || ["Tab", "Shift"].includes(key)) return;
+    event.stopPropagation();
+    if (target.matches("select, [type=number]")) return;
+    if (target !== arena.node && target !== root && (scrolls || key === "Enter")) return;
+    if (scrolls) event.preventDefault();
+    act({ key }, event.repeat ? (_, later) => later : undefined);
   }
 
   function flush() {
@@ -108,6 +121,7 @@ export function mountView(parent, send, { isPage = false } = {}) {
     const isNotice = (id) => ["error", "good", "plain"].includes(widgets.get(id).widget.tone);
     setText(title, outline.title);
     setText(about, outline.about);
+    header.hidden = !(outline.title || outline.about);
     if (isPage && document.title !== `${outline.title} – ecotope`) document.title = `${outline.title} – ecotope`;
     root.style.setProperty("--aspect", Math.max(0.9, Math.min(outline.aspect, 2)));
     setChildren(bar, nodes(idsIn("bar")));

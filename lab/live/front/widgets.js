@@ -4,7 +4,7 @@ import { drawBars, drawCurves, drawGraph } from "./charts.js";
 import { element, numberText, setText, uniqueId } from "./dom.js";
 
 function tooltip(widget) {
-  return [widget.doc, widget.key && `(${widget.key})`].filter(Boolean).join(" ");
+  return [widget.doc, widget.key && `(${widget.key.trim() || "space"})`].filter(Boolean).join(" ");
 }
 
 // A control with its label and what it does. `beside` stands at the label's end.
@@ -16,7 +16,7 @@ function field(type, input, ...beside) {
   const describe = (widget) => {
     setText(name, widget.label);
     setText(note, widget.note && ` ${widget.note}`);
-    setText(doc, widget.doc);
+    setText(doc, widget.doc.split("\n")[0]); // the rest is in the tooltip
     node.title = tooltip(widget);
     input.disabled = Boolean(widget.disabled);
   };
@@ -172,7 +172,7 @@ function figure(type, draw, ...below) {
     close: () => sizes.disconnect(),
     show(widget) {
       setText(title, (latest = widget).label);
-      canvas.setAttribute("aria-label", `${widget.label} (${type})`);
+      canvas.setAttribute("aria-label", widget.label || (widget.lines?.map(({ label }) => label).join(", ") ?? type));
       node.title = widget.doc ?? "";
       redraw();
     },
