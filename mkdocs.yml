@@ -38,6 +38,7 @@ nav:
       - gallery/index.md
       - guide/coming-from.md
       - guide/compiled-python.md
+      - guide/live.md
       - guide/watching.md
       - guide/runs.md
       - guide/reports.md

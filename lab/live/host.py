@@ -22,7 +22,6 @@ T = TypeVar("T")
 
 _TICKING = 0.02  # seconds of ticks between two looks at the pages
 _LONGEST_REST = 0.2  # on Windows, Ctrl-C does not end a wait
-_BETWEEN_PICTURES = 1 / 65
 _BETWEEN_PANELS = 0.1
 _SHARE_FLAT_OUT = 0.12  # of the machine, for showing the world
 
@@ -30,22 +29,26 @@ _SHARE_FLAT_OUT = 0.12  # of the machine, for showing the world
 class Host:
     """`run` takes a thread, and only that one touches the session. The other methods are for any thread."""
 
-    def __init__(self, title: str, about: str, *, runs_unseen: bool = False, waiting: str = "") -> None:
+    def __init__(
+        self, title: str, about: str, *, runs_unseen: bool = False, waiting: str = "", fps: float = 60
+    ) -> None:
         """With `runs_unseen`, a world that has once been looked at goes on when the last page has closed.
 
-        `waiting` is shown while there is no session.
+        `waiting` is shown while there is no session, and `fps` is the most pictures a second.
         """
         self._heading, self._runs_unseen = {"title": title, "about": about}, runs_unseen
+        self._between_pictures = 0.92 / fps  # a tick that comes a little early is not passed over
         status = widgets.section("status", "", [widgets.text("waiting", waiting)])
         self._waiting = self._heading | {"aspect": 1, "sections": [status]}
         self._seats: tuple[Seat, ...] = ()
         self._seating, self._woken = threading.Lock(), threading.Event()
         self._jobs: collections.deque[tuple[Callable[[], Any], Future[Any]]] = collections.deque()
         self._was_seen = self._is_closed = False
-        self._painting: set[Seat] = set()
+        self._painting: list[tuple[Seat, Future[None]]] = []
+        self._painted_by = self._ticking = 0.0  # when the painter should be free, and how long the last ticks took
         self._owed: set[Seat] = set()  # those that have acted since their last picture
         self._pictured = self._panelled = 0.0
-        self._picture_cost = self._panel_cost = 0.0
+        self._picture_cost = self._panel_cost = self._painting_time = 0.0
         self._cores = usable_cores()
 
     @property
@@ -112,8 +115,10 @@ class Host:
                 seat.actions()  # there is nothing yet to act on
         elif self._act(session, seats):
             self._show(session, seats, painter)
+        before = time.perf_counter()
         rest = player.advance(_TICKING) if self._was_seen else rest
         began, session = time.perf_counter(), _session_of(player)
+        self._ticking = began - before
         due = self._show(session, seats, painter) if session else rest
         return min(rest - (time.perf_counter() - began), due)
 
@@ -145,12 +150,12 @@ class Host:
         state, now = (id(session), session.version), time.perf_counter()
         pause = (self._picture_cost + self._panel_cost) / _SHARE_FLAT_OUT if session.flat_out else 0.0
         panel_due = self._panelled + max(pause, _BETWEEN_PANELS, 10 * self._panel_cost) - now
-        picture_due = self._pictured + max(pause, _BETWEEN_PICTURES) - now
+        picture_due = self._pictured + max(pause, self._between_pictures) - now
         panel, waits = functools.cache(functools.partial(self._panel, session)), [_LONGEST_REST]
         for seat in seats:
             if not (wish := seat.wish):
                 continue
-            if seat.picture_of != (state, wish) and not (seat.has_picture or seat in self._painting):
+            if seat.picture_of != (state, wish) and self._wants_picture(seat, now):
                 if picture_due <= 0 or seat in self._owed or seat.picture_of is None:
                     seat.picture_of, self._pictured = (state, wish), now
                     self._owed.discard(seat)
@@ -167,6 +172,12 @@ class Host:
                     waits.append(panel_due)
         return min(waits) - (time.perf_counter() - now)
 
+    def _wants_picture(self, seat: Seat, now: float) -> bool:
+        """The next may queue behind one that will be finished during the ticks, or the painter would stand idle."""
+        self._painting = [(owner, work) for owner, work in self._painting if not work.done()]
+        ahead = sum(owner is seat for owner, _ in self._painting)
+        return not seat.has_picture and ahead <= (now + self._ticking > self._painted_by)
+
     def _panel(self, session: Session, dark: bool) -> dict[str, Any]:
         began = time.thread_time()
         panel = self._heading | {"aspect": session.aspect, "sections": session.panel(dark)}
@@ -177,17 +188,18 @@ class Host:
         assert seat.wish
         began = time.thread_time()
         frame = session.frame(*seat.wish)
-        self._painting.add(seat)
-        painter.submit(self._paint, frame, seat, time.thread_time() - began)
+        work = painter.submit(self._paint, frame, seat, time.thread_time() - began)
+        work.add_done_callback(lambda _: self._woken.set())
+        self._painting.append((seat, work))
 
     def _paint(self, frame: Frame, seat: Seat, copying: float) -> None:
-        began = time.thread_time()
+        began, started = time.thread_time(), time.perf_counter()
+        self._painted_by = started + self._painting_time
         if reason := attempt(lambda: seat.give_picture(_jpeg(frame))):
             seat.refuse(reason)
         painting = 2 * (time.thread_time() - began) / self._cores  # the browser takes about as long again
         self._picture_cost = _blended(self._picture_cost, copying + painting)
-        self._painting.discard(seat)
-        self._woken.set()
+        self._painting_time = _blended(self._painting_time, time.perf_counter() - started)
 
 
 def _session_of(player: Session | Replays) -> Session | None:

@@ -2,8 +2,9 @@
 
 A page sends JSON text:
 
-    {"show": {"width", "height", "dark"}}   the picture that it wants; with "fresh", it has nothing yet
-    {"next": true}                          it has drawn the last update, and will take another
+    {"show": {"width", "height", "dark"}}   the picture that it wants
+    {"show": ..., "fresh": n}               it has nothing yet, and will take n updates
+    {"next": n}                             it has drawn n updates, and will take as many more
     anything else                           for `Session.act`
 
 An update is JSON text, and perhaps a JPEG. It has "errors"; or the "panel" if that has changed, with only the ids of
@@ -24,7 +25,7 @@ from ...ecs import EcotopeError
 LONGEST_MESSAGE = 2**16
 _SIDES = range(64, 4097)
 _MOST_WAITING = 256
-_MOST_AHEAD = 2  # updates on their way, so that a distant page need not wait for each
+_MOST_AHEAD = 8  # updates on their way, so that a page need not ask for each
 
 
 class Wish(NamedTuple):
@@ -115,16 +116,23 @@ class Seat:
         if "show" in message:
             self.wish = _wish(message["show"])
             if message.get("fresh"):
-                self._asked, self._outline, self._widgets = _MOST_AHEAD, None, {}
+                self._outline, self._widgets = None, {}
                 self.panel_of = self.picture_of = None
+                self._ask(message["fresh"])
         elif "next" in message:
-            self._asked = min(self._asked + 1, _MOST_AHEAD)
+            self._ask(message["next"])
         else:
             with self._lock:
                 self._received += 1
                 if len(self._actions) >= _MOST_WAITING:
                     raise EcotopeError("the world is busy, and too many actions are waiting. Try again in a moment.")
                 self._actions.append(message)
+
+    def _ask(self, updates: object) -> None:
+        if not (isinstance(updates, int) and updates > 0):
+            raise EcotopeError("`fresh` and `next` take a number of updates.")
+        with self._lock:
+            self._asked = min(self._asked + updates, _MOST_AHEAD)
 
     def _changes(self, panel: dict[str, Any]) -> dict[str, Any]:
         sections = panel["sections"]

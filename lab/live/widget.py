@@ -2,6 +2,7 @@
 
 import atexit
 import threading
+from collections.abc import Callable
 from typing import Any
 
 import anywidget
@@ -10,7 +11,7 @@ from ...ecs import World
 from ...systems.render import Session
 from . import front_end
 from .host import Host
-from .seat import Seat
+from .seat import Update
 
 _SILENCE = 150.0  # seconds after which a view counts as closed; a browser wakes a hidden tab once a minute
 _MOST_ABANDONED = 2  # Jupyter keeps a widget for ever, and each run of a cell leaves one, with its snapshots
@@ -25,8 +26,8 @@ class Explorer(anywidget.AnyWidget):
     _css = front_end.styles()
 
     def __init__(self, session: Session, about: str = "") -> None:
-        self._session, self._host = session, Host("", about)
-        self._seats: dict[str, Seat] = {}
+        self._session, self._host = session, Host("", about, fps=30)
+        self._views: dict[str, _View] = {}
         self._thread = threading.Thread(target=self._run, name="ecotope explorer", daemon=True)
         super().__init__()
         self.on_msg(self._answer)
@@ -64,21 +65,42 @@ class Explorer(anywidget.AnyWidget):
         """Each view names its own seat, and gets one answer to each message."""
         if not (isinstance(message, dict) and isinstance(name := message.get("seat"), str)):
             return
-        if message.get("leave") and name in self._seats:
-            self._host.leave(self._seats[name])
-        self._seats = {name: seat for name, seat in self._seats.items() if self._host.seats(seat)}
+        if message.get("leave") and name in self._views:
+            self._host.leave(self._views[name].seat)
+        self._views = {name: view for name, view in self._views.items() if self._host.seats(view.seat)}
         if message.get("leave"):
             return
-        if message.get("join") and name not in self._seats:
-            self._seats[name] = self._host.join(patience=_SILENCE)
-        if not (seat := self._seats.get(name)):
+        if isinstance(join := message.get("join"), dict) and name not in self._views:
+            self._views[name] = _View(name, self._host, self.send, bool(join.get("polls")))
+        if view := self._views.get(name):
+            view.answer(message)
+        else:
             self.send({"seat": name, "unknown": True})
-            return
-        seat.keep()
+
+
+class _View:
+    """A widget can be on show in several places. Messages are numbered, so that each can tell if one is lost."""
+
+    def __init__(self, name: str, host: Host, send: Callable[..., object], polls: bool) -> None:
+        self._name, self._send, self._count, self._lock = name, send, 0, threading.Lock()
+        self.seat = host.join(bool if polls else self._push, _SILENCE)
+
+    def answer(self, message: dict[str, Any]) -> None:
+        self.seat.keep()
         if "text" in message:
-            seat.receive(message["text"])
-        text, picture = seat.take() or (None, None)
-        self.send({"seat": name, "text": text}, [picture] if picture else None)
+            self.seat.receive(message["text"])
+        with self._lock:
+            self._post(self.seat.take(), answer=True)
+
+    def _push(self) -> None:
+        with self._lock:
+            while update := self.seat.take():
+                self._post(update)
+
+    def _post(self, update: Update | None, **more: Any) -> None:
+        text, picture = update or (None, None)
+        self._count += 1
+        self._send({"seat": self._name, "number": self._count, "text": text, **more}, [picture] if picture else None)
 
 
 @atexit.register

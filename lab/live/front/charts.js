@@ -63,9 +63,9 @@ function axes({ pen, width, height, colour }, [x1, x2], [y1, y2], { wholeX, whol
 export function drawCurves(surface, { x, lines, marks }) {
   const { pen, colour, pointer } = surface;
   const [low, high] = extent(lines.map((line) => line.y));
-  const floor = low >= 0 && low < high * 0.7 ? 0 : low - (high - low) * 0.05;
+  const floor = low >= 0 && (low < high * 0.7 || low === high) ? 0 : low - (high - low) * 0.05;
   const whole = { wholeX: x.every(Number.isInteger), wholeY: lines.every((line) => line.y.every(Number.isInteger)) };
-  const { top, bottom, across, up } = axes(surface, extent([x]), [floor, high + (high - low) * 0.05], whole);
+  const { top, bottom, across, up } = axes(surface, extent([x]), [floor, high + (high - floor) * 0.05], whole);
   let nearest = x.length - 1;
   if (pointer !== null && x.length) {
     const distances = x.map((value) => Math.abs(across(value) - pointer));

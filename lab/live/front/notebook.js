@@ -1,38 +1,45 @@
-// The notebook's widget: the view, on anywidget's messages. It polls, because not every notebook passes on what a
-// kernel's background thread sends. Each message is answered once.
+// The notebook's widget: the view, on anywidget's messages. Each one to the kernel costs JupyterLab several
+// milliseconds, so the kernel sends updates unasked. Some notebooks, such as Colab, drop what a background thread
+// sends. A gap in the numbers shows that, and the view then polls.
 
 import { uniqueId } from "./dom.js";
 import { mountView } from "./view.js";
 
-const SOONEST = 8, LATEST = 400, HIDDEN = 20000, PATIENCE = 3000; // milliseconds
+// The milliseconds of silence after which it asks, at first and at most. Asking also keeps its seat.
+const LISTENING = { soonest: 1000, growth: 2, latest: 20000 }, POLLING = { soonest: 8, growth: 1.15, latest: 400 };
+const PATIENCE = 3000, AHEAD = 8;
 
 function render({ model, el }) {
-  let seat = uniqueId(), unanswered = 0, delay = SOONEST, timer;
+  let manner = LISTENING, seat, heard, unanswered, delay, timer;
 
   function post(message) {
     clearTimeout(timer);
     timer = setTimeout(() => view.lost("Waiting for the kernel…"), PATIENCE);
     unanswered++;
-    model.send({ seat, join: message?.fresh, text: message && JSON.stringify(message) });
+    const join = message?.fresh ? { polls: manner === POLLING } : undefined;
+    model.send({ seat, join, text: message && JSON.stringify(message) });
   }
 
   function join() {
-    [seat, unanswered] = [uniqueId(), 0];
+    [seat, heard, unanswered] = [uniqueId(), 0, 0];
     view.opened();
   }
 
-  function hear(answer, [picture] = []) {
-    if (answer.seat !== seat) return;
-    if (answer.unknown || !view.isOpen()) return leave(), join();
-    if (answer.text) view.receive(answer.text, picture);
-    delay = answer.text ? SOONEST : Math.min(delay * 1.15, LATEST);
-    if (--unanswered > 0) return;
+  function hear(message, [picture] = []) {
+    if (message.seat !== seat) return;
+    const hasMissed = !message.unknown && message.number !== ++heard;
+    if (hasMissed) manner = POLLING;
+    if (message.answer) unanswered--;
+    if (hasMissed || message.unknown || (!view.isOpen() && message.answer)) return leave(), join();
+    if (message.text) view.receive(message.text, picture);
+    delay = message.text ? manner.soonest : Math.min(delay * manner.growth, manner.latest);
+    if (unanswered > 0) return;
     clearTimeout(timer);
-    timer = setTimeout(post, document.hidden ? HIDDEN : delay);
+    timer = setTimeout(post, document.hidden ? LISTENING.latest : delay);
   }
 
   const leave = () => model.send({ seat, leave: true });
-  const view = mountView(el, (message) => ((delay = SOONEST), post(message)));
+  const view = mountView(el, (message) => ((delay = manner.soonest), post(message)), { ahead: AHEAD });
   const mounted = new AbortController();
   window.addEventListener("pagehide", leave, { signal: mounted.signal });
   model.on("msg:custom", hear);

@@ -8,10 +8,11 @@ const NOTICE_SECONDS = 8;
 const SCROLLING_KEYS = [" ", "ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight"];
 
 // `send(message)` reaches the host. The caller reports back with `opened`, `receive` and `lost`.
-export function mountView(parent, send, { isPage = false } = {}) {
+// So many updates may be `ahead` of the drawing, and more are asked for when half of them have been drawn.
+export function mountView(parent, send, { isPage = false, ahead = 2 } = {}) {
   const widgets = new Map(), sections = new Map(), touched = new Set();
   let outline = null, wish = null, chosenDark = null, isOpen = false, drawing = Promise.resolve();
-  let outbox = [], sent = 0, done = 0, refusalTimer, resizeTimer;
+  let outbox = [], sent = 0, done = 0, drawn = 0, newest, refusalTimer, resizeTimer;
 
   const arena = makeArena(act, () => isPage && document.documentElement.scrollHeight <= innerHeight);
   const title = element("h1"), about = element("p", { class: "about" });
@@ -75,7 +76,7 @@ export function mountView(parent, send, { isPage = false } = {}) {
       theme.setAttribute("aria-pressed", dark);
       for (const { show, widget } of widgets.values()) show(widget);
     }
-    if (isOpen && (fresh || JSON.stringify(wanted) !== JSON.stringify(wish))) send({ show: (wish = wanted), fresh });
+    if (isOpen && (fresh || JSON.stringify(wanted) !== JSON.stringify(wish))) send({ show: (wish = wanted), fresh: fresh && ahead });
   }
 
   function showWidget(widget) {
@@ -136,11 +137,11 @@ export function mountView(parent, send, { isPage = false } = {}) {
     for (const [id, { close }] of widgets) if (!kept.has(id)) close?.(), widgets.delete(id);
   }
 
-  // A hidden page gets no animation frame, so it asks for no more.
+  // A picture that has been overtaken is dropped. A hidden page gets no animation frame, so it asks for no more.
   async function draw(news, bytes) {
     try {
-      const bitmap = bytes && (await arena.decode(bytes));
-      await new Promise(requestAnimationFrame);
+      const bitmap = bytes && bytes === newest.bytes && (await arena.decode(bytes));
+      if (bitmap || news === newest.news) await new Promise(requestAnimationFrame);
       if (bitmap) arena.show(bitmap);
       if (!news.widgets) return;
       [outline, done] = [news.panel ?? outline, news.done];
@@ -148,7 +149,7 @@ export function mountView(parent, send, { isPage = false } = {}) {
       arrange();
       settle();
     } finally {
-      if (isOpen) send({ next: true });
+      if (isOpen && ++drawn >= ahead / 2) send({ next: drawn }), (drawn = 0);
     }
   }
 
@@ -162,14 +163,17 @@ export function mountView(parent, send, { isPage = false } = {}) {
     isOpen: () => isOpen,
     focus: () => arena.node.focus({ preventScroll: true, focusVisible: false }),
     opened() {
-      [isOpen, outbox, sent, done] = [true, [], 0, 0];
+      [isOpen, outbox, sent, done, drawn] = [true, [], 0, 0, 0];
       setText(trouble, "");
       root.classList.remove("lost");
       ask(true);
     },
     receive(text, bytes) {
       const news = JSON.parse(text);
-      if (!news.errors) return void (drawing = drawing.then(() => draw(news, bytes)).catch(reportError));
+      if (!news.errors) {
+        newest = { news, bytes: bytes ?? newest?.bytes };
+        return void (drawing = drawing.then(() => draw(news, bytes)).catch(reportError));
+      }
       setText(refusal, news.errors.at(-1));
       clearTimeout(refusalTimer);
       refusalTimer = setTimeout(() => setText(refusal, ""), 1000 * NOTICE_SECONDS);

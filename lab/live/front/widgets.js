@@ -12,11 +12,11 @@ function field(type, input, ...beside) {
   const name = element("span"), note = element("small"), doc = element("p", { class: "doc", id: uniqueId() });
   input.id = uniqueId();
   input.setAttribute("aria-describedby", doc.id);
-  const node = element("div", { class: `field ${type}` }, element("label", { for: input.id }, name, note), input, ...beside, doc);
+  const node = element("div", { class: `field ${type}` }, element("label", { for: input.id }, name, " ", note), input, ...beside, doc);
   const describe = (widget) => {
     setText(name, widget.label);
-    setText(note, widget.note && ` ${widget.note}`);
-    setText(doc, widget.doc.split("\n")[0]); // the rest is in the tooltip
+    setText(note, widget.note);
+    setText(doc, widget.doc);
     node.title = tooltip(widget);
     input.disabled = Boolean(widget.disabled);
   };

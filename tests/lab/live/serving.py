@@ -40,7 +40,7 @@ def socket_of(address):
 class Client:
     def __init__(self, socket):
         self.socket, self.widgets, self.errors, self.pictures = socket, {}, [], []
-        self.send(show={"width": 64, "height": 64, "dark": True}, fresh=True)
+        self.send(show={"width": 64, "height": 64, "dark": True}, fresh=2)
 
     def send(self, **message):
         self.socket.send(json.dumps(message))
@@ -61,7 +61,7 @@ class Client:
             if "panel" in news:
                 shown = {id for section in news["panel"]["sections"] for id in section["widgets"]}
                 self.widgets = {id: self.widgets[id] for id in shown}
-            self.send(next=True)
+            self.send(next=1)
 
     def text(self, id):
         return self.widgets.get(id, {}).get("text", "")

@@ -87,6 +87,7 @@ BAD = [
     ("{}", "names one"),
     (json.dumps({"key": "x" * 70_000}), "65,536 characters"),
     (json.dumps({"show": {"width": 100_000, "height": 64, "dark": True}}), "64 to 4096"),
+    (json.dumps({"next": "all"}), "number of updates"),
     (json.dumps({"control": "__class__"}), "__class__"),
     (json.dumps({"control": "save world"}), "save world"),
     (json.dumps({"control": "set pond.arrivals", "value": 4}), "pond.arrivals"),

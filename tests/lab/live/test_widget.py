@@ -19,7 +19,19 @@ from . import playing
 from .pond import scenario
 from .serving import write_pond
 
-CELLS = ["from pond import scenario\nview = scenario.explore(debug=True)\nview", "print(view.world().digest())"]
+AS_IN_COLAB = """import threading
+from ecotope.lab.live.widget import _View
+post = _View._post
+def drop_what_other_threads_send(self, update, **more):
+    if threading.current_thread().name.startswith("ecotope"):
+        self._count += 1
+    else:
+        post(self, update, **more)
+_View._post = drop_what_other_threads_send"""
+CELLS = [
+    "from pond import scenario\nview = scenario.explore(debug=True)\nview",
+    f"{AS_IN_COLAB}\nprint(view.world().digest())",
+]
 OPTIONS = [
     "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0", "--expose-app-in-browser", "--LabApp.news_url=None",
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate", "--LabApp.extension_manager=readonly",
@@ -85,6 +97,12 @@ def test_what_was_done_repeats_headless_to_the_digest_of_the_world_on_show(noteb
     expect(notebook.locator(".jp-OutputArea-output").last).to_contain_text(repeated["digest"])
 
 
+def test_it_still_answers_once_the_notebook_drops_what_other_threads_send(notebook):
+    before = playing.tick(notebook)
+    playing.button(notebook, "Step").click()
+    expect(playing.part(notebook, "tick")).to_have_text(f"tick {before + 1}")
+
+
 def test_the_world_is_still_there_when_the_notebook_is_loaded_again(notebook):
     command(notebook, "docmanager:save")
     playing.reload_and_find_the_world(notebook)
@@ -96,8 +114,8 @@ def test_widgets_whose_cells_have_been_run_again_let_go_of_their_worlds():
         for number in range(6):
             views.append(view := stack.enter_context(contextlib.closing(scenario.explore(debug=True, speed=60))))
             sessions.append(weakref.ref(view._session))
-            wish = json.dumps({"show": {"width": 64, "height": 64, "dark": True}, "fresh": True})
-            view._answer(view, {"seat": "a", "join": True, "text": wish}, [])
+            wish = json.dumps({"show": {"width": 64, "height": 64, "dark": True}, "fresh": 2})
+            view._answer(view, {"seat": "a", "join": {}, "text": wish}, [])
             wait_for(lambda view=view: view.world().tick)
             if number:
                 view._answer(view, {"seat": "a", "leave": True}, [])
