@@ -59,7 +59,7 @@ class Legend:
 
 def number(value: float, digits: int = 4) -> str:
     """Short, and without an exponent where that can be helped."""
-    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e9 else f"{value + 0.0:.{digits}g}"
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e9 else f"{value + 0.0:,.{digits}g}"
 
 
 def round_up(value: float) -> float:

@@ -104,7 +104,7 @@ class Viewer(Display):
 
         def is_done() -> bool:
             played = playback.at_last_tick or (playback.last_tick is not None and session.world.finished)
-            return played and not (session.touched or session.inspector or playback.failure)
+            return played and not (session.has_user or playback.failure)
 
         self.show(session, is_done)
         if playback.failure:

@@ -55,6 +55,7 @@ class Window:
         gl.glGenFramebuffers(1, ctypes.byref(self._frame))
         self._shape = 0, 0
         self._pointer: tuple[float, float] | None = None
+        self._motion: tuple[float, float] | None = None
         if dashboard:
             self.native.set_minimum_size(*dashboard.SMALLEST)
             self.native.push_handlers(self)
@@ -66,6 +67,7 @@ class Window:
     def poll(self) -> None:
         self.native.switch_to()
         self.native.dispatch_events()
+        self._pass_on_motion()
 
     def show(self, pixels: np.ndarray) -> None:
         height, width = pixels.shape
@@ -110,8 +112,7 @@ class Window:
             self.dashboard.press(text.lower())  # as typed, so that any keyboard layout works and held keys repeat
 
     def on_mouse_motion(self, x: float, y: float, *_: Any) -> None:
-        self._pointer = x, y
-        self._point("move", x, y)
+        self._pointer = self._motion = x, y
 
     on_mouse_drag = on_mouse_motion
 
@@ -128,5 +129,12 @@ class Window:
             x, y = self._pointer
         self._point("wheel", x, y, notches)
 
+    def _pass_on_motion(self) -> None:
+        """Only the latest, or a drag whose every step is slow, as through a large world's past, would fall behind."""
+        motion, self._motion = self._motion, None
+        if motion:
+            self._point("move", *motion)
+
     def _point(self, event: str, x: float, y: float, notches: float = 0.0) -> None:
+        self._pass_on_motion()
         self.dashboard.point(event, x, self.size[1] - y, notches)

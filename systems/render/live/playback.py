@@ -85,6 +85,8 @@ class Playback:
     def describe(self) -> str:
         if self.ended:
             return "stopped by an error" if self.failure else "ended"
+        if self.at_last_tick:
+            return "at the run's last tick; Play goes on"
         lagging = 0 < self._rate < 0.85 * self.speed and not self.paused
         return "paused" if self.paused else self._speed_in_words() + f" ({number(self._rate, 2)}/s)" * lagging
 

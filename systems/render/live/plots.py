@@ -33,7 +33,7 @@ class Plots:
     def begin(self, world: World) -> None:
         scenario = world.scenario
         self._names = list(world.history.series_names if world.history.keeps_series else scenario.kinds)
-        self.trace, self._by_category = Trace(), Trace()
+        self._trace, self._by_category = Trace(), Trace()
         self._labels: list[Any] = []
         self._fields: dict[str, tuple[str | None, Values]] = {}  # by option: the kind, or None for a layer
         for kind in scenario.kinds:
@@ -47,18 +47,26 @@ class Plots:
 
     def sample(self) -> None:
         """Read the ticks that have run since the last call. Of a world that keeps no series, only the present."""
-        world, arena, tick = self._playback.world, self._playback.arena, self._playback.tick
-        if not world.history.keeps_series:
-            self.trace.add(tick, list(world.counts(arena).values()))
-            return
-        rows = world.history.kept_series(arena)
-        self.trace.add_many(tick, rows)
+        self._trace.add_many(self._playback.tick, rows := self._latest_rows())
         if self._clears and len(rows) > _MOST_KEPT:
             with contextlib.suppress(EcotopeError):  # a recorder takes them away
-                world.series(arena, clear=True)
+                self._playback.world.series(self._playback.arena, clear=True)
+
+    def _latest_rows(self) -> np.ndarray:
+        world, arena = self._playback.world, self._playback.arena
+        if world.history.keeps_series:
+            return world.history.kept_series(arena)
+        return np.array([list(world.counts(arena).values())], float)
+
+    def _so_far(self) -> tuple[np.ndarray, np.ndarray]:
+        """Up to the tick on show. If that is in the past, the trace may since have dropped it."""
+        ticks, values = self._trace.until(tick := self._playback.tick)
+        if len(ticks) and ticks[-1] < tick and len(rows := self._latest_rows()):
+            return np.append(ticks, tick), np.vstack([values, rows[-1]])
+        return ticks, values
 
     def cut(self, tick: int) -> None:
-        self.trace.cut(tick)
+        self._trace.cut(tick)
         self._by_category.cut(tick)
 
     def sample_categories(self, scene: Scene) -> list[Key]:
@@ -73,7 +81,7 @@ class Plots:
         kinds = len(self._playback.world.scenario.kinds)
         labels = {key.label for key in _categories(self._stage.shown) if not key.is_rare}
         in_series = bool(labels) and labels <= {name.partition(".")[2] for name in self._names}
-        if not in_series or np.ptp(self.trace.until(math.inf)[1][:, :kinds], axis=0).any():
+        if not in_series or np.ptp(self._trace.until(math.inf)[1][:, :kinds], axis=0).any():
             yield widgets.section("counts", "Counts", [functools.partial(self._counts, not in_series, theme)])
         if charts := _charts(self._names[kinds:]):
             yield widgets.section("series", "Series", [functools.partial(self._series, charts, theme)])
@@ -84,7 +92,7 @@ class Plots:
     def _counts(self, by_category: bool, theme: Theme) -> Iterator[Widget]:
         scene = self._stage.scene
         keys = self.sample_categories(scene) if by_category else []
-        ticks, values = self.trace.until(scene.tick)
+        ticks, values = self._so_far()
         kinds = [(style.name, style.colour, values[:, self._names.index(style.name)]) for style in scene.kinds]
         if keys:
             seen, counts = self._by_category.until(scene.tick)
@@ -99,7 +107,7 @@ class Plots:
                 yield self._curves("kinds", "", ticks, lines, theme)
 
     def _series(self, charts: dict[str, list[str]], theme: Theme) -> Iterator[Widget]:
-        ticks, values = self.trace.until(self._playback.tick)
+        ticks, values = self._so_far()
         drawn = {key.label: key.colour for key in _categories(self._stage.shown)}
         for title, names in charts.items():
             lines = [

@@ -63,7 +63,7 @@ class Replays:
         now, playback = time.monotonic(), session.playback
         self._last_alive = self._last_alive if playback.ended else now
         waited = now - self._began > _SHORTEST_SHOWING
-        outdated = self._newest is not self._shown and waited and not (session.inspector or session.touched)
+        outdated = self._newest is not self._shown and waited and not (session.inspector or session.changed)
         if playback.failure or session.complaint:  # time to read it
             return outdated
         played = now - self._last_alive > _LAST_LOOK or playback.tick >= max(playback.world.scenario.ticks, 1)

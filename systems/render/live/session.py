@@ -104,6 +104,8 @@ class Session:
         self.tools = Tools(playback, stage, self._change, self._select)
         self.inspector: Inspector | None = None
         self.following = self.shows_keys = False
+        self.has_user = False
+        """Whether anyone has done anything in it."""
         self._extra: Callable[[], list[Section]] = list
         self._version = self._luck = 0
         self._notice = ""
@@ -200,7 +202,7 @@ class Session:
         except EcotopeError:
             self._notice = notice
             raise
-        self._version += 1
+        self._version, self.has_user = self._version + 1, True
 
     def replace(self, source: Source, seed: int | None = None, caption: str = "", save_run: Any = None) -> bool:
         """Turn to a new world, with the settings that the user has chosen if they still fit. Says whether it has.
@@ -245,8 +247,8 @@ class Session:
         self.tools.begin(world, self._files)
         self._past, self._own_generations = Past(), world.history.generations
         self.inspector, self.following, self.complaint, self._notice = None, False, "", ""
-        self.changed = self.touched = False
-        """Whether this run differs from an unwatched one; and whether the user has edited, set up or rewound it."""
+        self.changed = False
+        """Whether this run differs from an unwatched one."""
         self._went_on()
 
     def _restart(self, source: Source, seed: int, changes: dict[str, Any]) -> bool:
@@ -260,9 +262,7 @@ class Session:
         return True
 
     def _start_again(self, seed: int, changes: dict[str, Any] | None = None) -> None:
-        changes = self.settings.chosen if changes is None else changes
-        if self._restart(self._source, seed, changes):
-            self.touched = bool(changes)
+        self._restart(self._source, seed, self.settings.chosen if changes is None else changes)
 
     def _went_on(self) -> None:
         self._leave_future()
@@ -284,7 +284,7 @@ class Session:
             raise EcotopeError("this world has stopped at an error. Go back in time, or restart.")
         result = verb(self.world, *arguments, **options)
         self.playback.edits += 1
-        self.changed = self.touched = True
+        self.changed = True
         self._went_on()
         return result
 
@@ -300,7 +300,7 @@ class Session:
             self.playback.failure = self._failure_ahead
         else:
             _drop_observers(world, Display | Video)
-        self.playback.paused, self.touched, self._noticed = True, True, self.playback.state
+        self.playback.paused, self._noticed = True, self.playback.state
 
     def _in_words(self, error: Exception) -> str:
         usual = str(error) if isinstance(error, EcotopeError) else f"{type(error).__name__}: {error}"

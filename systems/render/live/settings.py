@@ -52,12 +52,11 @@ class SettingControls:
     def _sections(self, scenario: Scenario) -> Iterator[Section]:
         """First the scenario's own choice, then the groups in which something can change at once; space goes last."""
         waiting, first = self.waiting, scenario.controls
-        trained = tuple(getattr(scenario.training, "groups", ()))
         groups: dict[str, list[str]] = {"": list(first)}
         values, starts = scenario.settings.flat() | waiting, self._first.settings.flat()
         for key in values:
             group = key.partition(".")[0]
-            if key not in first and group != "limits" and not isinstance(scenario.settings[group], trained):
+            if key not in first and not _is_backstage(group, scenario.settings[group]):
                 groups.setdefault(group, []).append(key)
         count = 0
         is_fixed = {name: bool(name) and all(key in self._fixed for key in keys) for name, keys in groups.items()}
@@ -113,6 +112,11 @@ def span(start: float, value: float, low: float | None, high: float | None, whol
     with contextlib.suppress(OverflowError):  # so that the steps fall on round numbers
         low = round(math.ceil(round(low / step, 12) or (low > 0)) * step, 12 - math.floor(math.log10(step)))
     return min(low, value), max(high, value), step
+
+
+def _is_backstage(name: str, group: Any) -> bool:
+    """Whether its settings are the engine's or a search's, rather than the world's."""
+    return name in ("limits", "training") or type(group).__module__.startswith("ecotope.evolution.")
 
 
 def _bound(constraints: list[Any], names: tuple[str, ...]) -> Any:

@@ -1,5 +1,8 @@
 """How the window paints a session and passes input to it, without a window."""
 
+import itertools
+import time
+
 import numpy as np
 import pytest
 
@@ -116,7 +119,8 @@ def test_a_click_inspects_what_is_painted_under_it(size):
 
 @pytest.mark.usefixtures("every_moment")
 @pytest.mark.parametrize("make", [stocked, pond.world, grid_world.scenario.world, predator_prey.scenario.world])
-def test_any_input_at_any_size_is_harmless_and_its_log_repeats(make):
+def test_any_input_at_any_size_is_harmless_and_its_log_repeats(make, monkeypatch):
+    monkeypatch.setattr(time, "perf_counter", itertools.count(0, 0.005).__next__)  # a key may set it playing
     desk, rng = Desk(make, seed=5), np.random.default_rng(5)
     keys = [*"...nn+-lifzx0htvgc[]é", "left", "up", "escape", "enter", "delete", "tab", "backtab"]
     for _ in range(50):
@@ -128,4 +132,5 @@ def test_any_input_at_any_size_is_harmless_and_its_log_repeats(make):
         for event in ("down", "move", "up") if place[1] < desk.dashboard.view.bottom else ():  # the bar would restart
             desk.dashboard.point(event, *(place + rng.normal(0, 4, 2)).tolist())
     world = desk.session.world
-    assert world.tick and world.digest() == make(5, interventions=world.interventions).step(world.tick).digest()
+    again = make(world.beginning.seed, interventions=world.interventions).step(world.tick)
+    assert world.tick and world.digest() == again.digest()

@@ -147,21 +147,21 @@ def test_the_run_command_plays_to_its_end_in_the_window(desktop):
 
 def test_a_run_that_is_played_with_is_not_its_folders_result_and_can_be_saved_and_resumed(desktop):
     do, until = desktop.do, desktop.until
-    desktop.start("command", "--ticks", "60")
+    desktop.start("command", "--ticks", "300")
     facts = until(lambda facts: facts["tick"] > 0, seed=3)
     do("windowfocus", do("search", "--onlyvisible", "--name", "ecotope"))
     do("mousemove", *middle(facts, "set grass.regrowth"), "click", 1, "key", "m")
-    facts = until(tick=60, paused=True, log=["grass.regrowth"])
+    facts = until(tick=300, paused=True, log=["grass.regrowth"])
     do("mousemove", *middle(facts, "section settings sheep"), "click", 1)
     facts = until(lambda facts: "set sheep.gain" not in facts["controls"])
     do("mousemove", *middle(facts, "save run"), "click", 1, "key", "q")
     assert desktop.program.wait(60) == 0
     shown = json.loads((desktop.folder / "printed").read_text())
-    assert shown["digest"] == lab.run(desktop.folder / "ecotope-saved" / "run-60")["digest"]
+    assert shown["digest"] == lab.run(desktop.folder / "ecotope-saved" / "run-300")["digest"]
     record = lab.read(shown["run"])
     assert record.result is None
     assert Image.open(shown["video"]).n_frames == len(record.table()["tick"])
-    assert lab.resume(shown["run"])["digest"] == lab.run("wolf-sheep", ticks=60, seed=3)["digest"] != shown["digest"]
+    assert lab.resume(shown["run"])["digest"] == lab.run("wolf-sheep", ticks=300, seed=3)["digest"] != shown["digest"]
 
 
 def test_a_spectator_replays_the_newest_best_until_training_ends(desktop):

@@ -34,6 +34,11 @@ def test_each_setting_gets_the_control_that_suits_it_and_text_gets_none():
     assert (shown["count"]["doc"], shown["count"]["note"]) == ("how many there are at first", "on restart")
 
 
+def test_the_settings_of_training_get_no_controls():
+    groups = {id[4:].partition(".")[0] for id in User(grid_world.scenario).widgets if id.startswith("set ")}
+    assert {"agent", "space"} <= groups and not {"genetic", "training", "limits"} & groups
+
+
 def test_a_scenario_says_which_settings_come_first():
     scenario = warren.extend(controls=["rabbits.roam", "rabbits.count"])
     first, *rest = [

@@ -38,6 +38,17 @@ def test_scrubbing_shows_each_moment_as_it_was_and_the_present_is_still_there():
     assert user.world is present and "visiting" not in user.widgets
 
 
+def test_in_the_past_the_curves_end_at_the_tick_on_show(monkeypatch):
+    monkeypatch.setattr(Trace, "_MOST", 4)
+    user = User()
+    for _ in range(12):
+        user.press("i", "c")
+        user.step()
+    for tick in range(12):
+        user.set("time", tick)
+        assert user.curve("kinds", "rabbit")[tick] == 3 + tick
+
+
 def test_going_on_from_the_past_drops_its_future_and_what_was_done_there():
     user = roaming()
     user.step(4)
