@@ -27,6 +27,7 @@ nav:
       - guide/networks.md
       - guide/data.md
       - guide/training.md
+      - guide/layered.md
       - guide/searches.md
       - guide/diversity.md
       - guide/sex.md
@@ -67,6 +68,9 @@ nav:
       - experiments/ecosystem.md
       - experiments/finches.md
       - experiments/replay.md
+      - experiments/foragers.md
+      - experiments/double-pole.md
+      - experiments/water-world.md
   - Internals:
       - internals/architecture.md
       - internals/compiler.md
