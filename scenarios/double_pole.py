@@ -95,8 +95,8 @@ def swing(pole: tuple[float, float], angle: float, spin: float) -> tuple[float, 
     """What tips a pole, its cosine, its pull on the cart, and the mass that it adds to the cart's."""
     (mass, half), sine, cosine = pole, math.sin(angle), math.cos(angle)
     tip = GRAVITY * sine - FRICTION * spin / (mass * half)
-    pull = mass * (half * (spin * spin) * sine - 0.75 * cosine * tip)
-    return tip, cosine, pull, mass * (1 - 0.75 * (cosine * cosine))
+    pull = mass * (half * spin**2 * sine - 0.75 * cosine * tip)
+    return tip, cosine, pull, mass * (1 - 0.75 * cosine**2)
 
 
 def rates(s: Six, force: float) -> Six:

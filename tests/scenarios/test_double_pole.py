@@ -75,5 +75,10 @@ def test_training_ends_with_a_champion_that_balances_the_reference(velocities):
     assert trained.held_out.measures["steps"].mean == 100_000
     assert [row["best"] == 100_000 for row in trained.history].index(True) == len(trained.history) - 1
     assert trained.evaluations < 5000
-    force = controller(trained.champions["cart"])
-    assert pole_oracle.steps_balanced(force, velocities, limit=3000) == 3000
+    champion = trained.champions["cart"]
+    assert pole_oracle.steps_balanced(controller(champion), velocities, limit=1000) == 1000
+    world, pushes = scenario.world(set={"task.velocities": velocities}, brains={"cart": champion}), []
+    for _ in range(3000):
+        pushes.append(10 * world.step()["cart"].push.force.item())
+    blindly = iter(pushes)  # the least difference in the physics would fell the poles
+    assert pole_oracle.steps_balanced(lambda inputs: next(blindly), velocities, limit=3000) == 3000
