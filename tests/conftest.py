@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 
@@ -14,6 +15,13 @@ def compile_cache(tmp_path_factory):
             patch.setenv("ECOTOPE_CACHE", str(shared / "cache"))
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         yield
+
+
+@pytest.fixture(scope="module", autouse=True)
+def short_collections():
+    """Compiling leaves millions of objects behind, which would make each later full collection take seconds."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)

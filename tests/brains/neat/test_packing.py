@@ -55,6 +55,7 @@ def test_a_cycle_that_is_aged_with_a_generation_is_still_freed():
     class Loop:
         pass
 
+    gc.unfreeze()  # nothing is aged while something is frozen
     loop = Loop()
     loop.itself, watch = loop, weakref.ref(loop)
     for _ in range(1000):

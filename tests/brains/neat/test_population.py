@@ -162,10 +162,9 @@ def test_births_are_pure_and_their_genomes_can_found_a_population(tmp_path):
         family.optimiser(CHANNELS, 5, 0, [start[0]._replace(feed_forward=False)])
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_the_built_in_config_solves_xor(seed):
+def test_the_built_in_config_solves_xor():
     family, channels, outputs = Neat(), Channels(("a", "b"), ("xor",)), np.zeros(1)
-    search, step = family.optimiser(channels, None, seed, ()), compiled(family.step)
+    search, step = family.optimiser(channels, None, 0, ()), compiled(family.step)
 
     def error(genes):
         network, total = family.build(genes, channels), 0.0

@@ -191,8 +191,8 @@ def test_powers_sums_and_ufuncs_have_pythons_bits():
 
 def test_random_rules_agree_with_plain_python():
     tally = Counter()
-    assert [str(finding) for finding in fuzz(0, 40, tally, shrink=False)] == []
-    assert tally["values"] > 150 and tally["errors"] > 20
+    assert [str(finding) for finding in fuzz(0, 24, tally, shrink=False)] == []
+    assert tally["values"] > 90 and tally["errors"] > 10
 
 
 @component

@@ -15,7 +15,7 @@ from PIL import Image
 
 from ecotope import evolution, lab
 from ecotope.brains import Genome
-from ecotope.ecs import EcotopeError
+from ecotope.ecs import EcotopeError, Scenario
 from ecotope.scenarios import grid_world, predator_prey, wolf_sheep
 
 from ..helpers import as_json, ecotope, edit, refusal
@@ -44,14 +44,17 @@ def test_a_plain_run_loads_no_drawing_and_leaves_no_file():
     assert not list(Path().iterdir())
 
 
-def test_list_gives_every_scenario_and_one_in_full():
+def test_list_gives_every_scenario_and_one_in_full(monkeypatch):
     assert {"grid-world", "predator-prey", "wolf-sheep", "flocking"} <= as_json("list")["scenarios"].keys()
-    for name in as_json("list")["scenarios"]:
-        assert "Each tick" in ecotope("list", name).out
+    with monkeypatch.context() as patch:
+        patch.setattr(Scenario, "loops", lambda self: [])  # or it would compile them all
+        for name in as_json("list")["scenarios"]:
+            assert "Each tick" in ecotope("list", name).out
     facts = as_json("list", "grid-world", "--set", "food.count=7")
     assert facts["settings"]["food.count"] == {"value": 7, "doc": "how many lie in the world"}
     assert facts["roles"]["agent"]["champions"] == list(TABLE_1)
     assert {"think", "learn", "bump"} <= {step["name"] for step in facts["schedule"] if step["compiled"]}
+    assert any("bump" in loop["systems"] for loop in facts["loops"])
 
 
 def test_list_says_which_steps_run_as_python(town):
