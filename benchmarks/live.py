@@ -11,7 +11,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import psutil
@@ -99,13 +99,19 @@ def behind() -> Iterator[Row]:
     """The world is set to 60 ticks a second."""
     with _shown("flocking", 1) as (page, _):
         tools = page.context.new_cdp_session(page)
-        tools.send("Emulation.setCPUThrottlingRate", {"rate": 30})
-        slow = _rates(page, 5)
-        tools.send("Emulation.setCPUThrottlingRate", {"rate": 1})
-        page.evaluate("() => { window.hiding = new Promise((show) => setTimeout(show, 4500)) }")
-        hidden = _rates(page, 5)
-    for work, (ticks, shown) in {"a page slowed 30 times": slow, "a page hidden for 90% of the time": hidden}.items():
-        yield Row(work, f"{shown:.0f} frames/s", f"{ticks:.0f} ticks/s", "", "60 ticks/s", ticks >= 54)
+
+        def slow_down() -> None:
+            tools.send("Emulation.setCPUThrottlingRate", {"rate": 30})
+            time.sleep(8)
+            tools.send("Emulation.setCPUThrottlingRate", {"rate": 1})
+
+        def hide() -> None:
+            page.evaluate("() => (window.hiding = new Promise((show) => setTimeout(show, 8000)))")
+
+        for how, hinder in {"slowed 30 times": slow_down, "hidden": hide}.items():
+            ticks, shown = _rates(page, 1, hinder)
+            work = f"a page that is {how} for 8 of 9 seconds"
+            yield Row(work, f"{shown:.0f} frames/s", f"{ticks:.0f} ticks/s", "", "60 ticks/s", ticks >= 54)
 
 
 def memory(first: int = 3000, more: int = 20_000) -> Iterator[Row]:
@@ -143,10 +149,11 @@ def _set_speed(page: Page, level: int) -> None:
     time.sleep(0.5)
 
 
-def _rates(page: Page, seconds: float) -> tuple[float, float]:
-    """Ticks and frames a second."""
+def _rates(page: Page, seconds: float, first: Callable[[], object] = bool) -> tuple[float, float]:
+    """Ticks and frames a second, while `first` is done and for some seconds after."""
     read = "() => [performance.now() / 1000, Number(textOf('tick').replace(/\\D/g, '')), frameCount]"
     before = page.evaluate(read)
+    first()
     time.sleep(seconds)
     passed, ticks, shown = (late - early for early, late in zip(before, page.evaluate(read), strict=True))
     return ticks / passed, shown / passed

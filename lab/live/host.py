@@ -3,7 +3,6 @@
 import collections
 import contextlib
 import functools
-import io
 import math
 import threading
 import time
@@ -23,7 +22,8 @@ T = TypeVar("T")
 _TICKING = 0.02  # seconds of ticks between two looks at the pages
 _LONGEST_REST = 0.2  # on Windows, Ctrl-C does not end a wait
 _BETWEEN_PANELS = 0.1
-_SHARE_FLAT_OUT = 0.12  # of the machine, for showing the world
+_STILL = 0.25  # seconds without a new picture, after which a draft is replaced
+_SHARE_FLAT_OUT = 0.1  # of the machine, for showing the world
 
 
 class Host:
@@ -152,14 +152,16 @@ class Host:
         panel_due = self._panelled + max(pause, _BETWEEN_PANELS, 10 * self._panel_cost) - now
         picture_due = self._pictured + max(pause, self._between_pictures) - now
         panel, waits = functools.cache(functools.partial(self._panel, session)), [_LONGEST_REST]
+        is_moving = session.flat_out or now - self._pictured < _STILL
         for seat in seats:
             if not (wish := seat.wish):
                 continue
-            if seat.picture_of != (state, wish) and self._wants_picture(seat, now):
+            is_outdated = seat.picture_of != (state, wish) or (seat.pictures.is_draft and not is_moving)
+            if is_outdated and self._wants_picture(seat, now):
                 if picture_due <= 0 or seat in self._owed or seat.picture_of is None:
                     seat.picture_of, self._pictured = (state, wish), now
                     self._owed.discard(seat)
-                    if reason := attempt(self._start_picture, session, seat, painter):
+                    if reason := attempt(self._start_picture, session, seat, is_moving, painter):
                         seat.refuse(reason)
                 else:
                     waits.append(picture_due)
@@ -184,18 +186,18 @@ class Host:
         self._panel_cost = _blended(self._panel_cost, time.thread_time() - began)
         return panel
 
-    def _start_picture(self, session: Session, seat: Seat, painter: ThreadPoolExecutor) -> None:
+    def _start_picture(self, session: Session, seat: Seat, is_moving: bool, painter: ThreadPoolExecutor) -> None:
         assert seat.wish
         began = time.thread_time()
-        frame = session.frame(*seat.wish)
-        work = painter.submit(self._paint, frame, seat, time.thread_time() - began)
+        frame = session.frame(seat.pictures.plan(seat.wish.size, is_moving), seat.wish.dark)
+        work = painter.submit(self._paint, frame, seat, seat.pictures.is_draft, time.thread_time() - began)
         work.add_done_callback(lambda _: self._woken.set())
         self._painting.append((seat, work))
 
-    def _paint(self, frame: Frame, seat: Seat, copying: float) -> None:
+    def _paint(self, frame: Frame, seat: Seat, is_draft: bool, copying: float) -> None:
         began, started = time.thread_time(), time.perf_counter()
         self._painted_by = started + self._painting_time
-        if reason := attempt(lambda: seat.give_picture(_jpeg(frame))):
+        if reason := attempt(lambda: seat.give_picture(seat.pictures.encode(frame, is_draft))):
             seat.refuse(reason)
         painting = 2 * (time.thread_time() - began) / self._cores  # the browser takes about as long again
         self._picture_cost = _blended(self._picture_cost, copying + painting)
@@ -204,12 +206,6 @@ class Host:
 
 def _session_of(player: Session | Replays) -> Session | None:
     return player.session if isinstance(player, Replays) else player
-
-
-def _jpeg(frame: Frame) -> bytes:
-    """Colour keeps its full resolution, or small creatures would turn grey."""
-    frame.paint().image().save(contents := io.BytesIO(), "JPEG", quality=88, subsampling=0)
-    return contents.getvalue()
 
 
 def _blended(usual: float, latest: float) -> float:

@@ -21,6 +21,7 @@ from typing import Any, NamedTuple
 from pydantic_core import to_json
 
 from ...ecs import EcotopeError
+from .pictures import Pictures
 
 LONGEST_MESSAGE = 2**16
 _SIDES = range(64, 4097)
@@ -43,6 +44,7 @@ class Seat:
 
     def __init__(self, wake_host: Callable[[], object], wake_connection: Callable[[], object], patience: float) -> None:
         self.wish: Wish | None = None
+        self.pictures = Pictures()
         self.panel_of: object = None
         self.picture_of: object = None
         """The states of the session that it was last given."""

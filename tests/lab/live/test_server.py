@@ -13,6 +13,7 @@ from websockets.exceptions import ConnectionClosedError, InvalidStatus
 from websockets.sync.client import connect
 
 from ecotope.ecs import EcotopeError
+from ecotope.lab.live import pictures
 from ecotope.lab.live.host import Host
 from ecotope.lab.live.server import Server
 
@@ -130,6 +131,22 @@ def test_a_page_that_falls_behind_misses_frames_and_holds_nobody_up(address):
             slow.take(message)
         slow.until(lambda: slow.tick >= quick.tick and slow.pictures)
         assert Image.open(io.BytesIO(slow.pictures[-1])).size == (64, 64)
+
+
+def test_a_crowd_is_sent_as_drafts_while_it_moves_and_in_full_when_it_stops(address, monkeypatch):
+    monkeypatch.setattr(pictures, "_CROWDED", 0)
+    monkeypatch.setattr(pictures, "_SPARSE", 0)
+    monkeypatch.setattr(pictures, "_MOST_DRAFT_PIXELS", 32 * 32)
+    with client_of(address) as client:
+
+        def width():
+            return client.pictures and Image.open(io.BytesIO(client.pictures[-1])).width
+
+        client.until(lambda: width() == 32)
+        client.send(key=" ")
+        client.until(lambda: "paused" in client.text("state") and width() == 64)
+        client.send(key=" ")
+        assert client.runs_on()
 
 
 def test_a_busy_port_is_refused():
