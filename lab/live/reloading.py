@@ -1,6 +1,7 @@
 """Noticing that a scenario's files have been saved."""
 
 import threading
+import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -28,7 +29,10 @@ class Watcher:
         while not self._closed.wait(_SECONDS_APART):
             now = _stamps(self._loaded)
             if now == earlier != self._loaded:  # an editor may save in several steps
-                self._loaded = _stamps([*self._reload(), *map(Path, users_code.copy())]) | now
+                began = time.time_ns()
+                read = _stamps([*self._reload(), *map(Path, users_code.copy())])
+                # A file that is new to the scenario may have been saved again since it was read.
+                self._loaded = {file: one if one and one[0] < began else None for file, one in read.items()} | now
             earlier = now
 
 

@@ -1,0 +1,26 @@
+"""Saving the files of a scenario that is being served."""
+
+from ..helpers import as_json, edit
+from .serving import client_of, served
+
+
+def test_each_of_a_projects_files_is_watched_and_the_old_world_keeps_its_code(town, tmp_path):
+    with served(town, ticks=3) as address, client_of(address) as client:
+
+        def is_refused(file, old, new, words):
+            edit(town.with_name(file), old, new)
+            client.until(lambda: words in client.text("complaint"))
+            return client.tick == 3 and "not reloaded" in client.text("state")
+
+        client.until(lambda: client.tick == 3)
+        assert is_refused("systems.py", "WAGE = 1.0", "WAGE = 2.0 +", "systems.py, line 5")
+        client.send(control="save run")
+        client.until(lambda: client.text("notice"))
+        assert is_refused("systems.py", "2.0 +", "None", "In tick 1")
+        town.with_name("wages.py").write_text("WAGE = much")
+        assert is_refused("systems.py", "WAGE = None", "from wages import WAGE", "wages.py, line 1")
+        edit(town.with_name("wages.py"), "much", "3.0")
+        client.until(lambda: "reloaded at" in client.text("state") and not client.text("complaint"))
+        edit(town.parent / "maps/town.txt", ".w", "ww")
+        client.until(lambda: client.widgets["legend"]["entries"][0]["count"] == 3)
+    assert as_json("run", tmp_path / "ecotope-saved/run-3", "--debug")["matches"]
