@@ -23,7 +23,7 @@ from .harness import Row
 
 CROWDS = {"wolf-sheep": (1000, "sheep.gain"), "flocking": (500, "flock.sight")}
 """The scale that gives 100,000 agents, and a setting to change."""
-FLAT_OUT = [("flocking", 1, 60_000), ("wolf-sheep", 1000, 600)]
+FLAT_OUT = [("flocking", 1, 30_000), ("wolf-sheep", 1000, 400)]
 """With the scale and the ticks."""
 
 # A hidden tab is one that gets no animation frames.

@@ -23,7 +23,7 @@ _TICKING = 0.02  # seconds of ticks between two looks at the pages
 _LONGEST_REST = 0.2  # on Windows, Ctrl-C does not end a wait
 _BETWEEN_PANELS = 0.1
 _STILL = 0.25  # seconds without a new picture, after which a draft is replaced
-_SHARE_FLAT_OUT = 0.1  # of the machine, for showing the world
+_SHARE_FLAT_OUT = 0.08  # of the machine, for showing the world
 
 
 class Host:
@@ -181,27 +181,27 @@ class Host:
         return not seat.has_picture and ahead <= (now + self._ticking > self._painted_by)
 
     def _panel(self, session: Session, dark: bool) -> dict[str, Any]:
-        began = time.thread_time()
+        began = time.perf_counter()
         panel = self._heading | {"aspect": session.aspect, "sections": session.panel(dark)}
-        self._panel_cost = _blended(self._panel_cost, time.thread_time() - began)
+        self._panel_cost = _blended(self._panel_cost, time.perf_counter() - began)
         return panel
 
     def _start_picture(self, session: Session, seat: Seat, is_moving: bool, painter: ThreadPoolExecutor) -> None:
         assert seat.wish
-        began = time.thread_time()
+        began = time.perf_counter()
         frame = session.frame(seat.pictures.plan(seat.wish.size, is_moving), seat.wish.dark)
-        work = painter.submit(self._paint, frame, seat, seat.pictures.is_draft, time.thread_time() - began)
+        work = painter.submit(self._paint, frame, seat, seat.pictures.is_draft, time.perf_counter() - began)
         work.add_done_callback(lambda _: self._woken.set())
         self._painting.append((seat, work))
 
     def _paint(self, frame: Frame, seat: Seat, is_draft: bool, copying: float) -> None:
-        began, started = time.thread_time(), time.perf_counter()
-        self._painted_by = started + self._painting_time
+        began = time.perf_counter()
+        self._painted_by = began + self._painting_time
         if reason := attempt(lambda: seat.give_picture(seat.pictures.encode(frame, is_draft))):
             seat.refuse(reason)
-        painting = 2 * (time.thread_time() - began) / self._cores  # the browser takes about as long again
+        self._painting_time = _blended(self._painting_time, took := time.perf_counter() - began)
+        painting = 2 * took / self._cores  # the browser takes about as long again
         self._picture_cost = _blended(self._picture_cost, copying + painting)
-        self._painting_time = _blended(self._painting_time, time.perf_counter() - started)
 
 
 def _session_of(player: Session | Replays) -> Session | None:
