@@ -89,6 +89,7 @@ scenario = Scenario(
         [systems.stop_when_gone.using(watched=kind) for kind in FOOD],
     ],
     ticks=50_000,
+    controls=["plant.growth", "prey.breeds_at", "predator.meal", "predator.upkeep", "heredity.enabled"],
     scales=["plant.count", "plant.growth", "prey.count", "predator.count"],
     series={f"{kind}_{trait}": mean(f"{kind}.body.{trait}") for trait in ("speed", "sight") for kind in FOOD}
     | {habit: total(f"habits.{habit}") for habit in HABITS},

@@ -204,6 +204,7 @@ scenario = Scenario(
         [survey.using(kind="forager"), systems.stop_when_gone.using(watched="forager")],
     ],
     ticks=20_000,
+    controls=["plants.sprouting", "plants.spreading", "forager.upkeep", "forager.lifespan"],
     scales=["forager.count", "forager.most", "forager.births", "plants.count"],
     series={"food": total("season.food"), "births": total("season.births")}
     | {"usual_foragers": total("usual.foragers"), "usual_food": total("usual.food")},
