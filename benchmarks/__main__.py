@@ -12,6 +12,7 @@ PARTS = [
     "crowds",
     "interfaces",
     "rendering",
+    "live",
     "commands",
     "operations",
     "awkward",

@@ -25,3 +25,7 @@ def listed(names: Iterable[str]) -> str:
 def number(value: float, sign: str = "") -> str:
     """Four digits, or all those before the point. With `sign="+"`, a positive one says so."""
     return f"{value:{sign},.0f}" if 1000 <= abs(value) < 1e15 else f"{value:{sign}.4g}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import operator
 import time
 
 import numpy as np
@@ -32,9 +33,9 @@ def run(weights, batch, seed):
     """The scores of an episode for each row of weights, and the seconds that they took, without the resets."""
     jax, task, play = _program()
     keys, scores, seconds = jax.random.split(jax.random.PRNGKey(seed), len(weights)), [], 0.0
+    everything = jax.numpy.asarray(weights, "float32"), task.reset(keys)  # each size of reset compiles for a minute
     for first in range(0, len(weights), batch):
-        rows = slice(first, first + batch)
-        arguments = jax.block_until_ready((jax.numpy.asarray(weights[rows], "float32"), task.reset(keys[rows])))
+        arguments = jax.block_until_ready(jax.tree.map(operator.itemgetter(slice(first, first + batch)), everything))
         started = time.process_time()
         scores.append(np.asarray(play(*arguments)))
         seconds += time.process_time() - started

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from ..wording import number, typed
+from ..wording import counted, number, typed
 
 Result = dict[str, Any]
 
@@ -95,10 +95,14 @@ def _behaviour(table: Result | None) -> Iterator[str]:
 
 def _train(result: Result) -> Iterator[str]:
     champions, run = result["champions"], typed(result["run"])
-    yield f"Trained for {result['generations']:,} generations: {_effort(result)}. Digest {result['digest']}."
+    work = counted(result["generations"], "generation")
+    if "evaluations" in result:
+        work += f" and {counted(result['evaluations'], 'evaluation')}"
+    yield f"Trained for {work}: {_effort(result)}. Digest {result['digest']}."
+    unseen = counted(result["episodes"], "unseen arena")
     yield from (f"The search for {role} ended early: {reason}." for role, reason in result["endings"].items())
     yield from _section(
-        f"Champions on {result['episodes']:,} unseen arenas (mean +/- standard error):",
+        f"Champions on {unseen} (mean +/- standard error):",
         ((role, c["measure"] or "", _estimate(c["held_out"], c["stderr"])) for role, c in champions.items()),
     )
     for role, champion in champions.items():
@@ -106,7 +110,7 @@ def _train(result: Result) -> Iterator[str]:
     populations = result.get("populations", {})
     unnamed = {role: left["measure"] for role, left in populations.items() if role not in champions and left["measure"]}
     yield from _section(
-        f"Members drawn from the population, on {result['episodes']:,} unseen arenas (mean +/- standard error):",
+        f"Members drawn from the population, on {unseen} (mean +/- standard error):",
         ((role, measure, _estimate(**result["measures"][measure])) for role, measure in unnamed.items()),
     )
     shown = {role: left for role, left in populations.items() if role not in champions or "holding" in left}
@@ -128,8 +132,9 @@ def _population(role: str, left: Result) -> str:
     size = f"{left['members']:,}"
     if "holding" not in left:
         return f"The last generation of {role} has {size} members:"
+    unseen = counted(left["unseen"], "unseen arena")
     found = f"fills {size} of {left['cells']:,} cells" if left["sort"] == "archive" else f"has {size} members"
-    return f"The {left['sort']} of {role} {found}. In {left['unseen']:,} unseen arenas, {left['holding']:,} hold:"
+    return f"The {left['sort']} of {role} {found}. In {unseen}, {left['holding']:,} hold:"
 
 
 def _ranges(left: Result) -> Iterator[list[str]]:

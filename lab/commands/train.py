@@ -78,20 +78,20 @@ def train(
         check_display()
     genomes = {} if start is None else starting_genomes(experiment.scenario, start)
     counts: dict[str, Any] = {"generations": generations, "population": population}
-    trainer = Trainer(experiment.scenario, seed, **counts, start=genomes, threads=threads, debug=debug)
-    experiment.check_training_sees_changes()
-    arguments = [*count_arguments(counts), *_start_arguments(start)]
-    manifest, files = experiment.record("train", seed, counts | {"paths": True}, arguments)
-    if genomes:
-        files[_START] = _encoded(genomes)
-    folder = new_folder(experiment.name) if out is None else absolute(out)
-    warn_of_left_out(manifest)
-    serving: Any = training_page(experiment, seed, port) if serve else contextlib.nullcontext()
-    with serving as page, created(folder, manifest, files), experiment.working_in(folder):
-        if render or serve:
-            _evolve_in_view(folder, trainer, debug, progress, page)
-        else:
-            _evolve(folder, trainer, debug, progress)
+    with training_page(experiment, seed, port) if serve else contextlib.nullcontext() as page:
+        trainer = Trainer(experiment.scenario, seed, **counts, start=genomes, threads=threads, debug=debug)
+        experiment.check_training_sees_changes()
+        arguments = [*count_arguments(counts), *_start_arguments(start)]
+        manifest, files = experiment.record("train", seed, counts | {"paths": True}, arguments)
+        if genomes:
+            files[_START] = _encoded(genomes)
+        folder = new_folder(experiment.name) if out is None else absolute(out)
+        warn_of_left_out(manifest)
+        with created(folder, manifest, files), experiment.working_in(folder):
+            if render or serve:
+                _evolve_in_view(folder, trainer, debug, progress, page)
+            else:
+                _evolve(folder, trainer, debug, progress)
     return read_result(folder) or {}
 
 

@@ -133,7 +133,3 @@ def estimate(mean: float | None, stderr: float | None) -> str:
         return number(mean)
     digits = max(1 - math.floor(math.log10(stderr)), 0)
     return f"{mean:,.{digits}f} ± {stderr:,.{digits}f}".replace("-", "\N{MINUS SIGN}")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -2,7 +2,8 @@
 
 from ..lineage.phylogeny import family_tree_figure
 from ..store.records import RunRecord
-from .blocks import PageContents, Table, Tile, counted, number, picture
+from ..wording import counted
+from .blocks import PageContents, Table, Tile, number, picture
 from .gestures import gestures
 from .run_figures import population_figure, series_figure
 from .series import Overview

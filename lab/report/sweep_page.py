@@ -4,7 +4,8 @@ from pathlib import Path
 
 from ..store.folder import as_text
 from ..store.records import RunRecord, SweepRecord
-from .blocks import Cell, PageContents, Table, Tile, counted, number, picture
+from ..wording import counted
+from .blocks import Cell, PageContents, Table, Tile, number, picture
 from .sources import Row, described
 from .statistics import (
     FEWEST_SEEDS,

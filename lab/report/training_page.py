@@ -10,7 +10,8 @@ from ...ecs import EcotopeError
 from ..store.folder import PATHS
 from ..store.privacy import without_folders
 from ..store.records import Missing, RunRecord
-from .blocks import Block, Cell, Note, PageContents, Table, Tile, counted, estimate, film, number, picture
+from ..wording import counted
+from .blocks import Block, Cell, Note, PageContents, Table, Tile, estimate, film, number, picture
 from .charts import shortened
 from .member_figures import archive_figure, front_figure, landmarks, members_figure, scores_of
 from .sources import Row, history_of, trained_roles
