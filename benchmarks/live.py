@@ -12,6 +12,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -19,9 +20,10 @@ from playwright.sync_api import Page, sync_playwright
 
 from ecotope import lab
 
+from . import walkers
 from .harness import Row
 
-CROWDS = {"wolf-sheep": (1000, "sheep.gain"), "flocking": (500, "flock.sight")}
+CROWDS = {walkers.__file__: (1, "walker.gain"), "wolf-sheep": (1000, "sheep.gain"), "flocking": (500, "flock.sight")}
 """The scale that gives 100,000 agents, and a setting to change."""
 FLAT_OUT = [("flocking", 1, 30_000), ("wolf-sheep", 1000, 400)]
 """With the scale and the ticks."""
@@ -69,7 +71,7 @@ def frames() -> Iterator[Row]:
         with _shown(name, scale) as (page, _):
             _set_speed(page, 7)
             ticks, shown = _rates(page, 6)
-            work = f"the page, `{name}` from 100,000 agents"
+            work = f"the page, `{Path(name).stem}` from 100,000 agents"
             yield Row(
                 work, f"{shown:.0f} frames/s", f"{ticks:.0f} ticks/s", "", "30, or each tick", _enough(shown, ticks)
             )

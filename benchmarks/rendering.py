@@ -18,14 +18,15 @@ from unittest import mock
 import numpy as np
 import psutil
 
-from ecotope.components import Energy, Look, Position
-from ecotope.ecs import EcotopeError, Grid, Scenario, World
+from ecotope.components import Look
+from ecotope.ecs import EcotopeError, Scenario, World
 from ecotope.scenarios import flocking, wolf_sheep
 from ecotope.systems.render import Session, Video, Viewer, check_display
 from ecotope.systems.render.colours import DARK
 from ecotope.systems.render.dashboard import Dashboard
 from ecotope.systems.render.frames import Frames
 
+from . import walkers
 from .harness import Row
 
 SIDE = 800
@@ -71,15 +72,8 @@ def rows(frames: int = 30, seconds: float = 3.0, long_run: int = 20_000) -> Iter
 
 def _crowds() -> dict[str, Scenario]:
     """The walkers' ticks are cheap, and the birds' too slow for 30 frames a second. The sheep multiply, on a layer."""
-    walkers = Scenario(
-        kinds={"walker": [Position, Energy]},
-        space=Grid(800, 800),
-        settings={"walker": wolf_sheep.Animal(count=100_000)},
-        setup=[wolf_sheep.populate.using(animals="walker")],
-        systems=[wolf_sheep.walk],
-    )
     hunt, flock = wolf_sheep.scenario.scaled(1000), flocking.scenario.scaled(500)
-    return {"100,000 walkers": walkers, "100,000 sheep and wolves": hunt, "100,000 birds": flock}
+    return {"100,000 walkers": walkers.scenario, "100,000 sheep and wolves": hunt, "100,000 birds": flock}
 
 
 def _flock(agents: int, shape: str) -> World:
