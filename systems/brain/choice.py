@@ -1,7 +1,9 @@
 """From what a user says a role's brains are, to genomes that fit its channels."""
 
 import dataclasses
+import dis
 import inspect
+import itertools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,8 +11,11 @@ from typing import Any
 from ...brains import Channels, Family, Genome, Neat, Scripted
 from ...brains.brainless import Brainless
 from ...brains.genome import one_of_each
+from ...brains.layered.weighted import Weighted
 from ...brains.neat.genes import Genes as NeatGenes
-from ...ecs import EcotopeError, Scenario, unknown
+from ...ecs import EcotopeError, Scenario, System, unknown
+from ...ecs.errors import at_line
+from ...ecs.model.reach import Reach
 from .roles import channels_of, roles_of
 from .senses import check_senses
 
@@ -98,6 +103,21 @@ def check_playable(scenario: Scenario, role: str, genomes: Sequence[Genome | Non
     """Refuse a genome that would lack one of its senses. `lesions` are the role's pairs from `lesions_of`."""
     senses = dict.fromkeys(sense for genome in genomes if genome for sense in genome.senses)
     check_senses(scenario, role, senses, [int(number) for number in lesions[::2]])
+
+
+def check_parameters_untouched(scenario: Scenario, families: Sequence[Family]) -> None:
+    """A rule that took packed parameters for weights would garble them unnoticed."""
+    if not (families and all(isinstance(one, Weighted) for one in families) and scenario.calls("parameters")):
+        return
+    for function in Reach([step for step in scenario.steps if isinstance(step, System)], compiled=False).functions:
+        for one, after in itertools.pairwise(dis.get_instructions(function)):
+            if (one.opname, one.argval, after.argval) == ("LOAD_ATTR", "parameters", "values"):
+                problem = (
+                    f"the parameters of a {families[0].name} brain are packed, and are not a list of its weights. Read "
+                    "and change those through `world.genome(id)`, or write a family whose `learn` changes them."
+                )
+                line = one.positions and one.positions.lineno
+                raise EcotopeError(at_line(function.__code__.co_filename, line or 0, problem))
 
 
 def _checked(family: Family) -> Family:

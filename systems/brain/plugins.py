@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...brains import Genome, Scripted
+from ...brains import Family, Genome, Scripted
 from ...brains.genome import one_of_each
 from ...ecs import EcotopeError, Plugin, Scenario, World
 from .choice import (
     as_genomes,
+    check_parameters_untouched,
     check_playable,
     checked_brains,
     families_of,
@@ -55,6 +56,7 @@ class Think(Plugin):
     def resolve(self, scenario: Scenario, options: Mapping[str, Any]) -> dict[str, Any]:
         """Reads and checks each role's brains. The other methods, and `learn`, take the options with this added."""
         given, choices = checked_brains(scenario, options.get("brains")), {}
+        families: list[Family] = []
         saved = options.get("saved", {}).get(self.name, {})
         for role in saved.keys() - {*roles_of(scenario)}:
             raise EcotopeError(f"the saved world's {role!r} has brains, and this scenario's has none. Put them back.")
@@ -63,9 +65,11 @@ class Think(Plugin):
                 choices[role] = _saved_choice(scenario, role, saved[role], options, lesions)
                 continue
             genomes = as_genomes(scenario, role, given[role]) if role in given else shipped_genomes(scenario, role)
-            codes = codes_of(families_of(scenario, role, genomes), channels_of(scenario, role))
+            families += (own := families_of(scenario, role, genomes))
+            codes = codes_of(own, channels_of(scenario, role))
             choices[role] = _Choice(genomes, codes, lesions)
             check_playable(scenario, role, genomes, lesions)
+        check_parameters_untouched(scenario, families)
         return {_CHOICES: choices}
 
     def steps(self, scenario: Scenario, options: Mapping[str, Any]) -> list[Any]:

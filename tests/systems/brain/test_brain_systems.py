@@ -484,6 +484,13 @@ def meddle(me: Entity, brain: Brain) -> None:
         brain.parameters.values[-1] += 1
 
 
+def test_a_rule_that_takes_packed_parameters_for_weights_is_refused():
+    kinds, rules = {"bug": [Feel(np.ones(2)), Say, Brain]}, [systems.think, meddle]
+    scenario = Scenario(kinds=kinds, setup=[hatch], systems=rules, brains={"bug": Dense()})
+    with pytest.raises(EcotopeError, match=r"(?s)values\[-1\] \+= 1.*are packed"):
+        scenario.world(debug=True)
+
+
 class Echo(Tally):
     """Compiled. It says its gene."""
 
