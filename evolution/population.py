@@ -151,7 +151,7 @@ class Population(tuple[Genome, ...]):
 def _read(path: Path, parse: Any) -> Any:
     try:
         with path.open("rb") as file:
-            return parse(map(json.loads, file))
+            return parse(map(json.loads, filter(bytes.strip, file)))
     except OSError as error:
         raise EcotopeError(f"cannot read the population file {path}: {error.strerror}.") from None
     except EcotopeError as error:

@@ -38,6 +38,7 @@ function numberBox(send) {
     input.step = widget.whole || (Number.isInteger(widget.step) && Number.isInteger(value)) ? 1 : "any";
     input.disabled = Boolean(widget.disabled);
     if (!isTyping) input.value = value ?? "";
+    input.style.minWidth = `${Math.min(input.value.length, 12) + 2}ch`;
   };
   return { input, show };
 }

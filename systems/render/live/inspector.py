@@ -18,7 +18,7 @@ from .stage import Stage
 from .widgets import Widget
 
 _MOST_LINKS = 600  # the strongest; more would only be slow
-_MOST_FIELDS, _IN_A_ROW = 200, 4
+_MOST_FIELDS, _MOST_ELEMENTS, _IN_A_ROW = 200, 16, 4
 GENERATIONS = 6
 """Of ancestors."""
 
@@ -46,7 +46,7 @@ class Inspector:
         values = self._values
         channels = {node.label for node in self._graph.nodes} if self._graph else ()  # they stand beside their neurons
         fields = {
-            name: number(value) if isinstance(value, float) else str(value)
+            name: value
             for name, value in values.items()
             if "." in name and name not in channels and not name.startswith("brain.")
         }
@@ -111,10 +111,21 @@ class Inspector:
         return widgets.graph("brain", "Brain", nodes, links, [one.round(4).tolist() for one in layout.outlines])
 
 
-def _in_rows(fields: dict[str, str]) -> Iterator[tuple[str, str]]:
-    """The elements of an array share rows, each of which is named by its first."""
-    for stem, group in itertools.groupby(fields, lambda name: name.rpartition("[")[0] or name):
+def _in_rows(fields: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """The elements of an array share rows, each named by its first. A long one is summed up in one row."""
+    for stem, group in itertools.groupby(fields, lambda name: name.partition("[")[0]):
         names = list(group)
+        values = [fields[name] for name in names]
+        if len(names) > _MOST_ELEMENTS:
+            filled = f"{np.count_nonzero(values):,} of {len(values):,} set"
+            yield stem, f"{filled}, {_in_words(min(values))} to {_in_words(max(values))}"
+            continue
         for at in range(0, len(names), _IN_A_ROW):
-            values = ",  ".join(fields[name] for name in names[at : at + _IN_A_ROW])
-            yield stem if len(names) <= _IN_A_ROW else names[at], values
+            yield (
+                stem if len(names) <= _IN_A_ROW else names[at],
+                ",  ".join(map(_in_words, values[at : at + _IN_A_ROW])),
+            )
+
+
+def _in_words(value: Any) -> str:
+    return number(value) if isinstance(value, float) else str(value)

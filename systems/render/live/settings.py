@@ -17,7 +17,7 @@ from .playback import Playback
 from .widgets import Section, Widget
 
 _MOST_OPEN = 12  # controls; the groups after them start folded
-_WIDEST = 1000  # times the value; a bound that is further off only guards against nonsense
+_WIDEST = 100  # times the value; a bound that is further off only guards against nonsense
 
 
 class SettingControls:
@@ -101,7 +101,7 @@ class SettingControls:
 def span(start: float, value: float, low: float | None, high: float | None, whole: bool) -> tuple[Any, Any, Any]:
     """A slider's ends and step. Where a bound is missing or far off, it goes to four times the starting value."""
     size = abs(start) or (2.5 if whole else 0.25)
-    reach, far = round_up(4 * size * 0.999), max(_WIDEST * size, 1)
+    reach, far = round_up(4 * size * 0.999), _WIDEST * size
     if high is None or high > far:
         high = min(max(reach, (low or 0) + size), math.inf if high is None else high)
     if low is None or low < -far:

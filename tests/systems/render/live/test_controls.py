@@ -10,6 +10,7 @@ from ecotope.ecs import EcotopeError
 from ecotope.scenarios import grid_world
 from ecotope.systems.render import Session
 from ecotope.systems.render.live import Replays, replays
+from ecotope.systems.render.live.inspector import _in_rows
 from ecotope.systems.render.live.plots import binned
 from ecotope.systems.render.live.settings import span
 
@@ -55,6 +56,15 @@ def test_a_slider_keeps_within_its_bounds_and_has_room_on_both_sides_of_its_valu
     low, high, step = span(start, start, *bounds, False)
     assert (bounds[0] or -math.inf) <= low < start < high <= (bounds[1] or math.inf)
     assert 0 < step <= min((high - low) / 50, abs(start) or 1)
+
+
+def test_a_small_chance_gets_a_slider_of_its_own_scale():
+    assert span(0.00005, 0.00005, 0, 0.5, False)[:2] == (0, pytest.approx(0.0002))
+
+
+def test_a_long_array_takes_one_row_of_the_inspector():
+    fields = {f"eye.cells[{x}][{y}]": float(x == y) for x in range(5) for y in range(5)} | {"a.b[0]": 1, "a.b[1]": 2}
+    assert list(_in_rows(fields)) == [("eye.cells", "5 of 25 set, 0 to 1"), ("a.b", "1,  2")]
 
 
 def test_a_change_takes_effect_in_the_running_world_and_the_curve_answers():
