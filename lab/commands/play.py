@@ -1,5 +1,6 @@
 """Playing one arena to its end: from its seed, from another run's snapshot, or from one of its own."""
 
+import contextlib
 import io
 import logging
 import shutil
@@ -42,6 +43,8 @@ class Play:
     outputs: Any = None
     save_run: Any = None
     """`save_run(world, folder)` keeps what has been done to one of its worlds by hand."""
+    around_window: Any = contextlib.nullcontext
+    """Given the window's session, it gives the context in which that is shown."""
     _earlier: dict[str, Any] = field(default_factory=dict)  # the notes of the snapshot that it resumes from
 
     @classmethod
@@ -115,7 +118,8 @@ class Play:
                 from ...systems.render import Viewer
 
                 session = self.session(first=first, ticks=self.options["ticks"])
-                world = Viewer().play(session)
+                with self.around_window(session):
+                    world = Viewer().play(session)
             else:
                 self._step(world, folder, keeper)
             seconds = time.perf_counter() - started
@@ -214,7 +218,7 @@ def _result(world: World, began: Mapping[str, Any], seconds: float) -> dict[str,
     measures = {
         (kind, name): values.mean()
         for kind in counts
-        if founders[kind] and world.scenario.measures_of(kind)
+        if founders.get(kind) and world.scenario.measures_of(kind)
         for name, values in world.measures(kind).items()
         if values.ndim == 2 and values.size
     }
@@ -227,7 +231,7 @@ def _result(world: World, began: Mapping[str, Any], seconds: float) -> dict[str,
         "agent_steps": world.agent_steps - began["agent_steps"],
         "seconds": seconds,
         "counts": counts,
-        "died_out": [kind for kind in counts if founders[kind] and not counts[kind]],
+        "died_out": [kind for kind in counts if founders.get(kind) and not counts[kind]],
         "stopped": world.finished,
         "means": {f"{kind}.{n}" if names.count(n) > 1 else n: mean for (kind, n), mean in measures.items()},
     }

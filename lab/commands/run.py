@@ -11,6 +11,7 @@ from ...ecs.runtime.interventions import Timetable, merged
 from ...ecs.world import MOST_TICKS
 from ..experiments.experiment import Experiment, brain_argument
 from ..experiments.opening import ScenarioSource, as_in_folder, changes_for, open_experiment, run_folder
+from ..live.reloading import reloading
 from ..progress import Progress, quiet
 from ..store.claiming import check_free, created, warn_of_left_out
 from ..store.folder import PathLike, absolute, read_manifest, read_result, write_result
@@ -75,11 +76,14 @@ def run(
     elif snapshots:
         raise EcotopeError("snapshots go into a run folder. Add --out.")
     outputs = _Outputs(render, video, screenshot) if render or (video, screenshot) != (None, None) else None
-    experiment, play, begin, repeated = opened(
-        scenario, brains=brains, ticks=ticks, scale=scale, start=start, at=at, repeat=repeat, snapshots=snapshots,
-        seed=seed, set=set, settings=settings, threads=threads, debug=debug,
+    reopen = functools.partial(
+        opened, scenario, brains=brains, ticks=ticks, scale=scale, start=start, at=at, repeat=repeat,
+        snapshots=snapshots, seed=seed, set=set, settings=settings, threads=threads, debug=debug,
     )  # fmt: skip
+    experiment, play, begin, repeated = reopen()
     play.progress, play.outputs = progress, outputs
+    if render and (out, video) == (None, None):  # what is recorded keeps to one version of the code
+        play.around_window = functools.partial(reloading, experiment, reopen)
     is_unchanged = not (brains or at or set or settings or render) and (ticks, scale, seed) == (None, None, None)
     digest = _digest_of(repeated) if repeated and is_unchanged else None
     if out is None:

@@ -2,20 +2,18 @@
 
 import contextlib
 import functools
-import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from pathlib import Path
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ...ecs import Scenario
 from ..experiments.experiment import Experiment
 from ..experiments.opening import ScenarioSource
 from ..live.needs import require
-from ..loading.failures import attempt, explain
+from ..live.reloading import reloading
+from ..loading.failures import explain
 from ..store.folder import PathLike
 from .by_hand import save_as_run
-from .play import Play
-from .run import Opened, opened
+from .run import opened
 
 if TYPE_CHECKING:
     from ..live.training import TrainingPage
@@ -40,39 +38,15 @@ def serve(
     """
     require("websockets", "the live page")
     from ..live.host import Host
-    from ..live.reloading import Watcher
     from ..live.server import Server
 
     first = opened(scenario, **options)
     host = Host(first.experiment.name, first.experiment.origin["description"], runs_unseen=True)
 
-    def say(caption: str, complaint: str | None = None) -> None:
-        session.caption = caption
-        session.complain(complaint)
-
-    def turn_to(play: Play) -> None:
-        if not session.replace(play.source, None, time.strftime("reloaded at %H:%M:%S"), play.save_run):
-            say("not reloaded", session.complaint)
-
-    def reload() -> Iterable[Path]:
-        files: list[Path] = []
-
-        def load() -> None:
-            files.extend(_files_of(new := opened(scenario, **options)))
-            with contextlib.closing(new.play.source(new.play.seed)) as trial:
-                trial.step(1)  # it compiles here, and not between the old world's ticks
-            host.call(lambda: turn_to(new.play))
-
-        host.call(lambda: say("reloading…"))
-        if reason := attempt(load):
-            host.call(lambda: say("not reloaded", reason))
-        return files
-
     with contextlib.ExitStack() as stack:
         server = stack.enter_context(contextlib.closing(Server(host, port)))
-        if files := _files_of(first):
-            stack.callback(Watcher(files, reload).close)
         session = stack.enter_context(contextlib.closing(first.play.session(ticks=options.get("ticks"), folder=folder)))
+        stack.enter_context(reloading(first.experiment, lambda: opened(scenario, **options), session))
         announce(server.address)
         host.run(session, until)
 
@@ -109,7 +83,3 @@ def training_page(experiment: Experiment, seed: int, port: int | None) -> Iterat
     with contextlib.closing(page.server):
         print(f"The live page is at {page.server.address}", flush=True)
         yield page
-
-
-def _files_of(run: Opened) -> list[Path]:
-    return list(run.experiment.loaded.files) if run.experiment.loaded else []

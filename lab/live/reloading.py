@@ -1,13 +1,55 @@
-"""Noticing that a scenario's files have been saved."""
+"""Turning a live view to a scenario's new version when its files are saved."""
 
+import contextlib
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from ..experiments.experiment import Experiment
+from ..loading.failures import attempt
 from ..loading.user_code import users_code
 
+if TYPE_CHECKING:
+    from ...systems.render import Session
+
 _SECONDS_APART = 0.15
+
+
+@contextlib.contextmanager
+def reloading(experiment: Experiment, reopen: Callable[[], Any], session: "Session") -> Iterator[None]:
+    """`reopen` reads the files afresh, and gives the `experiment` and the `play` that they make."""
+
+    def say(caption: str, complaint: str | None = None) -> None:
+        session.caption, session.has_user = caption, True
+        session.complain(complaint)
+
+    def turn_to(play: Any) -> None:
+        if not session.replace(play.source, None, time.strftime("reloaded at %H:%M:%S"), play.save_run):
+            say("not reloaded", session.complaint)
+
+    def reload() -> Iterable[Path]:
+        files: list[Path] = []
+
+        def load() -> None:
+            files.extend(_files_of((new := reopen()).experiment))
+            with contextlib.closing(new.play.source(new.play.seed)) as trial:
+                trial.step(1)  # it compiles here, and not between the old world's ticks
+            session.soon(lambda: turn_to(new.play))
+
+        session.soon(lambda: say("reloading…"))
+        if reason := attempt(load):
+            session.soon(lambda: say("not reloaded", reason))
+        return files
+
+    files = _files_of(experiment)
+    with contextlib.closing(Watcher(files, reload)) if files else contextlib.nullcontext():
+        yield
+
+
+def _files_of(experiment: Experiment) -> list[Path]:
+    return list(experiment.loaded.files) if experiment.loaded else []
 
 
 class Watcher:

@@ -1,5 +1,6 @@
 """One world on show: its panel, its frames, and what each message does."""
 
+import collections
 import functools
 import inspect
 import reprlib
@@ -104,6 +105,7 @@ class Session:
         self.tools = Tools(playback, stage, self._change, self._select)
         self.inspector: Inspector | None = None
         self.following = self.shows_keys = False
+        self._jobs: collections.deque[Callable[[], object]] = collections.deque()
         self.has_user = False
         """Whether anyone has done anything in it."""
         self._extra: Callable[[], list[Section]] = list
@@ -143,8 +145,14 @@ class Session:
     def extra(self, sections: Callable[[], list[Section]]) -> None:
         self._extra, self._version = sections, self._version + 1
 
+    def soon(self, job: Callable[[], object]) -> None:
+        """From any thread: have it done before the next ticks."""
+        self._jobs.append(job)
+
     def advance(self, seconds: float) -> float:
         """Run the ticks that are due, for about that long at most, and give the seconds until more are."""
+        while self._jobs:
+            self._jobs.popleft()()
         playback, end = self.playback, time.perf_counter() + seconds
         while ticks := self.due(end - (began := time.perf_counter())):
             try:

@@ -1,4 +1,9 @@
-"""Saving the files of a scenario that is being served."""
+"""Saving the files of a scenario that is on show."""
+
+import time
+
+from ecotope import lab
+from ecotope.systems import render
 
 from ..helpers import as_json, edit
 from .serving import client_of, served
@@ -24,3 +29,19 @@ def test_each_of_a_projects_files_is_watched_and_the_old_world_keeps_its_code(to
         edit(town.parent / "maps/town.txt", ".w", "ww")
         client.until(lambda: client.widgets["legend"]["entries"][0]["count"] == 3)
     assert as_json("run", tmp_path / "ecotope-saved/run-3", "--debug")["matches"]
+
+
+def test_the_window_turns_to_a_version_with_another_kind(town, monkeypatch):
+    def play(viewer, session):
+        with town.open("a") as file:
+            file.write("\nscenario = scenario.extend(kinds={'ghost': scenario.kinds['worker'][:1]})\n")
+        for _ in range(3000):
+            if not session.caption.startswith("reloaded"):
+                session.advance(0.01)
+                time.sleep(0.02)
+        assert not session.complaint
+        return session.world
+
+    monkeypatch.setattr(render, "check_display", bool)
+    monkeypatch.setattr(render.Viewer, "play", play)
+    assert lab.run(town, render=True, debug=True)["counts"]["ghost"] == 0
