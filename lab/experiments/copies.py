@@ -13,6 +13,8 @@ from ..store.folder import INPUTS, MANIFEST, MOST_BYTES, SCENARIO, absolute
 from ..store.privacy import fingerprint, is_hidden, is_near, shortened
 
 ELSEWHERE = f"{INPUTS}/elsewhere"
+HOME = "home"
+"""Among the origins, the folder that the scenario's file was in before any copy was made."""
 _MOST_FILES = 1000
 
 
@@ -73,7 +75,7 @@ def copies_of(loaded: LoadedFile) -> tuple[Copies, str]:
     home = loaded.file.parent
     near = {path for path in loaded.files if path in loaded.relative or is_near(path, home)} | {loaded.file}
     root = Path(os.path.commonpath([path.parent for path in near]))
-    copies, places = Copies(), {}
+    copies, places = Copies(origins={HOME: str(home)}), {}
     for path, contents in loaded.files.items():
         hidden = path != loaded.file and is_hidden(path, [home])
         if path in near:

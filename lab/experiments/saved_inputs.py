@@ -12,7 +12,7 @@ from ...ecs import EcotopeError
 from ..loading.scenario_file import LoadedFile, load_file
 from ..store.folder import INPUTS, SCENARIO, checksum, remove_bytecode, write
 from ..store.origins import load_origins
-from .copies import ELSEWHERE, Copies, with_paths
+from .copies import ELSEWHERE, HOME, Copies, with_paths
 
 _log = logging.getLogger("ecotope")
 
@@ -89,6 +89,9 @@ class SavedInputs:
             if place in copies.left_out:
                 copies.files.pop(place, None)
         copies.origins |= {place: str(self._find(place)) for place in places}
+        if HOME in self._origins:
+            copies.origins[HOME] = self._origins[HOME]
+            loaded.late_inputs.first_home = Path(self._origins[HOME])
         return loaded, copies
 
     def _differences(self, loaded: LoadedFile, home: Path, places: list[str]) -> list[str]:

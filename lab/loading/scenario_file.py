@@ -102,6 +102,8 @@ class _Reads:
             return
         if not (reader := self._reader(frame, action)):
             return
+        if action == "read" and not os.path.lexists(path):
+            self._late_inputs.fetch(path)
         if action == "write":
             self._late_inputs.note_write(path)
         elif os.path.isfile(path) and is_users(os.path.abspath(path)):

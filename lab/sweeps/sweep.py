@@ -105,7 +105,11 @@ def sweep(
     else:
         _compile(base, seed, threads, debug)
     warn_of_left_out(manifest)
-    with open_pool(folder, workers, scheduler, threads, debug) as pool, created(folder, manifest, files):
+    with (
+        open_pool(folder, workers, scheduler, threads, debug) as pool,
+        created(folder, manifest, files),
+        base.working_in(folder),
+    ):
         return _Sweep(folder, base, progress).finish(pool, threads, debug)
 
 
@@ -120,7 +124,8 @@ def resume_sweep(
     with locked(folder):
         base = reopen(folder, record.manifest)
         SavedInputs(folder, record.manifest).warn_of_edits()
-        _compile(base, record.seed, threads, debug)
+        with base.working_in(folder):
+            _compile(base, record.seed, threads, debug)
         with open_pool(folder, workers, scheduler, threads, debug) as pool:
             return _Sweep(folder, base, progress).finish(pool, threads, debug)
 

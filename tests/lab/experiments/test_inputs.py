@@ -160,6 +160,48 @@ def test_a_file_that_is_read_during_the_run_must_not_change(town, absolute):
     assert lab.resume("a")["digest"] == whole
 
 
+FARM = """
+from pathlib import Path
+from ecotope.ecs import Scenario, component, settings, spawn_table
+
+@component
+class Home:
+    grain: float
+
+@settings
+class Farm:
+    site: str = "a"
+
+def census(farm: Farm):
+    return {"home.grain": [float((Path(__file__).parent / f"{farm.site}.txt").read_text())]}
+
+scenario = Scenario(
+    kinds={"family": [Home]}, setup=[spawn_table("family", census)], ticks=1, measures={"grain": "home.grain"}
+)
+"""
+
+
+def grain_of(sweep):
+    return [run["error"] or run["measures"]["grain"] for run in sweep["runs"]]
+
+
+@pytest.mark.parametrize("workers", [None, 1])
+def test_a_sweep_finds_the_files_that_set_up_reads_beside_the_scenario(tmp_path, workers):
+    farm, _, _, _ = put("m/farm.py", FARM), put("m/a.txt", "1"), put("m/b.txt", "2"), put("m/.c.txt", "3")
+    a, b, hidden = grain_of(lab.sweep(farm, vary={"farm.site": ["a", "b", ".c"]}, out="s", workers=workers, debug=True))
+    assert (a, b) == (1, 2) and "No such file" in hidden
+    assert {file.name for file in Path("s/scenario").iterdir()} == {"farm.py", "a.txt", "b.txt"}
+    assert_shareable("s", tmp_path)
+
+
+def test_a_sweep_keeps_the_version_of_a_file_that_it_read_first():
+    farm, _, _ = put("m/farm.py", FARM), put("m/a.txt", "1"), put("m/b.txt", "2")
+    with pytest.raises(KeyboardInterrupt):
+        lab.sweep(farm, vary={"farm.site": ["a", "b"]}, seeds=2, out="s", debug=True, progress=stop_after(1))
+    put("m/a.txt", "7")
+    assert grain_of(lab.resume("s", debug=True)) == [1, 1, 2, 2]
+
+
 def test_a_log_that_the_scenario_writes_is_no_input(town):
     in_fitness(town, "with open('log', 'a') as log: log.write('x')\n        bonus = 0 * len(Path('log').read_text())")
     stop(town)
