@@ -107,6 +107,10 @@ class LoopWriter:
     def _loop_by_lot(self, call: Call, sieve: int | None) -> list[str]:
         """The next entity is fetched, and its stream keyed, a turn ahead: a mispredicted `if` then delays neither."""
         table = f"root.kind_{call.kind}"
+        if self.effects[call] >= _EVERYTHING:
+            me = f"me = {table}._begin_turn(turn, {call.key}, {self.causes.index(call.system.name)})"
+            body = [me, "if me._alive:", *indent(self._call(call, "me", []))]
+            return [f"for turn in range({table}._shuffle({call.key})):", *indent(body)]
 
         def fetch(turn: str) -> list[str]:
             return [f"ahead = {table}._drawn({turn})", f"stream_ahead = root._stream_for({call.key}, ahead._id)"]
@@ -158,14 +162,12 @@ class LoopWriter:
         lines: list[str] = []
         may_be_dead = group[0].kind is not None
         for call in group:
-            lines += [f"if not {me}._alive:", "    continue"] * may_be_dead + self._call(call, stream, me)
+            lines += [f"if not {me}._alive:", "    continue"] * may_be_dead
+            lines += self._call(call, me, self._services(call, stream, me))
             may_be_dead = _uses(self.effects[call], "commit")
         return lines
 
-    def _call(self, call: Call, stream: str, me: str) -> list[str]:
-        effects = self.effects[call]
-        sources = {"component": me + ".{.name}", "entity": me, "random": "root._random", "data": "root.{}.values()"}
-        arguments = ", ".join(sources.get(key.role, "root.{}").format(key) for key in call.parts)
+    def _services(self, call: Call, stream: str, me: str) -> list[str]:
         stream = stream or f"root._stream_for({call.key}, {me + '._id' if call.kind else 0})"
         services = {
             "random": f"root._random._stream = {stream}",
@@ -174,9 +176,12 @@ class LoopWriter:
             "retired": "root._free_retired()",
             "cause": f"root._cause = {self.causes.index(call.system.name)}",
         }
-        lines = [line for what, line in services.items() if _uses(effects, what)] + [
-            f"{function_name(call)}({arguments})"
-        ]
+        return [line for what, line in services.items() if _uses(self.effects[call], what)]
+
+    def _call(self, call: Call, me: str, before: list[str]) -> list[str]:
+        sources = {"component": me + ".{.name}", "entity": me, "random": "root._random", "data": "root.{}.values()"}
+        arguments = ", ".join(sources.get(key.role, "root.{}").format(key) for key in call.parts)
+        lines = [*before, f"{function_name(call)}({arguments})"]
         if call.kind is None:
             return lines
         placements = self.layout.kinds[call.kind].components

@@ -28,12 +28,13 @@ PATIENCE = (0.005, 0.2)
 _ALSO = {
     "__getitem__",
     "__setitem__",
+    "_fit",
     "_moved",
     "_step_from",
     "_prepare",
     "_settle",
     "_shuffle",
-    "_drawn",
+    "_begin_turn",
     "_count_occupants",
 }
 """Besides public verbs: indexing, the long parts of a position's verbs, and the chores around a loop."""

@@ -123,10 +123,16 @@ class Arena(View):
         self._tick_key = mix(self._episode_key, self._tick)
 
     def _begin_python_call(self, key: int, cause: int) -> None:
-        """What the generated loop does before a compiled system. Every index is taken to be in use."""
+        """For a step that has no loop. Every index is taken to be in use."""
+        self._begin_call(key, 0, cause)
+        self._tracked = -1
+
+    def _begin_call(self, key: int, entity: int, cause: int) -> None:
+        """Get ready for a system that may do anything. A compiled loop does only the parts that its system needs."""
         self._free_retired()
-        self._random._stream = self._stream_for(key, 0)
-        self._top, self._workspace_used, self._tracked, self._cause = 0, 0, -1, cause
+        self._random._stream = self._stream_for(key, entity)
+        self._top = self._workspace_used = 0
+        self._cause = cause
 
     def _stream_for(self, system: int, entity: int) -> int:
         return mix(self._tick_key ^ system, entity)

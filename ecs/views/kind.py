@@ -237,6 +237,12 @@ class Kind(Sifting, Sequence):
     def _drawn(self, turn: int) -> Any:
         return self._own_item(self._arena._in_turn(turn) if self._count > 1 else 0)
 
+    def _begin_turn(self, turn: int, key: int, cause: int) -> Any:
+        """`_drawn` for a rule that runs as Python. It is one verb, so that one compiled call can stand in for it."""
+        me = self._drawn(turn)
+        self._arena._begin_call(key, me._id, cause)
+        return me
+
     def _own_item(self, row: int) -> Any:
         return self._own_entity(self._rows, row * self._stride)
 

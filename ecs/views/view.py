@@ -105,7 +105,8 @@ class Slot(Member, property):
         field = self._field
         if not (self.checked or self.locked):
             return self.store if self.members else lambda view, value: setattr(view._memory, field, value)
-        usual = {cls for cls, kind in ((bool, "b"), (int, "i"), (float, "f")) if not self.mismatch(kind)}
+        kinds = {bool: "b", int: "i", np.int64: "i", float: "f", np.float64: "f"}
+        usual = {cls for cls, kind in kinds.items() if not self.mismatch(kind)}
         low, high = self._bounds or (-math.inf, math.inf)
 
         def assign(view: Any, value: Any) -> None:

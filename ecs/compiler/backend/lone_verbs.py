@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numba
+import numpy as np
 from numba import types
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.errors import NumbaError
@@ -22,6 +23,8 @@ from .verb_cache import _numbered
 from .view_types import as_view, view_type
 
 _NUMBERS = {int: types.int64, float: types.float64, bool: types.boolean, type(None): types.none}
+_NUMPYS = {np.int64: types.int64, np.float64: types.float64}
+"""These go only to verbs that give no number, since Python's answer would be one of numpy's too."""
 _UNPREPARED = {"wall index"}  # a loop that runs as Python does not bring this up to date
 
 
@@ -74,7 +77,7 @@ class LoneVerbs:
         """Not a tuple of ints and floats mixed, all of which compiled code might give back as floats."""
         if isinstance(given, tuple):
             return set(given) in ({int}, {float})
-        return given in _NUMBERS or (given in self._numbers and not issubclass(given, Found))
+        return given in _NUMBERS | _NUMPYS or (given in self._numbers and not issubclass(given, Found))
 
     def _compile(self, name: str, request: Request) -> tuple[str, Any] | None:
         """The number of the class of view that it gives, if any, and numba's result."""
@@ -95,6 +98,8 @@ class LoneVerbs:
                 returned = trial.signature.return_type
                 if not _can_return(returned) or any(effect.what in _UNPREPARED for effect in trial.effects):
                     return None
+                if _NUMPYS.keys() & request.given and returned != types.none and not as_view(returned):
+                    return None
                 if not self._has_spoken:
                     print("Compiling the verbs that a plain rule calls most. They will be cached.", file=sys.stderr)
                     self._has_spoken = True
@@ -109,7 +114,7 @@ class LoneVerbs:
 
 
 def _numba_type(given: Any) -> Any:
-    return types.UniTuple(_NUMBERS[given[0]], len(given)) if isinstance(given, tuple) else _NUMBERS[given]
+    return types.UniTuple(_NUMBERS[given[0]], len(given)) if isinstance(given, tuple) else (_NUMBERS | _NUMPYS)[given]
 
 
 def _can_return(given: Any) -> bool:

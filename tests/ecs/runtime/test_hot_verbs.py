@@ -1,8 +1,22 @@
 """A rule with `compiled=False` gets compiled verbs as it goes, and must not be able to tell."""
 
+import numpy as np
 import pytest
 
-from ecotope.ecs import EcotopeError, Entity, Grid, Kind, Position, Scenario, Segment, component, state, system
+from ecotope.ecs import (
+    EcotopeError,
+    Entity,
+    Grid,
+    Kind,
+    Layer,
+    Position,
+    Random,
+    Scenario,
+    Segment,
+    component,
+    state,
+    system,
+)
 from ecotope.ecs.runtime import hot_verbs
 
 
@@ -61,3 +75,19 @@ def test_the_result_and_the_errors_are_those_of_plain_python(monkeypatch):
     world.state(Orders).stale_id = 99
     with pytest.raises(EcotopeError, match=r"(?s)assert ant\[orders.*no living entity of this kind has id 99"):
         world.step()
+
+
+def test_turns_and_numpys_numbers_go_through_compiled_verbs_unchanged(monkeypatch):
+    @system(compiled=False)
+    def mark(position: Position, memory: Memory, scent: Layer, rng: Random):
+        position.wander()
+        scent[position] = np.float64(rng.random()) + scent[position]
+        assert type(rng.uniform(np.float64(0), np.float64(1))) is np.float64
+        memory.sum = np.int64(memory.sum + 100 * scent[position])
+
+    scenario = SCENARIO.extend(layers={"scent": 0.0}, replace={look: mark})
+    monkeypatch.setattr(hot_verbs, "PATIENCE", (1e9, 1e9))
+    world = scenario.world(1)
+    monkeypatch.setattr(hot_verbs, "PATIENCE", (0, 0))
+    monkeypatch.setattr(hot_verbs, "_ALSO", {"__setitem__", "_begin_turn"})
+    assert world.step(5).digest() == scenario.world(1, debug=True).step(5).digest()
