@@ -108,14 +108,14 @@ def grown(items: Any, more: Any) -> Any:
 
 
 def index(items: Any, wanted: Any, start: Any = None, stop: Any = None) -> int:
-    low, high = 0 if start is None else _clipped(start, items), len(items) if stop is None else _clipped(stop, items)
+    low, high = 0 if start is None else clipped(start, items), len(items) if stop is None else clipped(stop, items)
     for place in range(low, high):
         if items[place] == wanted:
             return place
     raise Fault("this item is not in the list. Test for it with `in` first.")
 
 
-def _clipped(place: int, items: Any) -> int:
+def clipped(place: int, items: Any) -> int:
     return max(place + len(items), 0) if place < 0 else min(place, len(items))
 
 
@@ -129,15 +129,6 @@ def remove(items: Any, wanted: Any) -> None:
 
 def delete(items: Any, place: int) -> None:
     items._pop_at(place)
-
-
-def move_last(items: Any, index: int) -> None:
-    """For `insert`, once the item has been appended."""
-    item, last = items[-1], len(items) - 1
-    place = max(index + last, 0) if index < 0 else min(index, last)
-    for later in range(last, place, -1):
-        items[later] = items[later - 1]
-    items[place] = item
 
 
 def pop_first(items: Any) -> Any:

@@ -171,6 +171,27 @@ def _grow(lower: Any, kind: Any, value: Any, count: Any) -> None:
         ListInstance(context, builder, kind, value).zfill(count, capacity)
 
 
+def _shift_start(lower: Any, kind: Any, value: Any, count: int) -> Any:
+    session().library.has_lists = True
+    return memory.shift_start(lower.builder, _block(lower.builder, value), _layout(lower.context, kind)[2], count)
+
+
+def insert(lower: Any, kind: Any, value: Any, place: Any, item: Any) -> None:
+    """The place must be from 0 to the length."""
+    builder, count = lower.builder, length(lower, kind, value)
+    check_writable(lower, value)
+    done = builder.append_basic_block("opened")
+    with builder.if_then(cgutils.is_null(builder, place)), builder.if_then(_shift_start(lower, kind, value, -1)):
+        builder.branch(done)
+    append(lower, kind, value, item)
+    lower.decref(kind.dtype, item)  # the move overwrites that copy
+    later = builder.add(place, WORD(1))
+    ListInstance(lower.context, builder, kind, value).move(later, place, builder.sub(count, place))
+    builder.branch(done)
+    builder.position_at_end(done)
+    _put(lower, kind, value, place, item)
+
+
 def pop(lower: Any, kind: Any, value: Any, index: Any) -> Any:
     """The list's own reference to the item."""
     builder, numbas = lower.builder, ListInstance(lower.context, lower.builder, kind, value)
@@ -178,9 +199,14 @@ def pop(lower: Any, kind: Any, value: Any, index: Any) -> Any:
     count = length(lower, kind, value)
     place, last = lower.within(index, count), builder.sub(count, WORD(1))
     item = read(lower, kind, value, place)
+    done = builder.append_basic_block("popped")
     with builder.if_then(builder.icmp_signed("!=", place, last)):
+        with builder.if_then(cgutils.is_null(builder, place)), builder.if_then(_shift_start(lower, kind, value, 1)):
+            builder.branch(done)
         numbas.move(place, builder.add(place, WORD(1)), builder.sub(last, place))
     if counts_references(kind.dtype):
         numbas.zfill(last, count)
     mark_slot(builder.store(last, _field(lower, kind, value, _SIZE)), _List.size)
+    builder.branch(done)
+    builder.position_at_end(done)
     return item

@@ -57,11 +57,13 @@ _OF_TABLES: dict[str, dict[Any, Any]] = {
     },
     "keys": _KEYED,
     "values": {**_SIZED, operator.contains: sequences.search},
-    "items": {**_SIZED, operator.contains: sequences.search},
+    "items": {**_SIZED, operator.contains: tables.has_item},
 }  # fmt: skip
 _BETWEEN_SETS: dict[Any, Any] = {
-    operator.or_: tables.union, operator.and_: tables.intersection, operator.sub: tables.difference,
-    operator.xor: tables.symmetric_difference, operator.le: tables.is_subset, operator.ge: tables.is_superset,
+    operator.or_: tables.union, operator.and_: tables.in_both, operator.sub: tables.in_first_only,
+    "intersection": tables.in_both, "difference": tables.in_first_only, "issubset": tables.lies_within,
+    "isdisjoint": tables.share_nothing,
+    operator.xor: tables.symmetric_difference, operator.le: tables.lies_within, operator.ge: tables.is_superset,
     operator.eq: tables.sets_equal, operator.ne: sequences.differ,
     operator.ior: tables.unite, operator.iand: tables.keep_shared, operator.isub: tables.take_away,
 }  # fmt: skip
@@ -155,8 +157,8 @@ def _read(lower: Any, kind: Any, items: Any, index: Any) -> Any:
 
 
 def _insert(lower: Any, kind: Any, items: Any, index: Any, item: Any) -> None:
-    lists.append(lower, kind, items, item)
-    lower.run(sequences.move_last, Operand(kind, items), Operand(types.int64, index))
+    place = lower.run(sequences.clipped, Operand(types.int64, index), Operand(kind, items))
+    lists.insert(lower, kind, items, place, item)
 
 
 def _slice(kind: Any) -> Route:

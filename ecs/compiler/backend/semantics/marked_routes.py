@@ -9,7 +9,7 @@ from numba.core import cgutils
 
 from ....views.entity import Entity
 from ...explain import OR_AS_PYTHON, in_words
-from ...standins import averages, calls, marks, numbers, sequences, writing
+from ...standins import averages, calls, marks, numbers, sequences, tables, writing
 from ..containers import lists
 from ..containers.kinds import TableType, as_tuple, has_flavour, is_listlike, is_position
 from ..current import session
@@ -37,6 +37,7 @@ def _in_any_order(items: Any) -> Route:
         return unchanged(types.unliteral(items))
 
     def emit(lower: Any, members: Operand) -> Any:
+        lower.run(tables.start, members)  # it closes any gaps
         lower.incref(types.List(items.keys), keys := lower.builder.extract_value(members.value, 0))
         return keys
 
