@@ -10,7 +10,7 @@ from .buffers import Buffer, require
 from .faults import Fault
 from .memory import allocate, copy_bytes, halves, prefetch, release, words
 from .sifting import Sifting
-from .view import Part, Sequence, Slot, effect, for_all_kinds, out_of_line, rare
+from .view import Part, Sequence, Slot, as_rule, effect, for_all_kinds, out_of_line, rare
 
 KEEP_FOUNDERS, KEEP_ALL = 1, 2
 
@@ -50,6 +50,10 @@ class Kind(Sifting, Sequence):
         """The living entity with this id, or None."""
         row = self._row_of(id)
         return self._item(row) if row >= 0 else None
+
+    @as_rule
+    def __contains__(self, entity: Any) -> bool:
+        return entity is not None and self.get(entity.id) is not None
 
     @for_all_kinds
     def _row_of(self, id: int) -> int:

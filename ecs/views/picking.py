@@ -1,5 +1,7 @@
 """Picking from things, and shuffling them. Things are a sequence of values, or else a view of entities."""
 
+import bisect
+import itertools
 import math
 from typing import Any
 
@@ -18,7 +20,7 @@ choose = by_type(lambda things, rng: things._choose(rng), _choose_value)
 
 
 @as_rule
-def choose_by_weight(things: Any, weights: Any, rng: Any) -> Any:
+def _total_weight(things: Any, weights: Any) -> float:
     total, count = 0.0, 0
     for weight in weights:
         if not float(weight) >= 0.0:
@@ -28,11 +30,23 @@ def choose_by_weight(things: Any, weights: Any, rng: Any) -> Any:
         raise Fault(_ONE_EACH)
     if not 0.0 < total < math.inf:
         raise Fault("the weights must add up to more than 0, and less than infinity. Check their sum() first.")
-    point, reached, passed = rng._unit(), 0.0, 0
+    return total
+
+
+@as_rule
+def choose_by_weight(things: Any, weights: Any, rng: Any) -> Any:
+    total, point, reached, passed = _total_weight(things, weights), rng._unit(), 0.0, 0
     for weight in weights:
         reached += float(weight)
         passed += reached / total <= point  # the last share is exactly 1, which no point reaches
     return _nth(things, passed)
+
+
+@as_rule
+def choose_many_by_weight(things: Any, weights: Any, k: int, rng: Any) -> list[Any]:
+    total, pool = _total_weight(things, weights), list(things)
+    shares = [reached / total for reached in itertools.accumulate(float(weight) for weight in weights)]
+    return [pool[bisect.bisect_right(shares, rng._unit())] for _ in range(k)]
 
 
 def _count_living(entities: Any) -> int:

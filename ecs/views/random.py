@@ -96,7 +96,6 @@ class Random(View):
     rand = Absent("use random(), or chance(p).")
     randint = randrange = integers = Absent("use integer(count), or between(low, high).")
     gauss = normalvariate = Absent("use normal(mean, sigma).")
-    choices = Absent("use choice(things, weights), once for each draw.")
     expovariate = Absent("use exponential(mean), where the mean is 1 / rate.")
 
     def _bits(self) -> int:
@@ -136,6 +135,13 @@ class Random(View):
         if weights is None:
             return picking.choose(things, self)
         return picking.choose_by_weight(things, weights, self)
+
+    @as_rule
+    def choices(self, things: Any, weights: Any = None, k: int = 1) -> list[Any]:
+        """A list of what `k` calls of `choice` would give. It goes through the weights only once."""
+        if weights is None:
+            return [picking.choose(things, self) for _ in range(_check_count(k))]
+        return picking.choose_many_by_weight(things, weights, _check_count(k), self)
 
     @as_rule
     def sample(self, things: Any, k: int) -> list[Any]:

@@ -57,6 +57,8 @@ VALUES = {
     "rows = [[0] * 2] * 2; rows[0][1] += 0.5; body.value = rows[1][1]": 0.5,
     'body.value = sum(range(TREES[one - 1]["seeds"])) + TREES[one - 1]["rate"]': 3.25,
     "body.value = sum(LINKS[one] + LINKS[29 * one])": 32,
+    "gone = ant[2]; gone.kill(); body.value = (me in ant) + 2 * (gone in ant) + 4 * (ant.get(9) in ant)": 1,
+    "body.value = (ant.get(3) in ant) + 2 * (ant.spawn() in ant) + 4 * (None not in ant)": 5,
     "f = ant.near(me, 9); f.append(me); f[0].kill(); body.value = 10 * len(f) + sum(1 for _ in f)": 43,
     "body.friend = ant[3]; x, y = ant[body.friend].position; body.value = x + 10 * (me.position == (0, 0))": 12,
     "a = b = ant.near(me, 9)\n        for k in range(3000):\n            a[0] = b[1 + k % 2]\n"

@@ -13,7 +13,7 @@ from ecotope.ecs import EcotopeError, Grid, Kind, Position, Random, Scenario, ar
 
 UNLIKELY = 1e-5
 Law = enum.Enum("Law", "RANDOM POISSON EXPONENTIAL BINOMIAL LOGNORMAL GAMMA BETA")
-Pick = enum.Enum("Pick", "WEIGHTED SAMPLE SHUFFLE BEREAVED")
+Pick = enum.Enum("Pick", "WEIGHTED REPEATS SAMPLE SHUFFLE BEREAVED")
 
 
 @component
@@ -212,6 +212,11 @@ def pick(picked: Picked, thing: Kind, picking: Picking, rng: Random) -> None:
         out[0], out[1] = rng.choice(listed, weights), rng.choice(values, weights=np.array(weights))
         out[2] = rng.choice(range(1, 6), (0, 1, 0, 2.0, 5))
         out[3], out[4] = rng.choice(found, weights).id, rng.choice(thing, weights).id
+    elif picking.pick == Pick.REPEATS:
+        weights = [0, 1, 0, 2, picking.last_weight] + [1.0] * picking.more_weights
+        out[0], out[1] = number(rng.choices(listed, weights, k=k)), number(rng.choices(values, np.array(weights), k))
+        out[2], out[3] = number(rng.choices((2, 4, 4, 5, 5, 5, 5, 5), k=k)), ids(rng.choices(found, weights, k=k))
+        out[4] = ids(rng.choices(thing, weights=weights, k=k))
     elif picking.pick == Pick.SHUFFLE:
         rows = np.arange(1, 11).reshape(5, 2)
         rng.shuffle(listed)
@@ -251,6 +256,11 @@ def test_choice_follows_the_weights():
     assert_as_often(picked(), {2: 1, 4: 2, 5: 5})
 
 
+def test_choices_follow_the_weights_independently():
+    pairs = itertools.product({2: 1, 4: 2, 5: 5}.items(), repeat=2)
+    assert_as_often(picked(pick=Pick.REPEATS, k=2), {number([a, b]): m * n for (a, m), (b, n) in pairs})
+
+
 @pytest.mark.parametrize(("way", "k"), [(Pick.SAMPLE, 1), (Pick.SAMPLE, 2), (Pick.SAMPLE, 3), (Pick.SHUFFLE, 5)])
 def test_every_order_is_as_likely(way, k):
     assert_as_often(picked(pick=way, k=k), {number(order): 1 for order in itertools.permutations(range(1, 6), k)})
@@ -275,6 +285,8 @@ def test_a_sample_of_none_is_empty(debug):
         ({"last_weight": -1}, "negative"),
         ({"last_weight": 1.7e308}, "less than infinity"),
         ({"more_weights": 1}, "one weight for each"),
+        ({"pick": Pick.REPEATS, "more_weights": 1}, "one weight for each"),
+        ({"pick": Pick.REPEATS, "k": -1}, "not negative"),
         ({"pick": Pick.SAMPLE, "k": 6}, "cannot be larger"),
         ({"pick": Pick.SAMPLE, "k": -1}, "not negative"),
         ({"pick": Pick.BEREAVED, "k": 3}, "cannot be larger"),

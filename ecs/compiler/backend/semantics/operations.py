@@ -12,7 +12,7 @@ from numba.np.numpy_support import as_dtype, from_dtype
 from ...standins import calls, marks
 from ..containers.kinds import TableType, is_container, present
 from ..current import session
-from ..view_types import RoutineType, widened
+from ..view_types import RoutineType, SequenceType, widened
 from .operands import Operand, Route, number_type, problem
 
 FLOAT32 = "rules calculate in 64 bits, and float32 only saves memory in a field. Use float, or astype(float) up front."
@@ -38,7 +38,7 @@ class Operation(NamedTuple):
         if self.key in _TAKE_NONE or not self.given:
             return self.given
         first = present(self.given[0])
-        holds = self.key in _HOLD_NONE and (is_container(first) or isinstance(first, types.BaseTuple))
+        holds = self.key in _HOLD_NONE and (is_container(first) or isinstance(first, types.BaseTuple | SequenceType))
         return first, *(self.given[1:] if holds or isinstance(first, TableType) else map(present, self.given[1:]))
 
     @property

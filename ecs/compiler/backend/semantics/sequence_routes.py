@@ -48,6 +48,8 @@ def on_sequences(operation: Operation) -> Route | None:
         return None
     if key is operator.not_ and not as_view(items):
         return stand_in(sequences.is_empty, given)
+    if key is operator.contains and (view := as_view(items)) and hasattr(view.view, "__contains__"):
+        return stand_in(view.view.__contains__, given)
     if key is operator.contains and (as_view(items) or (is_array(items) and items.ndim == 1)):
         return stand_in(sequences.search, given)
     if key in ("index", "count") and isinstance(items, types.BaseTuple):
