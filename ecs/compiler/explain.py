@@ -26,6 +26,10 @@ _NUMBA_SAYS = (
     (r"Unknown attribute '(\w+)' of type none", "this is always None here, so it has no `{0}`."),
     (r"Unknown attribute '(\w+)' of type (?P<type>.+)", "{1} has no `{0}` in compiled code. " + WAYS_OUT),
     (
+        r"Cannot unify (?:int64|Literal\[int\]\(0\)) and array\(.+? for 'total\.in",
+        "a sum of arrays must start from one. Write sum(arrays, np.zeros(n))." + OR_AS_PYTHON,
+    ),
+    (
         r"Cannot unify (?P<type>.+?) and (?P<type2>.+?) for '([^\W\d]\w*?)(?:__\d+)?[.']",
         "`{2}` is {0} on one path and {1} on another. Use two names." + OR_AS_PYTHON,
     ),
@@ -34,6 +38,10 @@ _NUMBA_SAYS = (
     (
         r"A list cannot hold \((?P<types>.+)\)",
         "one list cannot hold {0}. Use a tuple." + OR_AS_PYTHON,
+    ),
+    (
+        r">>> tuple\((?:list|array)",
+        "only a tuple or a position can follow `*` in a call, or be given to tuple(). Index it." + OR_AS_PYTHON,
     ),
     (r"tuple index out of range", "this index is out of range. Keep it below the len() of the tuple."),
     (r"Int value is too large", OVERFLOW),
@@ -150,7 +158,7 @@ def _reason(error: Exception) -> str:
 
 def _worded(role: str | None, part: str | None) -> str | None:
     if role == "name":
-        return _OPERATIONS.get(part, f"`{part}`") if part else "this"
+        return _OPERATIONS.get(part, f"`{re.sub('^(npy|array)_', '', part)}`") if part else "this"
     return (" and ".join(map(in_words, _split(part or ""))) or "no arguments") if role else part
 
 

@@ -205,6 +205,10 @@ EVERYDAY = {
         "for z in <G>:\n    y += z\n    if <B>:\n        break\nelse:\n<block>", "for k in table:\n    i += k\n<block>",
         "groups = defaultdict(list)\nfor k in <H>:\n    groups[k % 3].append(k * <F>)\nfloats = groups[<X>]",
         "queue = deque(<H>)\nqueue.appendleft(<I>)\ni = queue.pop() - queue.popleft()",
+        "queue = deque(<H>)\nqueue.rotate(<I>)\nints = list(queue)", "table = <D> | <D>", "body.way = Way(<X>)",
+        *_each("a = np.@([<A>, <A>], axis=<X>)", "sum mean max std"), "x = float(np.array([<A>, <A>]).sum())",
+        "n = np.sum([<K>, <K>], axis=0)", *_each("a = <M>.@(axis=<X>)", "mean min var"), "x = math.hypot(*<E>.position)",
+        "floats = list(itertools.compress(<G>, <J>))", "ints = list(itertools.dropwhile(lambda k: k < <I>, <H>))",
         "sums = [0] * 3\nfor k in <H>:\n    sums[k % 3] += <F>\nx = float(sums[<X>])",
     ],
 }  # fmt: skip

@@ -179,6 +179,23 @@ def _array(object: Any, dtype: Any) -> np.ndarray:
     return np.array(object).astype(dtype)
 
 
+def stacked(rows: list[np.ndarray]) -> np.ndarray:
+    if not rows:
+        raise Fault("there are no arrays in this list to put together. Check its len() first.")
+    table = np.zeros((len(rows), len(rows[0])), rows[0].dtype)
+    for place, row in enumerate(rows):
+        if len(row) != len(rows[0]):
+            raise Fault("the arrays in this list must be equally long.")
+        table[place] = row
+    return table
+
+
+@functools.cache
+def on_rows(function: Any, has_axis: bool) -> Callable[..., Any]:
+    """One of numpy's reductions, for a list of arrays."""
+    return (lambda rows, axis: function(stacked(rows), axis)) if has_axis else (lambda rows: function(stacked(rows)))
+
+
 @functools.cache
 def on_list(function: Any, gives_number: bool) -> Callable[[Any], Any]:
     """One of numpy's functions, for a list or a tuple."""

@@ -286,6 +286,23 @@ def takewhile(test: Any, items: Any, /) -> Iterator[Any]:
         yield item
 
 
+def dropwhile(test: Any, items: Any, /) -> Iterator[Any]:
+    has_begun = False
+    for item in items:
+        has_begun = has_begun or not test(item)
+        if has_begun:
+            yield item
+
+
+def compress(data: Any, selectors: Any) -> Iterator[Any]:
+    return (item for item, is_chosen in zip(data, selectors) if is_chosen)  # noqa: B905
+
+
+def repeat(object: Any, times: Any = ABSENT) -> Iterator[Any]:
+    for _ in count() if times is ABSENT else range(times):
+        yield object
+
+
 def count(start: Any = 0, step: Any = 1) -> Iterator[Any]:
     while True:
         yield start

@@ -2,6 +2,7 @@
 
 import bisect
 import collections
+import enum
 import functools
 import heapq
 import itertools
@@ -13,6 +14,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from . import averages, iteration, numbers, sorting, tables, writing
+from .calls import in_python
 
 
 class Arguments(NamedTuple):
@@ -44,11 +46,17 @@ _SIMPLE: dict[Any, Any] = {
     math.fsum: averages.fsum,
     math.isclose: numbers.is_close,
     math.dist: _calling(averages.distance, 2),
+    math.comb: lambda n, k, /: in_python(0, math.comb, n, k),
+    math.factorial: lambda n, /: in_python(0, math.factorial, n),
+    math.isqrt: lambda n, /: in_python(0, math.isqrt, n),
     itertools.accumulate: iteration.accumulate,
     itertools.chain.from_iterable: iteration.flattened,
+    itertools.compress: iteration.compress,
     itertools.count: iteration.count,
+    itertools.dropwhile: iteration.dropwhile,
     itertools.islice: iteration.first_few,
     itertools.pairwise: iteration.pairwise,
+    itertools.repeat: iteration.repeat,
     itertools.starmap: iteration.starmap,
     itertools.takewhile: iteration.takewhile,
     functools.reduce: iteration.reduce,
@@ -144,4 +152,6 @@ def stand_in_for(function: Any, given: Arguments) -> Any:
     """None if the call stays as it is, for now."""
     if not callable(function) or type(function).__hash__ is None:
         return None
+    if isinstance(function, enum.EnumType):
+        return tables.member_finder(function)
     return _BY_ARGUMENTS[function](given) if function in _BY_ARGUMENTS else _SIMPLE.get(function)

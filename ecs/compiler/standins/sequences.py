@@ -139,6 +139,14 @@ def put_first(items: Any, item: Any) -> None:
     items.insert(0, item)
 
 
+def rotate(items: Any, n: Any = None) -> None:
+    steps = (1 if n is None else n) % max(len(items), 1)
+    for _ in range(steps if 2 * steps <= len(items) else 0):
+        items.appendleft(items.pop())
+    for _ in range(len(items) - steps if 2 * steps > len(items) else 0):
+        items.append(items.popleft())
+
+
 def clear(items: Any) -> None:
     for _ in range(len(items)):
         items.pop()

@@ -254,6 +254,10 @@ def take_dict(table: Any, other: Any) -> None:
         table[key] = value
 
 
+def merged(a: Any, b: Any) -> Any:
+    return {**a, **b}
+
+
 def count_one(counts: Any, key: Any) -> None:
     if (place := place_of(counts, key)) < 0:
         _enter(counts, key)
@@ -381,6 +385,19 @@ def maker(flavour: str, value: Any = None) -> tuple[Any, Any]:
         return made
 
     return without_items, of_items
+
+
+def member_finder(members: Any) -> Any:
+    """For calling an enum."""
+    by_value = {member.value: member for member in members.__members__.values()}
+    refusal = f"no member of {members.__name__} has this value."
+
+    def member(value: Any) -> Any:
+        if value not in by_value:
+            raise Fault(refusal)
+        return by_value[value]
+
+    return member
 
 
 def queue_of(items: Any, /) -> Any:

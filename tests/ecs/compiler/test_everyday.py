@@ -8,7 +8,9 @@ import pytest
 from ecotope.ecs import EcotopeError
 
 PRELUDE = """
-import enum, itertools
+import enum, itertools, math
+import numpy as np
+from collections import deque
 from ecotope.ecs import *
 TABLE = [1, 2.5]
 Way = enum.Enum("Way", {"UP": 3, "DOWN": 5, "ROUND": 7})
@@ -57,6 +59,16 @@ VALUES = {
     "rows = [[0] * 2] * 2; rows[0][1] += 0.5; body.value = rows[1][1]": 0.5,
     'body.value = sum(range(TREES[one - 1]["seeds"])) + TREES[one - 1]["rate"]': 3.25,
     "body.value = sum(LINKS[one] + LINKS[29 * one])": 32,
+    "body.value = Way(4 + one).value + 10 * (Way(3 * one) is Way.UP)": 15,
+    "body.value = math.hypot(*ant[4].position) + max(one, *ant[3].position)": 5,
+    "body.value = math.comb(5, 2 * one) + math.factorial(3 * one) + math.isqrt(24 * one)": 20,
+    "body.value = sum(itertools.compress(itertools.repeat(2 * one), [1, 0, 1])) + len(list(itertools.repeat(0, 3)))": 7,
+    "body.value = sum(itertools.dropwhile(lambda k: k < 3 * one, [1, 5, 2]))": 7,
+    "q = deque(range(5)); q.rotate(); first = q[0]; q.rotate(-7 * one); body.value = 10 * first + q[0]": 41,
+    "body.value = sum(n * v for n, v in enumerate(({1: 2, 5: 7} | {3: 4, one: 5}).values()))": 15,
+    "pairs = [np.array([o.id, 2.0 * o.id]) for o in ant]\n"
+    "        body.value = np.array(pairs)[3, 1] + np.mean(pairs, axis=0)[1] + np.sum(pairs) + np.max(pairs, 1)[0]": 45,
+    "grid = np.arange(6).reshape(2, 3); body.value = grid.mean(axis=1)[1] + 10 * grid.argmin(0)[2] + grid.max(0)[0]": 7,
     "gone = ant[2]; gone.kill(); body.value = (me in ant) + 2 * (gone in ant) + 4 * (ant.get(9) in ant)": 1,
     "body.value = (ant.get(3) in ant) + 2 * (ant.spawn() in ant) + 4 * (None not in ant)": 5,
     "f = ant.near(me, 9); f.append(me); f[0].kill(); body.value = 10 * len(f) + sum(1 for _ in f)": 43,
@@ -76,6 +88,8 @@ ERRORS = {
     "body.value = len(LINKS[-one])": "key is not there|KeyError",
     "d = {1: 1}\n        for k in d:  # here\n            d[k + 1] = 2": "gained or lost|changed size",
     "body.value = max((0, other) for other in ant)[1].id": "no order|not supported",
+    "body.value = Way(one).value": "no member of Way|not a valid Way",
+    "body.value = np.array([np.zeros(k + one) for k in range(2)]).sum()": "equally long|inhomogeneous",
     "a, *rest = counted(one - 1)": "fewer than 1|not enough",
 }
 HOARDING = (
@@ -93,6 +107,9 @@ REFUSED = {
     "grow(counted(3))  # in grow": "takes ints",
     "k = [me] if one else (1, 2.5); body.value = len(k)": "(a tuple|an ant or None.) on one path",
     "body.value = me.position + {1: 2}": r"`\+` cannot be compiled for a Position and a dict",
+    "body.value = sum(np.ones(k) for k in range(3))[0]": "must start from one",
+    "body.value = np.sum([np.ones(2, np.uint8)], axis=0)[0]": "cannot be compiled",
+    "body.value = max(*counted(3))": "can follow `\\*`",
     "body.value = [one].shuffle()": r"list \(each item an int\) has no `shuffle`",
 }
 

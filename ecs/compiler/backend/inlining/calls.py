@@ -121,7 +121,7 @@ class _Inliner:
             rows = body.emit(body.call(list, [call.vararg], call.loc), call.loc)
             return self._become(assignment, body.call(sequences.transposed, [rows], call.loc))
         if call.vararg:
-            return self._is(call.vararg, Generator) and self._refuse(assignment, ONE_LOOP)
+            return self._on_starred(assignment)
         lazy = [self._is(argument, Closure, Generator) for argument in (*arguments, *keywords.values())]
         if callee is UNKNOWN:
             return self._on_method(assignment, any(lazy))
@@ -138,6 +138,17 @@ class _Inliner:
             return False
         name = getattr(callee, "__name__", None)
         return self._inline(assignment, Closure(function, {}, None), arguments, keywords, name)
+
+    def _on_starred(self, assignment: Any) -> bool:
+        """Numba unpacks only tuples, and `tuple` makes one of a position."""
+        body, call = self.body, assignment.value
+        if self._is(call.vararg, Generator):
+            self._refuse(assignment, ONE_LOOP)
+        source = body.source(call.vararg)
+        if is_expression(source, "build_tuple") or (is_expression(source, "call") and body.known(source.func) is tuple):
+            return False
+        call.vararg = body.emit(body.call(tuple, [call.vararg], call.loc), call.loc)
+        return self._become(assignment, call)
 
     def _on_method(self, assignment: Any, is_lazy: bool) -> bool:
         """The owner's type is not known yet, so this goes by the method's name."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from ...standins import arrays, numbers
+from ...standins import arrays, calls, numbers
 from ..current import session
 from . import elementwise
 from .interpreter import through_python
@@ -50,8 +50,17 @@ def on_arrays(operation: Operation) -> Route | None:
     takes_list = name in _TO_NUMBER or name in ("cumsum", "sort", "argsort") or isinstance(operation.key, np.ufunc)
     if takes_list and len(given) == 1 and _lists_numbers(given[0]):
         return stand_in(arrays.on_list(operation.key, name in _TO_NUMBER), given)
+    if given and _lists_rows(given[0]):
+        if name in ("array", "asarray", "stack", "vstack") and len(given) == 1:
+            return stand_in(arrays.stacked, given)
+        if name in _TO_NUMBER - {"norm"}:
+            return stand_in(arrays.on_rows(operation.key, len(given) > 1), given, operation.keywords)
     if not (given and is_array(given[0]) and given[0].ndim):
         return None
+    has_axis = operation.keywords == ("axis",) or (not operation.keywords and name != "norm")
+    has_axis = has_axis and len(given) == 2 and is_whole(given[1])
+    if name in _TO_NUMBER and has_axis and _is_full_width(given[0]) and given[0].ndim > 1:
+        return _along_axis(operation, given[0])
     if name == "astype" and len(given) == 2 and any(elements):
         made = types.Array(elements[0], given[0].ndim, "C")
         return Route(made, lambda lower, array, _: elementwise.as_type(lower, array, made.dtype))
@@ -67,6 +76,25 @@ def on_arrays(operation: Operation) -> Route | None:
 def _lists_numbers(given: Any) -> bool:
     items = list(given) if isinstance(given, types.BaseTuple) else [given.dtype] if type(given) is types.List else []
     return bool(items) and all(map(number_type, items))
+
+
+def _is_full_width(given: Any) -> bool:
+    """What numpy makes of narrower arrays is narrow or unsigned too, and would calculate differently."""
+    return is_array(given) and given.dtype in (types.float64, types.int64, types.boolean)
+
+
+def _lists_rows(given: Any) -> bool:
+    return type(given) is types.List and _is_full_width(given.dtype) and given.dtype.ndim == 1
+
+
+def _along_axis(operation: Operation, array: Any) -> Route | None:
+    """Numba can type few of these."""
+    name, key = operation.numpy_name, operation.key
+    keeps_ints = name in ("sum", "min", "max", "amin", "amax") and is_whole(array.dtype)
+    element = types.int64 if keeps_ints or name in ("argmin", "argmax") else types.float64
+    element = array.dtype if keeps_ints and name != "sum" else element
+    function = calls.Method(key) if isinstance(key, str) else key
+    return through_python(function, types.Array(element, array.ndim - 1, "C"), operation.keywords)
 
 
 def _elementwise(operation: Operation) -> Route | None:

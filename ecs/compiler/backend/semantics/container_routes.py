@@ -33,7 +33,9 @@ _OF_LISTS: dict[Any, Any] = {
     "reverse": sequences.reverse, operator.iadd: sequences.grown, operator.contains: sequences.search,
 }  # fmt: skip
 _OF_PLAIN_LISTS: dict[Any, Any] = {**_OF_LISTS, "copy": sequences.copy, "sort": sequences.sort}
-_OF_DEQUES: dict[Any, Any] = {**_OF_LISTS, "popleft": sequences.pop_first, "appendleft": sequences.put_first}
+_OF_DEQUES: dict[Any, Any] = {
+    **_OF_LISTS, "popleft": sequences.pop_first, "appendleft": sequences.put_first, "rotate": sequences.rotate,
+}  # fmt: skip
 _BETWEEN_LISTS = {operator.add: sequences.joined, operator.eq: sequences.are_equal, operator.ne: sequences.differ}
 _SIZED: dict[Any, Any] = {len: tables.size, bool: tables.has_any, operator.not_: sequences.is_empty}
 _KEYED = {**_SIZED, operator.contains: tables.has}
@@ -191,6 +193,7 @@ def _on_table(operation: Operation, kind: TableType, *rest: Any) -> Route | None
         by_counts = kind.flavour == rest[0].flavour == "Counter"  # these take a missing key to be 0
         merge = tables.add_counts if kind.flavour == "Counter" else tables.take_dict
         function = merge if key == "update" else function if by_counts else _BETWEEN_DICTS.get(key, function)
+        function = tables.merged if key is operator.or_ and kind.flavour == rest[0].flavour == "dict" else function
     elif key == "pop" and len(rest) == 2:
         function = tables.pop_or
     if function is None and isinstance(key, str):
