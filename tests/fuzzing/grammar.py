@@ -200,7 +200,8 @@ EVERYDAY = {
         "found.append(<E>)", "late_e, *listed = <W>", "x, *floats, y = <L>", "i, j = <H>", "x, y = <E>.position",
         "out.friend = <E>", "table[<I>] = <F>", "table[<I>] += <F>", "del table[<I>]", "x = table.pop(<I>, <F>)",
         "x = table.setdefault(<I>, <F>)", "table.update(<D>)", "tally[<I>] += <X>", "tally.update(<H>)", "del ints[<X>]",
-        *_each("members.@(<I>)", "add discard remove"), *_each("members @= <Z>", "| & -"), "floats.extend(<G>)",
+        *_each("members.@(<I>)", "add discard remove"), *_each("members @= <Z>", "| & -"),
+        "longer = [x]\nlonger.extend(<G>)\nfloats = longer", "floats.extend(floats)",  # iter(floats) would never end
         "heapq.heapify(ints)", "heapq.heappush(ints, <I>)", "i = heapq.heappop(ints)", "bisect.insort(floats, <F>)",
         "for z in <G>:\n    y += z\n    if <B>:\n        break\nelse:\n<block>", "for k in table:\n    i += k\n<block>",
         "groups = defaultdict(list)\nfor k in <H>:\n    groups[k % 3].append(k * <F>)\nfloats = groups[<X>]",
