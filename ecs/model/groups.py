@@ -7,7 +7,7 @@ import os
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeVar, dataclass_transform
+from typing import Any, Literal, TypeVar, dataclass_transform, get_args, get_origin
 
 import pydantic
 
@@ -169,6 +169,9 @@ def _replace(name: str, group: Any, changes: dict[str, Any]) -> Any:
             if value.lower() not in members:
                 raise EcotopeError(unknown(f"value of {name}.{field}", value, members))
             changes[field] = members[value.lower()]
+        elif isinstance(value, str):
+            literals = (part for part in (kind, *get_args(kind)) if get_origin(part) is Literal)
+            changes[field] = next((one for part in literals for one in get_args(part) if str(one) == value), value)
         elif isinstance(value, bool) and kind in (int, float):
             raise EcotopeError(f"{name}.{field} cannot be {value!r}: it takes a number.")
     try:

@@ -1,7 +1,7 @@
 """The spaces that an arena can have, and the two components that they understand."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from ..errors import EcotopeError
 from ..views.space.capacity import Limited
@@ -83,7 +83,7 @@ class Grid(SpaceSettings):
     height: int = setting(20, min=1, max=MOST_CELLS, doc="cells down")
     wrap: bool = setting(False, doc="opposite edges meet")
     see_across: bool = setting(True, doc="queries cross the edges too, if they wrap")
-    neighbours: int | None = setting(None, doc="how many cells touch each: 4, 8, or 6 for hexagons")
+    neighbours: Literal[4, 6, 8] | None = setting(None, doc="how many cells touch each: 4, 8, or 6 for hexagons")
     """If it is left out there are 8, but layers do not diffuse diagonally."""
     capacity: int = setting(0, min=0, max=MOST_CELLS, doc="the most entities in one cell, or 0 for no limit")
     diffuse_diagonally: bool | None = setting(None, doc="with 8 neighbours, layers diffuse to all 8 rather than to 4")
@@ -93,8 +93,6 @@ class Grid(SpaceSettings):
             object.__setattr__(self, "diffuse_diagonally", self.neighbours is not None)
         if self.neighbours is None:
             object.__setattr__(self, "neighbours", 8)
-        if self.neighbours not in _GRIDS:
-            raise ValueError(f"a cell has 4, 6 or 8 neighbours, not {self.neighbours}")
         if self.neighbours == 6 and self.wrap and self.height % 2:
             raise ValueError(
                 f"hexagons that wrap need an even height, or their lines would not meet; it is {self.height}"

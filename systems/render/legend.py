@@ -34,7 +34,8 @@ class Legend:
 
     def _width(self, key: Key, most: int) -> float:
         if key.bar:
-            return text_width(f"{key.label} 0.00 00.0", self._size) + 4.2 * self._size
+            ends = (max(number(end, 3), "0.0000", key=len) for end in (key.bar.low, key.bar.high))
+            return text_width(" ".join([key.label, *ends, ""]), self._size) + 3.5 * self._size
         count = "" if key.count is None else f" {max(most, 100):,}"
         return 1.3 * self._size * bool(key.shape) + text_width(key.label + count + key.note, self._size)
 

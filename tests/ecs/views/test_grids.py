@@ -338,3 +338,7 @@ def test_an_overfull_cell_is_an_error_that_names_the_system(debug):
         PEN.world(debug=debug, set={"herd.shoves": True}).step()
     with pytest.raises(EcotopeError, match="no cell with room left"):
         PEN.world(debug=debug, set={"herd.goats": 31})
+
+
+def test_the_neighbours_can_be_typed_as_text():
+    assert Scenario(kinds={}, space=Grid()).set({"space.neighbours": "6"}).space.neighbours == 6
