@@ -210,6 +210,7 @@ EVERYDAY = {
         *_each("a = np.@([<A>, <A>], axis=<X>)", "sum mean max std"), "x = float(np.array([<A>, <A>]).sum())",
         "n = np.sum([<K>, <K>], axis=0)", *_each("a = <M>.@(axis=<X>)", "mean min var"), "x = math.hypot(*<E>.position)",
         "floats = list(itertools.compress(<G>, <J>))", "ints = list(itertools.dropwhile(lambda k: k < <I>, <H>))",
+        "i = int(<N> @ <N>)", "x = float(np.prod(<L>))", "b = bool(np.any(<J>))", "x = float(np.dot(<L>, <L>))",
         "sums = [0] * 3\nfor k in <H>:\n    sums[k % 3] += <F>\nx = float(sums[<X>])",
     ],
 }  # fmt: skip

@@ -179,6 +179,14 @@ def _array(object: Any, dtype: Any) -> np.ndarray:
     return np.array(object).astype(dtype)
 
 
+def of_position(position: Any) -> np.ndarray:
+    return np.array((position.x, position.y))
+
+
+def dot_of_lists(a: Any, b: Any) -> Any:
+    return np.dot(np.asarray(a), np.asarray(b))
+
+
 def stacked(rows: list[np.ndarray]) -> np.ndarray:
     if not rows:
         raise Fault("there are no arrays in this list to put together. Check its len() first.")

@@ -55,7 +55,7 @@ class Call:
 
 
 def _conformed(result: Any, form: Any) -> Any:
-    if isinstance(form, list):
+    if type(form) is tuple:
         return tuple(_conformed(*pair) for pair in zip(result, form, strict=True))
     if not isinstance(form, ArrayOf | np.dtype):
         return result

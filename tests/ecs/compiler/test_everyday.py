@@ -69,6 +69,11 @@ VALUES = {
     "pairs = [np.array([o.id, 2.0 * o.id]) for o in ant]\n"
     "        body.value = np.array(pairs)[3, 1] + np.mean(pairs, axis=0)[1] + np.sum(pairs) + np.max(pairs, 1)[0]": 45,
     "grid = np.arange(6).reshape(2, 3); body.value = grid.mean(axis=1)[1] + 10 * grid.argmin(0)[2] + grid.max(0)[0]": 7,
+    "body.value = np.array([1, 0, one]) @ 2 ** np.arange(3) + np.arange(2) @ np.ones(2)": 6,
+    "body.value = np.dot([1, 2], [0.5, one])": 2.5,
+    "counts, edges = np.histogram([o.id for o in ant], 2); body.value = counts[0] + edges[1]": 4.5,
+    "ids = [o.id for o in ant]; body.value = np.prod(ids) + len(np.unique(ids)) + int(np.any(ids))": 29,
+    "body.value = np.array(ant[4].position).sum()": 3,
     "gone = ant[2]; gone.kill(); body.value = (me in ant) + 2 * (gone in ant) + 4 * (ant.get(9) in ant)": 1,
     "body.value = (ant.get(3) in ant) + 2 * (ant.spawn() in ant) + 4 * (None not in ant)": 5,
     "f = ant.near(me, 9); f.append(me); f[0].kill(); body.value = 10 * len(f) + sum(1 for _ in f)": 43,

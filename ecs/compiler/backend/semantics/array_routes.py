@@ -8,6 +8,7 @@ import numpy as np
 from numba import types
 
 from ...standins import arrays, calls, numbers
+from ..containers.kinds import is_position
 from ..current import session
 from . import elementwise
 from .interpreter import through_python
@@ -20,11 +21,19 @@ _NUMBAS = {
     "array_equal", "ndindex", "ndenumerate", "dtype", "iinfo", "finfo",
 }  # fmt: skip
 _NUMBAS_WITHOUT_AXIS = {"min", "max", "amin", "amax", "argmin", "argmax", "any", "all", "cumsum", "sort"}
+_ALSO_ON_LISTS = {"cumsum", "sort", "argsort", "any", "all", "count_nonzero", "flatnonzero"}
 _TO_NUMBER = {"sum", "mean", "var", "std", "median", "norm", "min", "max", "amin", "amax", "argmin", "argmax"}
 
 
 def holds_float32(given: Any) -> bool:
     return isinstance(given, types.Array) and given.dtype == types.float32
+
+
+def as_seen_by(operation: Operation, given: Any) -> Any:
+    """What an operation that goes to the interpreter calculates with. Numpy makes an array of a list of numbers."""
+    if operation.numpy_name and isinstance(given, types.List) and _lists_numbers(given):
+        return types.Array(given.dtype, 1, "C")
+    return given.copy(dtype=types.float64) if holds_float32(given) else given
 
 
 def numba_agrees(operation: Operation) -> bool:
@@ -47,9 +56,13 @@ def on_arrays(operation: Operation) -> Route | None:
         return stand_in(arrays.MAKERS[name], given, operation.keywords)
     if name == "clip" and len(given) == 3 and all(map(number_type, given)):
         return stand_in(numbers.clip, given, operation.keywords)
-    takes_list = name in _TO_NUMBER or name in ("cumsum", "sort", "argsort") or isinstance(operation.key, np.ufunc)
+    takes_list = name in _TO_NUMBER or name in _ALSO_ON_LISTS or isinstance(operation.key, np.ufunc)
     if takes_list and len(given) == 1 and _lists_numbers(given[0]):
         return stand_in(arrays.on_list(operation.key, name in _TO_NUMBER), given)
+    if name in ("array", "asarray") and len(given) == 1 and is_position(given[0]):
+        return stand_in(arrays.of_position, given)
+    if name == "dot" and len(given) == 2 and operation.key is np.dot and any(map(_lists_numbers, given)):
+        return stand_in(arrays.dot_of_lists, given)
     if given and _lists_rows(given[0]):
         if name in ("array", "asarray", "stack", "vstack") and len(given) == 1:
             return stand_in(arrays.stacked, given)

@@ -21,7 +21,7 @@ def _form(result: Any) -> Any:
     if isinstance(result, types.Array):
         return ArrayOf(as_dtype(result.dtype), result.ndim, result.layout, result.mutable)
     if isinstance(result, types.BaseAnonymousTuple):
-        forms = [_form(item) for item in result]
+        forms = tuple(_form(item) for item in result)
         return None if any(form is None for form in forms) else forms
     if isinstance(result, types.Number | types.Boolean):
         return as_dtype(result)

@@ -34,6 +34,7 @@ _NUMBAS = {
     print,
     math.isnan, math.isinf, math.isfinite, math.copysign, math.fabs, math.degrees, math.radians,
 }  # fmt: skip
+_UNTYPED_OPERATORS = (operator.getitem, operator.matmul)  # numba asks about these without making a type of them
 _UNSAFE = ("as_strided", "carray", "farray")
 _LIBRARIES = ("builtins", "math", "cmath", "numpy", "_operator")
 
@@ -79,7 +80,7 @@ class RuleTyping(typing.Context):
         if function == "getiter" and (alike := kinds.as_tuple(self, kinds.present(arguments[0]))):
             return alike.iterator_type(alike)
         operation = operation_of(function, arguments, dict(keywords))
-        operation = Operation(function, tuple(arguments)) if function is operator.getitem else operation
+        operation = Operation(function, tuple(arguments)) if function in _UNTYPED_OPERATORS else operation
         if operation and (route := self.route(operation)):
             return route.result(*arguments, *dict(keywords).values())
         return self.resolve_as_numba(function, arguments, keywords)
@@ -148,9 +149,7 @@ class RuleTyping(typing.Context):
         key, keywords = operation.key, operation.keywords
         if key in (str, repr):
             return through_python(key, types.unicode_type)
-        given = [
-            kind.copy(dtype=types.float64) if array_routes.holds_float32(kind) else kind for kind in operation.plain
-        ]
+        given = [array_routes.as_seen_by(operation, kind) for kind in operation.plain]
         named = {name: given.pop() for name in reversed(keywords)}
         callee = self.resolve_getattr(given.pop(0), key) if isinstance(key, str) else self.resolve_value_type(key)
         signature = self.resolve_as_numba(callee, tuple(given), named)
